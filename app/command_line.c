@@ -150,3 +150,8 @@ ql_status ql_parse_command_line(ql_command_line *line, const ql_usage *usage, ql
     line->count = arguments;
     return check_argument_count(line, usage, err);
 }
+
+ql_option ql_force_option(bool *force)
+{
+    return (ql_option){"force", 0, NULL, ql_option_flag, force, "replace a file of another kind; never an input"};
+}

@@ -29,4 +29,7 @@ typedef struct ql_command_line {
 /* Sets the options' targets, and leaves only the arguments in `line`. For --help it prints the help and exits. */
 ql_status ql_parse_command_line(ql_command_line *line, const ql_usage *usage, ql_error *err);
 
+/* --force, for a command that writes only reports, pictures and the like. */
+ql_option ql_force_option(bool *force);
+
 #endif

@@ -12,6 +12,7 @@
 #include "dag/of_plan.h"
 #include "gpu/gpu.h"
 #include "io/loaded_job.h"
+#include "io/overwrite.h"
 #include "memory/budget.h"
 
 enum { MOST_RANKS = 65536, MOST_NODES_DRAWN = 2000 };
@@ -23,7 +24,7 @@ typedef struct planning {
     double gflops;
     int64_t bandwidth;
     const char *dag_path, *dot_path, *plot_path;
-    bool compare;
+    bool compare, force;
     bool silent; /* Standard output is one of the files. */
 
     double started;
@@ -180,6 +181,7 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
         {"dot", 0, "FILE", ql_option_text, &p->dot_path, "draw that DAG for Graphviz, if it is small"},
         {"compare", 0, NULL, ql_option_flag, &p->compare, "try all four schedulers on that DAG"},
         {"plot", 0, "FILE.svg", ql_option_text, &p->plot_path, "draw that DAG's memory over time"},
+        ql_force_option(&p->force),
     };
     ql_planning_options(&p->choices, options);
     const ql_usage usage = {
@@ -189,21 +191,29 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (p->ranks > MOST_RANKS)
         return ql_fail(err, QL_ERR_INPUT, "--ranks takes at most %d, not %d", MOST_RANKS, p->ranks);
-    const char *const paths[] = {p->choices.report, p->dag_path, p->dot_path, p->plot_path};
-    for (size_t i = 0; i < QL_COUNT(paths); i++) {
-        QL_TRY(ql_check_writable(paths[i], err));
-        p->silent |= ql_is_standard_output(paths[i]);
-    }
     return QL_OK;
+}
+
+static ql_status load(planning *p, const char *path, ql_error *err)
+{
+    const ql_file_to_write files[] = {{p->choices.report, QL_FILE_REPORT, p->force},
+                                      {p->dag_path, QL_FILE_DAG, p->force},
+                                      {p->dot_path, QL_FILE_DOT, p->force},
+                                      {p->plot_path, QL_FILE_PICTURE, p->force}};
+    for (size_t i = 0; i < QL_COUNT(files); i++)
+        p->silent |= ql_is_standard_output(files[i].path);
+    ql_job_options options = ql_chosen_job_options(&p->choices, ql_printed_warnings);
+    QL_TRY(ql_loaded_job_read(&p->loaded, path, &options, err));
+    QL_TRY(ql_overwrite_check(files, QL_COUNT(files), (ql_files_read){.job = &p->loaded.job}, err));
+    return ql_loaded_job_expand(&p->loaded, &options, false, err);
 }
 
 ql_status ql_command_plan(ql_command_line *line, ql_error *err)
 {
     planning p = {.ranks = 1, .threads = ql_cluster_alone().own_cores, .started = ql_seconds()};
     ql_status status = parse(line, &p, err);
-    ql_job_options options = ql_chosen_job_options(&p.choices, ql_printed_warnings);
     if (status == QL_OK)
-        status = ql_loaded_job_open(&p.loaded, line->words[0], &options, false, err);
+        status = load(&p, line->words[0], err);
     if (status == QL_OK)
         status = ql_arena_run(p.loaded.arena, plan, &p, err);
     if (status != QL_OK)

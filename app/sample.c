@@ -7,7 +7,7 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
 {
     enum { DEFAULT_VECTORS = 21 };
     ql_lattice lattice = {.length = 4, .extent = 32, .mass = 0.5, .seed = 1};
-    bool minimal = false;
+    bool minimal = false, force = false;
     const ql_option options[] = {
         {"length", 'L', "N", ql_option_count, &lattice.length, "sites along each spatial axis (4)"},
         {"time", 'T', "N", ql_option_count, &lattice.extent, "time slices (32)"},
@@ -17,6 +17,7 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
         {"seed", 0, "N", ql_option_whole, &lattice.seed, "for the random bases and the noise vectors (1)"},
         {"minimal", 0, NULL, ql_option_flag, &minimal,
          "write only perambulators, the lowest two shells of mesons, and baryons at rest"},
+        {"force", 0, NULL, ql_option_flag, &force, "replace files that are not as an earlier sample wrote them"},
     };
     const ql_usage usage = {"DIR",
                             "Writes tensors of free Wilson quarks, DIR/job.yaml for a pion, a rho, two pions and a "
@@ -29,7 +30,7 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
     if (!lattice.vectors)
         lattice.vectors = lattice.length > 1 ? DEFAULT_VECTORS : QL_COLOURS;
     const char *folder = line->words[0];
-    QL_TRY(ql_sample_write(folder, &lattice, minimal, err));
+    QL_TRY(ql_sample_write(folder, &lattice, minimal, force, err));
     fprintf(stderr,
             "Wrote free quarks of mass %g on %d^3 x %d sites, with %d vectors, to %s. Next:\n"
             "  quarkloom run %s/job.yaml -o %s/out.h5\n"

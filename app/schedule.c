@@ -1,14 +1,15 @@
 #include "app/commands.h"
 #include "app/compare.h"
+#include "app/messages.h"
 #include "app/session/files.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "dag/files.h"
+#include "io/overwrite.h"
 #include "schedule/partition.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MAX_RANKS = 1 << 20, MAX_RANKS_PRINTED = 64 };
 
@@ -19,7 +20,7 @@ typedef struct request {
     int scheduler, eviction, ranks;
     int64_t memory;
     double seconds;
-    bool compare;
+    bool compare, force;
 } request;
 
 typedef struct share {
@@ -213,20 +214,11 @@ static ql_status write_outputs(ql_arena *arena, const char *const *paths, const 
     return paths[PLOT] ? ql_plot_comparison(arena, paths[PLOT], &r->comparison, err) : QL_OK;
 }
 
-static bool same_file(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return path && stat(path, &other) == 0 && file->st_dev == other.st_dev && file->st_ino == other.st_ino;
-}
-
 /* Then the table would spoil it. */
 static bool writes_to_standard_output(const request *q)
 {
-    struct stat out;
-    if (fstat(fileno(stdout), &out) != 0 || S_ISCHR(out.st_mode))
-        return false;
     for (int which = 0; which < OUTPUT_COUNT; which++)
-        if (same_file(&out, q->outputs[which]))
+        if (ql_is_standard_output(q->outputs[which]))
             return true;
     return false;
 }
@@ -268,17 +260,16 @@ static ql_status check_request(const request *q, ql_error *err)
         return ql_fail(err, QL_ERR_INPUT, "%s needs --ranks N", q->outputs[PARTS] ? "--parts" : "--rank-orders");
     if (q->seconds < 0 || q->seconds > 1e6)
         return ql_fail(err, QL_ERR_INPUT, "--effort must be between 0 and 1e6 seconds, not %g", q->seconds);
-    struct stat dag;
-    bool is_file = stat(q->dag_path, &dag) == 0 && S_ISREG(dag.st_mode);
-    for (int which = 0; which < OUTPUT_COUNT; which++) {
-        if (is_file && same_file(&dag, q->outputs[which]))
-            return ql_fail(err, QL_ERR_INPUT, "%s is the DAG itself, and would be overwritten", q->outputs[which]);
-        for (int other = 0; q->outputs[which] && other < which; other++)
-            if (q->outputs[other] && strcmp(q->outputs[other], q->outputs[which]) == 0)
-                return ql_fail(err, QL_ERR_INPUT, "two outputs are both to be written to %s", q->outputs[which]);
-        QL_TRY(ql_check_writable(q->outputs[which], err));
-    }
-    return QL_OK;
+    static const ql_file_kind kinds[OUTPUT_COUNT] = {QL_FILE_ORDER, QL_FILE_RANKS, QL_FILE_RANKS, QL_FILE_REPORT,
+                                                     QL_FILE_PICTURE};
+    ql_file_to_write files[OUTPUT_COUNT];
+    for (int which = 0; which < OUTPUT_COUNT; which++)
+        files[which] = (ql_file_to_write){q->outputs[which], kinds[which], q->force};
+    const char *inputs[] = {q->dag_path, q->given_path};
+    for (size_t i = 0; i < QL_COUNT(inputs); i++)
+        if (inputs[i] && strcmp(inputs[i], "-") == 0)
+            inputs[i] = "/dev/stdin";
+    return ql_overwrite_check(files, OUTPUT_COUNT, (ql_files_read){inputs, QL_COUNT(inputs), NULL}, err);
 }
 
 ql_status ql_command_schedule(ql_command_line *line, ql_error *err)
@@ -301,6 +292,7 @@ ql_status ql_command_schedule(ql_command_line *line, ql_error *err)
         {"rank-orders", 0, "FILE", ql_option_text, &q.outputs[RANK_ORDERS],
          "write each rank's own order, as lines of a contraction and the rank"},
         {"report", 0, "FILE", ql_option_text, &q.outputs[REPORT], "write the figures as JSON"},
+        ql_force_option(&q.force),
     };
     const ql_usage usage = {"DAG --order FILE",
                             "Orders the contractions of a DAG file for little memory or traffic. The file has a line "

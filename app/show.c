@@ -1,6 +1,6 @@
 #include "app/commands.h"
 #include "app/tables.h"
-#include "io/array.h"
+#include "io/overwrite.h"
 #include "io/plot.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ typedef struct showing {
     const ql_command_line *line;
     const char *compare, *plot;
     int mass;
-    bool all, brief;
+    bool all, brief, force;
     char mass_name[QL_CHOICE_SIZE];
 
     ql_reader file, reference;
@@ -90,10 +90,9 @@ static ql_status draw(ql_arena *arena, const showing *s, ql_error *err)
 static ql_status show(ql_arena *arena, void *context, ql_error *err)
 {
     showing *s = context;
-    ql_format format;
-    if (s->plot && ql_format_of(s->plot, &format, err) == QL_OK && format != QL_FORMAT_UNKNOWN)
-        return ql_fail(err, QL_ERR_INPUT, "--plot would replace the data in %s; give it a name that ends in .svg",
-                       s->plot);
+    const char *const inputs[] = {s->line->words[0], s->compare};
+    QL_TRY(ql_overwrite_check(&(ql_file_to_write){s->plot, QL_FILE_PICTURE, s->force}, 1,
+                              (ql_files_read){inputs, QL_COUNT(inputs), NULL}, err));
     QL_TRY(read_curves(arena, s, err));
     if (s->plot)
         QL_TRY(draw(arena, s, err));
@@ -118,6 +117,7 @@ ql_status ql_command_show(ql_command_line *line, ql_error *err)
         {"compare", 0, "OTHER.h5", ql_option_text, &s.compare, "put another output beside this one, as the reference"},
         {"all", 0, NULL, ql_option_flag, &s.all, "show every correlator, and the elements off the diagonals too"},
         {"brief", 0, NULL, ql_option_flag, &s.brief, "leave out the tables by separation"},
+        ql_force_option(&s.force),
     };
     const ql_usage usage = {"OUT.h5 [NAME]...",
                             "Prints the run's figures and profile, and correlators averaged over the sources with "

@@ -18,6 +18,8 @@ ql_add_library(io
     curves.c ensemble.c export.c fetch.c layout.c merge.c output.c plot.c reader.c sample.c
     # A run's job and its checkpoint.
     checkpoint.c destination.c loaded_job.c
+    # What a command may write over.
+    data_files.c overwrite.c
     # What both use.
     hdf5.c phrase.c staged.c writer.c
   USES

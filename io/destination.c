@@ -1,6 +1,8 @@
 #include "io/destination.h"
 
 #include "base/hash.h"
+#include "io/overwrite.h"
+#include "io/staged.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -8,9 +10,9 @@
 /* The ranks of a run that was killed a moment ago may still hold the lock. */
 static const double seconds_to_wait_for_lock = 5;
 
-ql_status ql_destination_check(const ql_destination *destination, ql_error *err)
+const char *ql_checkpoint_path(ql_arena *arena, const char *output)
 {
-    return ql_output_check(destination->path, destination->force || destination->resume, err);
+    return ql_arena_printf(arena, "%s" QL_CHECKPOINT_SUFFIX, output);
 }
 
 static ql_settings settings_of(ql_arena *arena, const ql_named_text *texts, size_t count)
@@ -72,11 +74,13 @@ static ql_status open_checkpoint(ql_arena *arena, void *context, ql_error *err)
 {
     ql_destination *d = context;
     d->identity = identity_of(arena, d);
-    const char *path = ql_arena_printf(arena, "%s" QL_CHECKPOINT_SUFFIX, d->path);
+    const char *path = ql_checkpoint_path(arena, d->path);
     QL_TRY(ql_checkpoint_open(path, &d->identity, seconds_to_wait_for_lock, &d->checkpoint, err));
+    ql_staged_sweep(d->path); /* With the lock, no other run is writing it. */
     if (d->resume)
         return resume(arena, d, err);
-    QL_TRY(ql_destination_check(d, err)); /* The run that had the lock may have written it. */
+    /* The run that had the lock may have written the output. */
+    QL_TRY(ql_overwrite_check(&(ql_file_to_write){d->path, QL_FILE_RESULT, d->force}, 1, (ql_files_read){0}, err));
     if (!d->force && ql_checkpoint_is_stale(d->checkpoint))
         ql_warn(&d->warnings, (ql_place){0},
                 "starting afresh: the first result will replace %s, from which --resume would go on", path);

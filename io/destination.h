@@ -23,8 +23,7 @@ typedef struct ql_destination {
     bool finished; /* The output is this run's whole result. */
 } ql_destination;
 
-/* Fails now if the output could not be written later. Changes nothing. */
-ql_status ql_destination_check(const ql_destination *destination, ql_error *err);
+const char *ql_checkpoint_path(ql_arena *arena, const char *output); /* Under ql_arena_run. */
 
 /* Takes the checkpoint and its lock. `job` has been surveyed, and must outlive the destination. */
 ql_status ql_destination_open(ql_destination *destination, const ql_loaded_job *job, ql_error *err);

@@ -1,12 +1,17 @@
 #include "io/loaded_job.h"
 
-ql_status ql_loaded_job_open(ql_loaded_job *loaded, const char *path, const ql_job_options *options, bool survey,
-                             ql_error *err)
+ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job_options *options, ql_error *err)
 {
     *loaded = (ql_loaded_job){.arena = ql_arena_create()};
     if (!loaded->arena)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    QL_TRY(ql_job_load(loaded->arena, path, options, &loaded->job, err));
+    return ql_job_load(loaded->arena, path, options, &loaded->job, err);
+}
+
+ql_status ql_loaded_job_open(ql_loaded_job *loaded, const char *path, const ql_job_options *options, bool survey,
+                             ql_error *err)
+{
+    QL_TRY(ql_loaded_job_read(loaded, path, options, err));
     return ql_loaded_job_expand(loaded, options, survey, err);
 }
 

@@ -20,7 +20,8 @@ typedef struct ql_loaded_job {
 ql_status ql_loaded_job_open(ql_loaded_job *loaded, const char *path, const ql_job_options *options, bool survey,
                              ql_error *err);
 
-/* The same for a job that is read already: the caller has set `arena` and `job`, and zeroed the rest. */
+/* Its two halves. In place of the first, the caller may set `arena` and `job`, and zero the rest. */
+ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job_options *options, ql_error *err);
 ql_status ql_loaded_job_expand(ql_loaded_job *loaded, const ql_job_options *options, bool survey, ql_error *err);
 
 void ql_loaded_job_close(ql_loaded_job *loaded);

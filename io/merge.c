@@ -2,10 +2,10 @@
 
 #include "io/export.h"
 #include "io/layout.h"
+#include "io/overwrite.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct merging {
     const ql_merge_options *options;
@@ -16,15 +16,11 @@ typedef struct merging {
     bool writing;
 } merging;
 
-/* Not even --force lets an output take the place of an input. */
 static ql_status check_output(const merging *m, const char *path, ql_error *err)
 {
     const ql_ensemble_options *inputs = &m->options->inputs;
-    struct stat output, input;
-    for (size_t i = 0, count = stat(path, &output) == 0 ? inputs->count : 0; i < count; i++)
-        if (stat(inputs->paths[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return ql_fail(err, QL_ERR_INPUT, "the output %s is one of the files to merge", path);
-    return ql_output_check(path, m->options->replace, err);
+    return ql_overwrite_check(&(ql_file_to_write){path, QL_FILE_RESULT, m->options->replace}, 1,
+                              (ql_files_read){inputs->paths, inputs->count, NULL}, err);
 }
 
 static ql_status begin(merging *m, const char *path, ql_error *err)
@@ -89,7 +85,9 @@ static ql_status write_one_file(merging *m, ql_error *err)
         ql_layout_end(m->layout);
         write_members(m);
     }
-    return finish(m, QL_OK, err);
+    QL_TRY(finish(m, QL_OK, err));
+    ql_staged_sweep(m->options->output);
+    return QL_OK;
 }
 
 static const char *pyerrors_path(const merging *m, size_t member)

@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-ql_status ql_output_check(const char *path, bool replace, ql_error *err)
+const char *ql_setting_text(ql_settings settings, const char *name)
 {
-    ql_staged staged;
-    QL_TRY(ql_staged_begin(&staged, path, replace, err));
-    ql_staged_discard(&staged);
-    return QL_OK;
+    for (size_t i = 0; i < settings.count; i++)
+        if (strcmp(settings.items[i].name, name) == 0)
+            return settings.items[i].text;
+    return NULL;
 }
 
 typedef struct writing {

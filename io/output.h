@@ -22,6 +22,8 @@ typedef struct ql_settings {
     size_t count;
 } ql_settings;
 
+const char *ql_setting_text(ql_settings settings, const char *name); /* NULL if there is none of that name. */
+
 typedef struct ql_named_figures {
     const ql_figure *items;
     size_t count;
@@ -48,9 +50,6 @@ typedef struct ql_output {
     const ql_complex *values; /* [source][separation][the values of one pair] */
     ql_run_record run;
 } ql_output;
-
-/* For the start of a run: fails unless a file can be made at `path`, and, without `replace`, none is there. */
-ql_status ql_output_check(const char *path, bool replace, ql_error *err);
 
 /* The file appears whole and on disk, or not at all. Without `replace` an existing one is an error and stays as it
  * is, even if it appeared a moment ago. */

@@ -1,8 +1,8 @@
 #include "io/plot.h"
 
 #include "base/number.h"
+#include "io/overwrite.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -237,9 +237,8 @@ static size_t legend_width(const ql_panel *panels, size_t count)
 
 ql_status ql_plot_write(const char *path, const ql_panel *panels, size_t count, ql_error *err)
 {
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return ql_fail(err, QL_ERR_INPUT, "cannot write %s: %s", path, strerror(errno));
+    FILE *file;
+    QL_TRY(ql_open_for_writing(path, &file, err));
     size_t columns = count <= PANELS_IN_ONE_COLUMN ? 1 : 2, rows = QL_MAX((count + columns - 1) / columns, 1);
     size_t width = LEFT + WIDTH + legend_width(panels, count), height = TOP + HEIGHT + BOTTOM;
     fprintf(file,
@@ -253,8 +252,5 @@ ql_status ql_plot_write(const char *path, const ql_panel *panels, size_t count, 
         fputs("</g>\n", file);
     }
     fputs("</svg>\n", file);
-    bool failed = ferror(file);
-    if (fclose(file) != 0 || failed)
-        return ql_fail(err, QL_ERR_INPUT, "cannot write %s: %s", path, strerror(errno));
-    return QL_OK;
+    return ql_close_written(file, path, QL_OK, err);
 }

@@ -1,14 +1,18 @@
 #include "io/sample.h"
 
 #include "io/output.h"
+#include "io/overwrite.h"
 #include "io/writer.h"
 #include "sample/exact.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
 
 enum { SOURCES = 2, NOISES = 4, CLASSES = 3, MESON_SHELLS = 4, BARYON_SHELLS = 1, MOST_COMPONENT = 2 };
 
@@ -47,10 +51,16 @@ static const char job_format[] =
     "      - pi(1,t) pi(-1,t)\n"
     "  nucleon: proton(t)[s] adj(proton(t0)[s])\n";
 
+/* exact.h5 comes last, and holds the checksums of the others: that is how a later sample knows them for its own. */
+typedef enum sample_file { PERAMBULATORS, ELEMENTALS, JOB, GENERALISED_FILE, NOISE, EXACT, FILE_COUNT } sample_file;
+static const char *const file_names[FILE_COUNT] = {"perambulators.h5", "elementals.h5", "job.yaml",
+                                                   "generalised.h5",   "noise.h5",      "exact.h5"};
+
 typedef struct sample {
     const char *folder;
     const ql_lattice *lattice;
-    bool minimal;
+    bool minimal, force;
+    ql_file_to_write files[FILE_COUNT]; /* Without a path if it is left alone. */
     ql_arena *arena;
     ql_free_field field;
     int64_t sources[SOURCES];
@@ -153,14 +163,66 @@ static void write_noise(sample *s)
     }
 }
 
-static const char *path_of(const sample *s, const char *name)
+static bool is_written(const sample *s, sample_file which)
 {
-    return ql_arena_printf(s->arena, "%s/%s", s->folder, name);
+    return !s->minimal || (which != GENERALISED_FILE && which != NOISE);
 }
 
-static ql_status write_file(sample *s, const char *name, void (*fill)(sample *), ql_error *err)
+/* Empty if the file cannot be read. */
+static const char *checksum_of(ql_arena *arena, const char *path)
 {
-    QL_TRY(ql_writer_begin(&s->writer, path_of(s, name), true, err));
+    enum { PIECE = 1 << 18 };
+    char *piece = QL_NEW(arena, char, PIECE);
+    struct stat facts;
+    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return "";
+    uint64_t sum = 0;
+    for (size_t size; (size = fread(piece, 1, PIECE, file)) > 0;)
+        sum = XXH64(piece, size, sum);
+    bool failed = ferror(file);
+    fclose(file);
+    return failed ? "" : ql_arena_printf(arena, "%016" PRIx64, sum);
+}
+
+/* Only a file that is just as an earlier sample wrote it goes without --force. */
+static ql_status check_files(sample *s, ql_error *err)
+{
+    for (sample_file which = 0; which < FILE_COUNT; which++)
+        s->files[which] =
+            (ql_file_to_write){ql_arena_printf(s->arena, "%s/%s", s->folder, file_names[which]), QL_FILE_RESULT, false};
+    ql_output earlier;
+    if (ql_output_read_record(s->arena, s->files[EXACT].path, &earlier, &(ql_error){0}) != QL_OK)
+        earlier = (ql_output){0};
+    for (sample_file which = 0; which < FILE_COUNT; which++) {
+        ql_file_to_write *file = &s->files[which];
+        const char *checksum = ql_setting_text(earlier.run.options, file_names[which == EXACT ? JOB : which]);
+        bool is_earlier = checksum && (which == EXACT || strcmp(checksum, checksum_of(s->arena, file->path)) == 0);
+        file->force = is_earlier || s->force;
+        if (!is_written(s, which) && !is_earlier)
+            file->path = NULL;
+    }
+    return ql_overwrite_check(s->files, FILE_COUNT, (ql_files_read){0}, err);
+}
+
+/* What an earlier sample has beyond this one goes too, since it may be of another mass. */
+static ql_status remove_earlier(const sample *s, ql_error *err)
+{
+    for (const ql_file_to_write *file = s->files; file < s->files + FILE_COUNT; file++) {
+        if (!file->path)
+            continue;
+        if (file->force && unlink(file->path) != 0 && errno != ENOENT)
+            return ql_fail(err, QL_ERR_INPUT, "cannot replace %s: %s", file->path, strerror(errno));
+        ql_staged_sweep(file->path);
+    }
+    return QL_OK;
+}
+
+static ql_status write_file(sample *s, sample_file which, void (*fill)(sample *), ql_error *err)
+{
+    if (!is_written(s, which))
+        return QL_OK;
+    QL_TRY(ql_writer_begin(&s->writer, s->files[which].path, false, err));
     s->writing = true;
     fill(s);
     s->writing = false;
@@ -191,17 +253,23 @@ static ql_status write_exact(const sample *s, const char *job, ql_error *err)
                                   {"energy of rho", 2 * quark},
                                   {"energy of two_pions", 4 * quark},
                                   {"energy of nucleon", 3 * quark}};
-    const ql_output output = {.times = {s->lattice->extent, true, s->sources, separations, SOURCES, count},
-                              .correlators = correlators,
-                              .correlator_count = QL_COUNT(correlators),
-                              .values = values,
-                              .run = {.job_text = job, .figures = {energies, QL_COUNT(energies)}}};
-    return ql_output_write(path_of(s, "exact.h5"), &output, true, err);
+    ql_setting checksums[FILE_COUNT];
+    size_t written = 0;
+    for (sample_file which = 0; which < EXACT; which++)
+        if (is_written(s, which))
+            checksums[written++] = (ql_setting){file_names[which], checksum_of(s->arena, s->files[which].path)};
+    const ql_output output = {
+        .times = {s->lattice->extent, true, s->sources, separations, SOURCES, count},
+        .correlators = correlators,
+        .correlator_count = QL_COUNT(correlators),
+        .values = values,
+        .run = {.job_text = job, .options = {checksums, written}, .figures = {energies, QL_COUNT(energies)}}};
+    return ql_output_write(s->files[EXACT].path, &output, false, err);
 }
 
 static ql_status write_text(const char *path, const char *text, ql_error *err)
 {
-    FILE *file = fopen(path, "w");
+    FILE *file = fopen(path, "wxe");
     bool written = file && fputs(text, file) >= 0;
     if (!file || fclose(file) != 0 || !written)
         return ql_fail(err, QL_ERR_INPUT, "cannot write %s: %s", path, strerror(errno));
@@ -225,26 +293,26 @@ static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
     sample *s = context;
     const ql_lattice *l = s->lattice;
     QL_TRY(make_folders(ql_arena_printf(arena, "%s/", s->folder), err));
+    QL_TRY(check_files(s, err));
+    QL_TRY(remove_earlier(s, err));
     s->field = ql_free_field_make(arena, l);
     s->tensor = QL_NEW(arena, ql_complex, (size_t)(l->vectors * l->vectors * QL_MAX(l->vectors, QL_SPINS * QL_SPINS)));
-    QL_TRY(write_file(s, "perambulators.h5", write_perambulators, err));
-    QL_TRY(write_file(s, "elementals.h5", write_elementals, err));
-    if (!s->minimal) {
-        QL_TRY(write_file(s, "generalised.h5", write_generalised, err));
-        QL_TRY(write_file(s, "noise.h5", write_noise, err));
-    }
+    QL_TRY(write_file(s, PERAMBULATORS, write_perambulators, err));
+    QL_TRY(write_file(s, ELEMENTALS, write_elementals, err));
+    QL_TRY(write_file(s, GENERALISED_FILE, write_generalised, err));
+    QL_TRY(write_file(s, NOISE, write_noise, err));
     const char *job = ql_arena_printf(arena, job_format, l->mass, l->length, l->extent, l->vectors, l->extent,
                                       (int)s->sources[1], l->extent - 1);
-    QL_TRY(write_exact(s, job, err));
-    return write_text(path_of(s, "job.yaml"), job, err);
+    QL_TRY(write_text(s->files[JOB].path, job, err));
+    return write_exact(s, job, err);
 }
 
-ql_status ql_sample_write(const char *folder, const ql_lattice *lattice, bool minimal, ql_error *err)
+ql_status ql_sample_write(const char *folder, const ql_lattice *lattice, bool minimal, bool force, ql_error *err)
 {
     QL_TRY(ql_lattice_check(lattice, err));
     if (!*folder)
         return ql_fail(err, QL_ERR_INPUT, "the folder's name is empty");
-    sample s = {folder, lattice, minimal, ql_arena_create(), .sources = {0, lattice->extent / 2}};
+    sample s = {folder, lattice, minimal, force, .arena = ql_arena_create(), .sources = {0, lattice->extent / 2}};
     if (!s.arena)
         return ql_fail(err, QL_ERR_MEMORY, "no memory for the sample");
     ql_status status = ql_arena_run(s.arena, write_all, &s, err);

@@ -5,8 +5,8 @@
 
 #include "sample/free_field.h"
 
-/* Makes the folder if need be, and replaces the files of an earlier sample. With `minimal`, writes little more
- * than the sample's own job needs. */
-ql_status ql_sample_write(const char *folder, const ql_lattice *lattice, bool minimal, ql_error *err);
+/* Makes the folder if need be, and replaces the unchanged files of an earlier sample; any other needs `force`. With
+ * `minimal`, writes little more than the sample's own job needs. */
+ql_status ql_sample_write(const char *folder, const ql_lattice *lattice, bool minimal, bool force, ql_error *err);
 
 #endif

@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -98,6 +100,8 @@ ql_status ql_staged_publish(ql_staged *staged, ql_error *err)
     char *temporary = staged->temporary;
     if (!flush(temporary) ||
         !(staged->replace ? rename(temporary, staged->path) == 0 : rename_without_replacing(temporary, staged->path))) {
+        if (errno == ENOENT && !staged->replace && access(staged->path, F_OK) == 0)
+            errno = EEXIST; /* The winner of a race has swept up. */
         ql_status status = errno == EEXIST ? already_there(staged, err) : cannot_write(staged, err);
         ql_staged_discard(staged);
         return status;
@@ -113,4 +117,30 @@ void ql_staged_discard(ql_staged *staged)
     if (staged->temporary[0])
         unlink(staged->temporary);
     staged->temporary[0] = '\0';
+}
+
+bool ql_staged_is_temporary(const char *name, size_t *length)
+{
+#define HEX "[0-9a-f]"
+    if (fnmatch(".?*." HEX HEX HEX HEX HEX HEX HEX HEX ".tmp", name, 0) != 0)
+        return false;
+    *length = strlen(name) - strlen("..01234567.tmp");
+    return true;
+}
+
+void ql_staged_sweep(const char *path)
+{
+    char folder[PATH_MAX];
+    const char *name = path + folder_length(path);
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    size_t length = 0;
+    // cppcheck-suppress readdirCalled ; it is safe on a listing that no other thread has.
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (ql_staged_is_temporary(entry->d_name, &length) && length == strnlen(name, NAME_KEPT) &&
+            memcmp(entry->d_name + 1, name, length) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
 }

@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct ql_staged {
     const char *path;
@@ -23,5 +24,12 @@ ql_status ql_staged_begin(ql_staged *staged, const char *path, bool replace, ql_
 ql_status ql_staged_publish(ql_staged *staged, ql_error *err);
 
 void ql_staged_discard(ql_staged *staged); /* Does nothing after a failed begin or any publish. */
+
+/* Removes the temporary files that killed writers of `path` have left. One that is still at work will fail, so call it
+ * when none can be, or when `path` has just been written. */
+void ql_staged_sweep(const char *path);
+
+/* Whether a name in a folder is that of a temporary file. The `length` bytes after its dot then name the file meant. */
+bool ql_staged_is_temporary(const char *name, size_t *length);
 
 #endif

@@ -1,6 +1,5 @@
 #include "app/session/choices.h"
 
-#include "app/session/files.h"
 #include "io/destination.h"
 
 #include <string.h>
@@ -52,7 +51,8 @@ void ql_running_options(ql_run_choices *choices, ql_option options[QL_RUNNING_OP
          "where evicted intermediates go when RAM is short (default: $TMPDIR)"},
         {"resume", 0, NULL, ql_option_flag, &choices->resume,
          "go on from OUT.h5" QL_CHECKPOINT_SUFFIX " if there is one; do nothing if OUT.h5 is this job's result"},
-        {"force", 0, NULL, ql_option_flag, &choices->force, "replace an existing OUT.h5"},
+        {"force", 0, NULL, ql_option_flag, &choices->force,
+         "replace an existing OUT.h5, or a file that is no older report or trace; never an input"},
         {"papi", 0, "EVENT,...", ql_option_text, &choices->events, "count these PAPI events"},
         {"trace", 0, "FILE", ql_option_text, &choices->trace, "write a timeline in the Chrome trace format"},
     };
@@ -66,9 +66,6 @@ ql_status ql_check_run_choices(const ql_run_choices *choices, ql_error *err)
         return ql_fail(err, QL_ERR_INPUT, "--threads takes at most %d, not %d", MOST_THREADS, choices->threads);
     if (choices->resume && !choices->output)
         return ql_fail(err, QL_ERR_INPUT, "--resume needs --output, beside which the checkpoint lies");
-    if (ql_same_file(choices->output, choices->job.report) || ql_same_file(choices->output, choices->trace))
-        return ql_fail(err, QL_ERR_INPUT, "%s is the output, so it cannot be the report or the trace too",
-                       choices->output);
     return QL_OK;
 }
 

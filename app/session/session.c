@@ -4,6 +4,7 @@
 #include "app/session/range.h"
 #include "app/session/report.h"
 #include "io/destination.h"
+#include "io/overwrite.h"
 
 #include <inttypes.h>
 
@@ -41,26 +42,38 @@ static ql_status open_device(void *context, const ql_device_request *request, ql
     return QL_OK;
 }
 
-static ql_status open_job(const ql_session *session, ql_loaded_job *loaded, ql_error *err)
+static ql_status check_files(ql_arena *arena, void *context, ql_error *err)
 {
+    const run *r = context;
+    const ql_run_choices *choices = r->choices;
+    const char *checkpoint = choices->output ? ql_checkpoint_path(arena, choices->output) : NULL;
+    /* Whether --resume may take the output is for the destination to say. */
+    const ql_file_to_write files[] = {{choices->output, QL_FILE_RESULT, choices->force || choices->resume},
+                                      {checkpoint, QL_FILE_CHECKPOINT, choices->force},
+                                      {choices->job.report, QL_FILE_REPORT, choices->force},
+                                      {choices->trace, QL_FILE_TRACE, choices->force}};
+    return ql_overwrite_check(files, QL_COUNT(files), (ql_files_read){.job = &r->loaded.job}, err);
+}
+
+static ql_status open_job(run *r, ql_error *err)
+{
+    const ql_session *session = r->session;
     ql_job_options options = ql_chosen_job_options(&session->choices->job, session->warnings);
     options.supplies = session->supplies;
-    if (!session->job)
-        return ql_loaded_job_open(loaded, session->job_path, &options, true, err);
-    *loaded = (ql_loaded_job){.arena = ql_arena_create(), .job = *session->job};
-    if (!loaded->arena)
+    if (session->job)
+        r->loaded = (ql_loaded_job){.arena = ql_arena_create(), .job = *session->job};
+    else
+        QL_TRY(ql_loaded_job_read(&r->loaded, session->job_path, &options, err));
+    if (!r->loaded.arena)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    return ql_loaded_job_expand(loaded, &options, true, err);
+    QL_TRY(ql_arena_run(r->loaded.arena, check_files, r, err));
+    return ql_loaded_job_expand(&r->loaded, &options, true, err);
 }
 
 static ql_status load(void *context, ql_workload *workload, ql_error *err)
 {
     run *r = context;
-    if (r->choices->output)
-        QL_TRY(ql_destination_check(&r->destination, err));
-    QL_TRY(ql_check_writable(r->choices->job.report, err));
-    QL_TRY(ql_check_writable(r->choices->trace, err));
-    QL_TRY(open_job(r->session, &r->loaded, err));
+    QL_TRY(open_job(r, err));
     *workload = (ql_workload){.diagrams = &r->loaded.expansion.diagrams,
                               .entries = r->loaded.job.entries,
                               .entry_count = r->loaded.job.entry_count,

@@ -1,5 +1,6 @@
 /* An output file appears whole or not at all, and reads back. test_results.py reads it with other tools. */
 #include "io/output.h"
+#include "io/overwrite.h"
 #include "io/staged.h"
 #include "tests/data/folder.h"
 
@@ -27,6 +28,11 @@ static const ql_output output = {
     {.job_text = "job", .variables = {variables, 2}, .counters = {counters, 1}, .job_fingerprint = UINT64_MAX - 1}};
 
 static ql_error err;
+
+static ql_status check_output(const char *path, bool force, ql_error *error)
+{
+    return ql_overwrite_check(&(ql_file_to_write){path, QL_FILE_RESULT, force}, 1, (ql_files_read){0}, error);
+}
 
 static ql_status check_record(ql_arena *arena, void *context, ql_error *error)
 {
@@ -56,7 +62,7 @@ static void assert_readable(const char *path)
 START_TEST(the_record_reads_back_and_the_umask_decides_who_may)
 {
     umask(027);
-    assert_ok(ql_output_check("out.h5", false, &err), err);
+    assert_ok(check_output("out.h5", false, &err), err);
     ck_assert_int_eq(files_in_folder(), 0);
     assert_ok(ql_output_write("out.h5", &output, false, &err), err);
     assert_readable("out.h5");
@@ -80,7 +86,7 @@ START_TEST(a_path_that_cannot_be_written_is_refused_early)
 {
     assert_ok(ql_output_write("out.h5", &output, false, &err), err);
     ck_assert_int_eq(mkfifo("pipe", 0600), 0);
-    ck_assert_int_eq(ql_output_check(refused[_i].path, refused[_i].replace, &err), QL_ERR_INPUT);
+    ck_assert_int_eq(check_output(refused[_i].path, refused[_i].replace, &err), QL_ERR_INPUT);
     assert_mentions(err.message, refused[_i].words);
     ck_assert_int_eq(files_in_folder(), 2);
 }

@@ -46,7 +46,7 @@ class Packages(WithEnsemble):
         files, stacked = self.make_outputs()
         self.quarkloom("merge", *files, "-o", "pe", "--format=pyerrors")
         self.refused(["pe.100.h5 already exists"], "merge", *files, "-o", "pe.h5", "--format=pyerrors")
-        self.refused(["one of the files to merge"], "merge", *files, "-o", "out", "--format=pyerrors", "--force")
+        self.refused(["which this command reads"], "merge", *files, "-o", "out", "--format=pyerrors", "--force")
         for group, attrs, part, values in (
             ("plain", {}, "real", stacked["plain"].real),
             ("group.vector", 2, "real", stacked["group/vector"][..., 2].real),

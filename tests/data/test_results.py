@@ -95,7 +95,7 @@ class Merge(WithEnsemble):
             self.refused([words], "merge", first, *more, "-o", "never.h5")
         self.assertEqual(list(Path().glob("*never*")), [])
         self.refused(["already exists"], "merge", first, second, "-o", "both.h5")
-        self.refused(["one of the files to merge"], "merge", first, second, "-o", f"./{second}", "--force")
+        self.refused(["which this command reads"], "merge", first, second, "-o", f"./{second}", "--force")
 
         self.quarkloom("merge", first, "shifted.h5", "-o", "ok.h5", "--average-sources", "--vary=cfg", "--vary=shift")
         self.assert_close(correlators("ok.h5")["plain"], np.mean([stacked["plain"][0], shifted["plain"]], axis=1))
@@ -147,7 +147,7 @@ class Show(WithEnsemble):
         self.run_job(job | {"time": {"extent": 12}, "correlators": {"c": "x(t)"}}, output="all.h5")
         self.refused(["different separations"], "show", "out.h5", "c", "--compare=all.h5")
         self.refused(["no correlator `pion`"], "show", "out.h5", "pion")
-        self.refused(["would replace the data in all.h5"], "show", "out.h5", "--plot", "all.h5")
+        self.refused(["all.h5 already exists"], "show", "out.h5", "--plot", "all.h5")
         self.refused(["cannot write nowhere/a.svg"], "show", "out.h5", "--plot=nowhere/a.svg")
 
 

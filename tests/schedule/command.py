@@ -105,7 +105,7 @@ class Schedule(unittest.TestCase):
     def test_mistakes_are_named_and_replace_nothing(self):
         Path("bad.dag").write_text("a 1 0\nb 1 1 c\n")
         Path("empty.dag").write_text("# nothing\n")
-        Path("kept").write_text("kept")
+        Path("kept").write_text("kept\n")
         for arguments, words in [
             ("bad.dag", "bad.dag:2:7: error: 'b' uses 'c'"),
             ("empty.dag", "no nodes"),
@@ -113,15 +113,15 @@ class Schedule(unittest.TestCase):
             (".", "cannot read ."),
             ("x.dag --memory 1KiB", "--memory 12288"),
             ("x.dag --parts p", "needs --ranks"),
-            ("x.dag --report ./x.dag", "is the DAG itself"),
-            ("x.dag --report kept", "two outputs"),
+            ("x.dag --report ./x.dag", "would replace x.dag"),
+            ("x.dag --report kept", "cannot be the report too"),
             ("x.dag --report no/such/folder", "no/such/folder"),
             ("x.dag --given bad.dag", "bad.dag:1:1: error"),
         ]:
             done = schedule(f"{arguments} --order kept")
             self.assertEqual(done.returncode, 2, arguments)
             self.assertIn(words, done.stderr)
-            self.assertEqual(Path("kept").read_text(), "kept")
+            self.assertEqual(Path("kept").read_text(), "kept\n")
 
 
 unittest.main()
