@@ -35,8 +35,13 @@ static const rewrite rewrites[] = {
     {"dependent sums share a basis",
      "  x[i,k]: A(0)[i,j] (B(0)[j,k] + B(2)[j,k] + B(3)[j,k])\n"
      "  y[i,k]: A(0)[i,j] (B(1)[j,k] + B(2)[j,k])\n"
-     "  z[i,k]: A(0)[i,j] (B(0)[j,k] - B(1)[j,k] + B(3)[j,k])\n",
+     "  z[i,k]: A(0)[i,j] (B(0)[j,k] + B(1)[j,k] + 2 B(2)[j,k] + B(3)[j,k])\n",
      2 * N3},
+    {"but not through a tensor that one of them lacks",
+     "  x[i,k]: A(0)[i,j] (B(0)[j,k] + B(2)[j,k])\n"
+     "  y[i,k]: A(0)[i,j] (B(1)[j,k] + B(2)[j,k])\n"
+     "  z[i,k]: A(0)[i,j] (B(0)[j,k] - B(1)[j,k])\n",
+     3 * N3},
     {"permutations are summed first", "  x[i,j,l]: (any[i,j,k] - any[j,i,k] + any[k,i,j]) A(0)[k,l]\n", N4},
     {"a path follows what other diagrams make",
      "  x[i,k]: A(1)[i,j] A(2)[j,k]\n"

@@ -18,6 +18,7 @@ SUBJECTS = [
     rewrites.add_baryons,
     rewrites.add_large_products,
     formulas.add_three_point,
+    rewrites.add_differences,
 ]
 
 

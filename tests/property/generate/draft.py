@@ -39,7 +39,8 @@ class Draft:
         self.tensors = []
         self.operators = {}  # Definitions that may be used again, by what they hold.
 
-        self.extreme = self.chance(0.35)
+        self.extreme = self.chance(0.35)  # Of the coefficients.
+        self.uneven = self.chance(0.5)  # Stored tensors have sizes from 1e-20 to 1e20.
         self.spins = self.pick([4, 4, 4, 2])
         self.vectors = self.pick([1, 2, 2, 3, 3, 3, 4, 5])
         self.choose_variables()
@@ -118,6 +119,12 @@ class Draft:
     def random_array(self, shape):
         return np.asarray(self.numbers.normal(size=shape) + 1j * self.numbers.normal(size=shape))
 
+    def stored_array(self, keys, shape):
+        """Random tensors, one for each value of the keys, each with a size of its own."""
+        lengths = self.key_lengths(keys)
+        sizes = 10.0 ** self.numbers.uniform(-20, 20, lengths + (1,) * len(shape)) if self.uneven else 1
+        return np.asarray(sizes * self.random_array(lengths + tuple(shape)))
+
     def constant_array(self, shape):
         """Dense, or with the patterns of zeros that a planner looks for, or all but one of those."""
         array = np.round(self.random_array(shape), 2)
@@ -159,13 +166,13 @@ class Draft:
         elif "time" not in keys and len(shape) <= 2 and max(shape, default=0) <= 5 and self.chance(0.3):
             symbol = self.constant(shape, keys)
         else:
-            symbol = self.declare(self.name("A"), keys, self.random_array(self.key_lengths(keys) + shape), "anywhere")
+            symbol = self.declare(self.name("A"), keys, self.stored_array(keys, shape), "anywhere")
         self.tensors.append(symbol)
         return symbol
 
     def symmetric_tensor(self, shape, keys, groups):
         """`groups` maps "symmetric" and "antisymmetric" to lists of lists of positions."""
-        array = self.random_array(self.key_lengths(keys) + tuple(shape))
+        array = self.stored_array(keys, shape)
         at, signs = np.indices(shape), np.ones(shape)
         for kind, lists in groups.items():
             for group in lists:

@@ -104,7 +104,8 @@ def low_rank(draft, rows, columns):
     rank = draft.between(1, max(1, min(rows, columns) - 1))
 
     def part(shape):
-        return draft.numbers.integers(-2, 3, shape) if draft.chance(0.6) else draft.random_array(shape)
+        most = draft.pick([1, 1, 2])  # Small integers make zeros, which the rank alone would reach by cancelling.
+        return draft.numbers.integers(-most, most + 1, shape) if draft.chance(0.7) else draft.random_array(shape)
 
     matrix = (part((rows, rank)) @ part((rank, columns))).astype(complex)
     if draft.chance(0.4):
@@ -148,6 +149,15 @@ def add_factoring_sums(draft):
             draft.add_correlator(f"{use_text(inner, ['t', 't0'], open_indices)} {text_of(outer)}")
         else:
             draft.add_correlator(text, open_indices)
+
+
+def add_differences(draft):
+    """a (x + z), a (y + z), a (x - y) and their like: each sum follows from the others, but only by cancellation."""
+    shared = draft.tensor((3, 3), ("time",)).name
+    names = [draft.tensor((3, 3), ("time",), reuse=0).name for _ in range(draft.between(3, 5))]
+    terms = [weighted(draft.pick([1, 1, -1, 2j, 0.3]), f"{name}(t)[j,k]") for name in names]
+    for x, y in draft.shuffled([*itertools.combinations(terms, 2)]):
+        draft.add_correlator(f"{shared}(t0)[i,j] ({x} - {y})", "ik")
 
 
 def spin_matrix(draft):

@@ -17,7 +17,7 @@ def inline(array):
 
 def narrowed(draft, array):
     """The array in a random type. Rounding treats equal and opposite numbers alike, so symmetries survive."""
-    kind = draft.pick(["c16"] * 5 + ["c8", "c8", "f8", "f4", "i2", "i8"])
+    kind = draft.pick(["c16"] * 5 + ["c8", "c8", "f8", "f4"] + ["i2", "i8"] * (not draft.uneven))
     if kind[0] != "c":
         array = np.round(3 * array.real) if kind[0] == "i" else array.real
     return np.asarray(array, draft.pick("<<>") + kind)
