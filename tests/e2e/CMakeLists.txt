@@ -2,6 +2,8 @@ ql_add_script(cases_on_1_thread cases.sh ARGS $<TARGET_FILE:quarkloom> run --thr
 ql_add_script(cases_on_2_threads cases.sh ARGS $<TARGET_FILE:quarkloom> run --threads 2)
 ql_add_script(experts_small experts.py ARGS --small LABELS slow)
 ql_add_script(experts_8_vectors experts.py ARGS --vectors 8 LABELS slow)
+ql_add_script(redstar_numbers outside.sh ARGS redstar LABELS slow)
+ql_add_script(real_perambulator outside.sh ARGS real)
 ql_add_script(reruns reruns.py ARGS 1)
 if(QUARKLOOM_HAS_MPI)
   ql_add_script(cases_on_3_ranks cases.sh ARGS mpirun -np 3 $<TARGET_FILE:quarkloom> run LABELS slow)

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Jobs on real input must give other programs' numbers.
+#
+#     outside.sh redstar    Redstar's regression cases. Their input takes a minute to make, and stays in the build folder.
+#     outside.sh real       another group's perambulator and correlators
+set -euo pipefail
+
+[[ -d $QUARKLOOM_SHARED/$1 ]] || skip "there is no $QUARKLOOM_SHARED/$1"
+[[ -n $QUARKLOOM_PYTHON ]] || skip "no Python here has NumPy and h5py"
+if [[ $1 == redstar ]]; then
+    "$QUARKLOOM_PYTHON" -c "import scipy" || skip "$QUARKLOOM_PYTHON lacks SciPy"
+    OMP_NUM_THREADS=1 "$QUARKLOOM_PYTHON" "$QUARKLOOM_SHARED/redstar/check.py" "$QUARKLOOM" \
+        "$QUARKLOOM_BUILD/weak-field" yaml
+else
+    "$QUARKLOOM_PYTHON" "$QUARKLOOM_SHARED/cases/check.py" --tolerance 1e-12 "${QUARKLOOM@Q} run" "$QUARKLOOM_SHARED/real"
+fi
