@@ -5,7 +5,7 @@ include: [common/sample.yaml, common/hadrons.yaml]
 define:
   # The nucleon has the momentum p, and the pion the rest.
   npi(p, t)[s]:
-    (proton(0,0,p,t)[s] pi_zero(0,0,1-p,t) + sqrt(2) neutron(0,0,p,t)[s] pi_plus(0,0,1-p,t)) / sqrt(3)
+    sqrt(2/3) pi_plus(0,0,1-p,t) neutron(0,0,p,t)[s] - sqrt(1/3) pi_zero(0,0,1-p,t) proton(0,0,p,t)[s]
 
 correlators:
   nucleon_pion:
