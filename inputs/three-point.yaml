@@ -9,7 +9,7 @@ tensors:
     dataset: /vector/p0_0_{p}/source_{from}/sink_{to}
 
 currents:
-  charge(p, t): {fields: ubar u, forward: G}
+  charge(p, t): {fields: ubar u, forward: G, loop: none}   # the connected diagrams alone
 
 define:
   pion_sink(p, from): pi_plus(0,0,p,from+{T}//4)

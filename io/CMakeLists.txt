@@ -17,13 +17,13 @@ ql_add_library(io
     # Results out.
     curves.c ensemble.c export.c fetch.c layout.c merge.c output.c plot.c reader.c sample.c
     # A run's job and its checkpoint.
-    checkpoint.c destination.c loaded_job.c
+    checkpoint.c destination.c loaded_job.c loops.c
     # What a command may write over.
     data_files.c overwrite.c
     # What both use.
     hdf5.c phrase.c staged.c writer.c
   USES
-    ql_analysis ql_formula ql_sample ql_tensor ql_wick
+    ql_analysis ql_formula ql_plan ql_sample ql_tensor ql_wick
     PkgConfig::YAML
     ql_hdf5 Threads::Threads ZLIB::ZLIB
 )

@@ -128,6 +128,13 @@ static ql_status scan_symbol(ql_scanner *scanner, const char *what, uint32_t *sy
     return *symbol == QL_NONE ? ql_draft_unknown_name(scanner->draft, name, place) : QL_OK;
 }
 
+static ql_status read_symbol(ql_job_reader *r, const ql_text *text, uint32_t *number)
+{
+    ql_scanner scanner = ql_scan(&r->draft, text);
+    QL_TRY(scan_symbol(&scanner, "the name of a tensor or a definition", number));
+    return ql_expect_end(&scanner, "a name alone, without keys or indices");
+}
+
 /* `keys` says in words what its `key_count` keys are. */
 static ql_status read_line(ql_job_reader *r, const ql_yaml *node, const ql_head *owner, int key_count, const char *keys,
                            uint32_t *number)
@@ -137,9 +144,7 @@ static ql_status read_line(ql_job_reader *r, const ql_yaml *node, const ql_head 
         return QL_OK;
     ql_text text;
     QL_TRY(ql_read_text(r, node, ql_arena_printf(r->scratch, "a line of `%s`", owner->name), &text));
-    ql_scanner scanner = ql_scan(&r->draft, &text);
-    QL_TRY(scan_symbol(&scanner, "the name of a tensor or a definition", number));
-    QL_TRY(ql_expect_end(&scanner, "a name alone, without keys or indices"));
+    QL_TRY(read_symbol(r, &text, number));
     const ql_symbol *line = &r->draft.symbols.items[*number];
     if (line->key_count == key_count && (line->kind == QL_SYMBOL_ENTRY || line->index_count == 4))
         return QL_OK;
@@ -150,7 +155,7 @@ static ql_status read_line(ql_job_reader *r, const ql_yaml *node, const ql_head 
         line->name, owner->name, key_count, key_count == 1 ? "key" : "keys", keys);
 }
 
-enum { FORWARD, BACKWARD, THIRD, FIELD_COUNT };
+enum { FORWARD, BACKWARD, THIRD, FIELD_COUNT, LOOP = FIELD_COUNT };
 
 static ql_status read_quark(ql_job_reader *r, const ql_head *head, const ql_yaml *node, ql_quark *quark)
 {
@@ -185,17 +190,41 @@ static ql_status read_bilinear(ql_job_reader *r, const ql_yaml *node, ql_current
     return QL_OK;
 }
 
+static ql_status read_loop(ql_job_reader *r, const ql_head *head, const ql_yaml *node, ql_current *current)
+{
+    current->loop = QL_NONE;
+    current->is_loop_open = !node && current->antiquark == current->quark;
+    if (!node)
+        return QL_OK;
+    ql_text text;
+    QL_TRY(ql_read_text(r, node, "`loop`", &text));
+    if (!strcmp(text.chars, "none"))
+        return QL_OK;
+    if (current->antiquark != current->quark)
+        return ql_fail_at(r->err, ql_yaml_place(r, node), "the current `%s` changes flavour, so it has no `loop`",
+                          head->name);
+    QL_TRY(read_symbol(r, &text, &current->loop));
+    const ql_symbol *loop = &r->draft.symbols.items[current->loop];
+    if (loop->key_count == head->keys.count && loop->kind <= QL_SYMBOL_DEFINITION && loop->index_count <= 0)
+        return QL_OK;
+    return ql_fail_at(r->err, ql_yaml_place(r, node),
+                      "`%s` cannot serve as the `loop` of `%s`, which needs a tensor or definition with as many keys "
+                      "as the current (%d) and no indices",
+                      loop->name, head->name, head->keys.count);
+}
+
 static ql_status read_current(ql_job_reader *r, const ql_head *head, const ql_yaml *node, ql_current *current)
 {
-    static const char *const NAMES[] = {"forward", "backward", "fields"};
+    static const char *const NAMES[] = {"forward", "backward", "fields", "loop"};
     static const char KEYS[] = "to, the current's own, from";
-    const ql_yaml *fields[FIELD_COUNT];
-    QL_TRY(ql_read_fields(r, node, ql_arena_printf(r->scratch, "the current `%s`", head->name), NAMES, FIELD_COUNT,
+    const ql_yaml *fields[QL_COUNT(NAMES)];
+    QL_TRY(ql_read_fields(r, node, ql_arena_printf(r->scratch, "the current `%s`", head->name), NAMES, QL_COUNT(NAMES),
                           fields));
     if (!fields[FORWARD] || !fields[THIRD])
         return ql_fail_at(r->err, head->place, "the current `%s` needs `fields` and a `forward` line", head->name);
     current->lines.local = QL_NONE;
     QL_TRY(read_bilinear(r, fields[THIRD], current));
+    QL_TRY(read_loop(r, head, fields[LOOP], current));
     QL_TRY(read_line(r, fields[FORWARD], head, head->keys.count + 2, KEYS, &current->lines.forward));
     return read_line(r, fields[BACKWARD], head, head->keys.count + 2, KEYS, &current->lines.backward);
 }

@@ -1,5 +1,7 @@
 #include "io/loaded_job.h"
 
+#include "io/loops.h"
+
 ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job_options *options, ql_error *err)
 {
     *loaded = (ql_loaded_job){.arena = ql_arena_create()};
@@ -24,7 +26,7 @@ ql_status ql_loaded_job_expand(ql_loaded_job *loaded, const ql_job_options *opti
     ql_status status = ql_wick_contract(loaded->arena, job, &source, &options->warnings, &loaded->expansion, err);
     if (status == QL_OK ? survey : loaded->expansion.lacks_data)
         QL_TRY(ql_store_survey(loaded->store, &loaded->expansion.diagrams, err));
-    return status;
+    return status == QL_OK && loaded->expansion.has_open_loops ? ql_check_open_loops(job, &source, err) : status;
 }
 
 void ql_loaded_job_close(ql_loaded_job *loaded)

@@ -5,6 +5,7 @@
 #include "io/selection.h"
 #include "io/shelf.h"
 #include "tensor/numbers.h"
+#include "tensor/pairs.h"
 
 #include <string.h>
 
@@ -136,26 +137,8 @@ typedef struct survey {
     const ql_diagrams *diagrams;
     ql_arena *scratch;
     ql_numbering seen, faulty_entries;
-    QL_VEC(ql_pair) pairs[QL_ON_PAIR + 1]; /* For each dependence, enough of them to meet every value. */
+    ql_distinct_pairs pairs;
 } survey;
-
-static void choose_pairs(survey *s)
-{
-    const ql_times *times = &s->diagrams->times;
-    ql_numbering sinks = {0};
-    for (size_t i = 0; i < times->source_count * times->separation_count; i++) {
-        ql_pair pair = ql_pair_at(times, i);
-        size_t known = sinks.keys.count;
-        int64_t sink = ql_modulo(pair.source + pair.separation, times->extent);
-        const bool is_new[] = {[QL_ON_NOTHING] = i == 0,
-                               [QL_ON_SOURCE] = i % times->separation_count == 0,
-                               [QL_ON_SINK] = ql_number(s->scratch, &sinks, (uint64_t)sink) == known,
-                               [QL_ON_PAIR] = true};
-        for (size_t dependence = 0; dependence < QL_COUNT(is_new); dependence++)
-            if (is_new[dependence])
-                QL_PUSH(s->scratch, &s->pairs[dependence], pair);
-    }
-}
 
 static uint64_t tensor_hash(uint32_t entry, const ql_key_value *keys, int key_count)
 {
@@ -184,7 +167,7 @@ static ql_status survey_tensor(ql_arena *arena, survey *s, const ql_tensor *tens
     ql_store *store = s->store;
     ql_key_value keys[QL_MAX_KEYS];
     request r = {.store = store, .entry = tensor->entry, .keys = keys};
-    QL_EACH (ql_pair, pair, &s->pairs[tensor->dependence]) {
+    QL_EACH (ql_pair, pair, &s->pairs.of[tensor->dependence]) {
         for (size_t k = 0; k < tensor->key_count; k++)
             keys[k] = ql_key_select(s->diagrams->keys, tensor->keys[k], *pair, store->extent);
         size_t known = s->seen.keys.count;
@@ -211,7 +194,7 @@ static ql_status survey_all(ql_arena *arena, void *context, ql_error *err)
     s->scratch = ql_arena_child(arena);
     s->store->tensors = s->store->bytes = 0;
     s->store->problems = (ql_problems){0};
-    choose_pairs(s);
+    s->pairs = ql_choose_distinct_pairs(s->scratch, &s->diagrams->times);
     for (size_t i = 0; i < s->diagrams->tensor_count; i++) {
         const ql_tensor *tensor = &s->diagrams->tensors[i];
         if (tensor->kind == QL_TENSOR_STORED)

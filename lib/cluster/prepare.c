@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cluster/leader.h"
 #include "memory/budget.h"
+#include "plan/claims.h"
 
 #include <string.h>
 
@@ -194,6 +195,8 @@ ql_status ql_leader_plan(ql_leader *leader, ql_error *err)
     ql_plan *plan = &leader->brief.plan;
     ql_plan_summary summary;
     QL_TRY(ql_plan_within(leader->arena, diagrams, &options, plan, &summary, err));
+    QL_TRY(ql_check_unread_claims(leader->arena, diagrams, &summary, leader->workload.entries, &leader->workload.source,
+                                  options.precision, err));
     QL_TRY(ql_harvest_create(leader->arena, diagrams, plan, leader->workload.journal, &leader->harvest, err));
     QL_TRY(share_out(leader, &options, err));
     outcome->diagrams = summary.diagrams;

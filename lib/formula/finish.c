@@ -116,9 +116,9 @@ static ql_status visit_members(walk *w, const ql_request *request, const ql_memb
     return QL_OK;
 }
 
-static ql_status check_lines(const ql_draft *draft, ql_lines lines, const char *name, ql_place place)
+static ql_status check_lines(const ql_draft *draft, ql_lines lines, uint32_t loop, const char *name, ql_place place)
 {
-    const uint32_t symbols[] = {lines.forward, lines.backward, lines.local};
+    const uint32_t symbols[] = {lines.forward, lines.backward, lines.local, loop};
     for (size_t i = 0; i < QL_COUNT(symbols); i++)
         if (symbols[i] != QL_NONE && draft->symbols.items[symbols[i]].has_fields)
             return ql_fail_at(draft->err, place, "`%s` has quark fields, so it cannot serve as a line of `%s`",
@@ -135,9 +135,10 @@ ql_status ql_draft_finish(ql_draft *draft)
         QL_TRY(visit_symbol(&w, number, (ql_place){0}, &(reach){0}));
     QL_EACH (ql_symbol, symbol, &draft->symbols) {
         if (symbol->kind == QL_SYMBOL_FIELD)
-            QL_TRY(check_lines(draft, job->quarks[symbol->number].lines, symbol->name, symbol->place));
+            QL_TRY(check_lines(draft, job->quarks[symbol->number].lines, QL_NONE, symbol->name, symbol->place));
         if (symbol->kind == QL_SYMBOL_CURRENT)
-            QL_TRY(check_lines(draft, job->currents[symbol->number].lines, symbol->name, symbol->place));
+            QL_TRY(check_lines(draft, job->currents[symbol->number].lines, job->currents[symbol->number].loop,
+                               symbol->name, symbol->place));
     }
     for (const ql_request *request = job->requests; request < job->requests + job->request_count; request++) {
         QL_TRY(visit_members(&w, request, &request->rows));

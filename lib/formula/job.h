@@ -50,6 +50,8 @@ typedef struct ql_quark {
 typedef struct ql_current {
     uint32_t antiquark, quark;
     ql_lines lines;
+    uint32_t loop;     /* The symbol of Tr[Gamma M^-1(x,x)], or QL_NONE. */
+    bool is_loop_open; /* It can pair with itself, and the job gives no `loop`. */
 } ql_current;
 
 /* A formula of `correlators`: a whole correlator, a row or a column. */

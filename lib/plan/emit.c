@@ -117,8 +117,17 @@ static ql_plan collect(const emitter *e, int64_t slot_count)
                      .value_count = diagrams->value_count};
 }
 
+static const bool *find_leaves(ql_arena *arena, const ql_graph *graph, const ql_usage *usage)
+{
+    bool *is_leaf = QL_NEW(arena, bool, graph->catalog->atoms.count);
+    for (uint32_t node = 0; node < graph->nodes.count; node++)
+        if (graph->nodes.items[node].kind == QL_LEAF && usage[node].on_device)
+            is_leaf[graph->nodes.items[node].detail] = true;
+    return is_leaf;
+}
+
 ql_status ql_emit_plan(ql_arena *arena, const ql_graph *graph, ql_outputs outputs, double footprint, ql_plan *plan,
-                       const char *const **names, ql_error *err)
+                       ql_plan_summary *summary, ql_error *err)
 {
     const ql_usage *usage = ql_find_usage(graph->arena, graph, outputs);
     emitter e = {.writer = {.arena = arena,
@@ -137,6 +146,7 @@ ql_status ql_emit_plan(ql_arena *arena, const ql_graph *graph, ql_outputs output
         return ql_fail(err, QL_ERR_INPUT, "the job is beyond the limit of 2^32 values or terms for one pair of times");
     *plan = collect(&e, slot_count);
     ql_balance_plan(arena, plan);
-    *names = e.writer.names.items;
+    summary->node_names = e.writer.names.items;
+    summary->is_leaf = find_leaves(arena, graph, usage);
     return QL_OK;
 }

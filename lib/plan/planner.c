@@ -112,7 +112,7 @@ static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
     const ql_outputs outputs = {p->values, diagrams->target_count};
     ql_factor_sums(&p->graph, outputs);
     ql_share_partial_sums(&p->graph, outputs);
-    return ql_emit_plan(arena, &p->graph, outputs, p->footprint, p->plan, &p->summary->node_names, err);
+    return ql_emit_plan(arena, &p->graph, outputs, p->footprint, p->plan, p->summary, err);
 }
 
 ql_status ql_plan_create(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_options *options, ql_plan *plan,

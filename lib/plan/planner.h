@@ -12,12 +12,13 @@ typedef struct ql_plan_options {
     int64_t memory_elements;
 } ql_plan_options;
 
-/* What only people need to know about a plan. */
+/* What running a plan does not need to know. */
 typedef struct ql_plan_summary {
     int64_t diagrams; /* For one pair, after merging. */
     int64_t families;
     double unshared_flops;         /* For one pair, if each diagram were contracted by itself along the same tree. */
     const char *const *node_names; /* Of the leaves; NULL for a computed node. */
+    const bool *is_leaf; /* For each tensor of the diagrams: the device gets it. Not if its diagrams cancel. */
 } ql_plan_summary;
 
 /* `arena` owns the results, which also point into `diagrams`. Runs the arena itself. */

@@ -1,1 +1,1 @@
-ql_add_library(tensor SOURCES key.c numbers.c USES ql_base)
+ql_add_library(tensor SOURCES key.c numbers.c pairs.c USES ql_base)

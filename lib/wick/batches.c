@@ -29,6 +29,9 @@ uint32_t ql_need_tensor(ql_expander *x, ql_use *use)
         tensor.symmetry = x->job->entries[tensor.entry].symmetry;
         tensor.keys = use->keys;
         tensor.key_count = key_count;
+    } else if (use->kind == QL_USE_OPEN_LOOP) {
+        tensor.kind = QL_TENSOR_OPEN_LOOP;
+        tensor.entry = (uint32_t)(use->symbol - x->job->symbols);
     } else if (use->kind == QL_USE_CONSTANT) {
         tensor.kind = QL_TENSOR_CONSTANT;
         tensor.values = use->values;
@@ -99,9 +102,20 @@ static ql_status find_batch(ql_expander *x, const uint32_t key[4], ql_open_batch
     return is_new ? ql_count_pairings(x, *batch) : QL_OK;
 }
 
+static bool has_open_loop(const ql_monomial *term)
+{
+    for (size_t i = 0; i < term->slot_count; i++)
+        if (term->slots[i]->kind == QL_USE_OPEN_LOOP)
+            return true;
+    return false;
+}
+
 ql_status ql_add_product(ql_expander *x, const ql_monomial *left, const ql_monomial *right, uint32_t target,
                          uint32_t shape, bool *has_diagrams)
 {
+    if (x->seeks_open_loops && x->targets.items[target].tensor == QL_NONE && !has_open_loop(left) &&
+        !has_open_loop(right))
+        return QL_OK;
     ql_open_batch *batch;
     QL_TRY(find_batch(x, (const uint32_t[]){left->form, right->form, shape, x->targets.items[target].level}, &batch));
     x->diagrams += batch->pairings;

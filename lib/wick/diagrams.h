@@ -15,7 +15,8 @@ typedef enum ql_tensor_kind {
     QL_TENSOR_STORED,   /* Read from the source for each pair. Inline values whose keys vary with time are too. */
     QL_TENSOR_CONSTANT, /* Its numbers are known now. */
     QL_TENSOR_SIGN,     /* A scalar: the product of the boundary signs of its keys. */
-    QL_TENSOR_DEFINED   /* A definition without fields that is computed once and kept: the value of a target. */
+    QL_TENSOR_DEFINED,  /* A definition without fields that is computed once and kept: the value of a target. */
+    QL_TENSOR_OPEN_LOOP /* An unknown scalar, in diagrams that are planned but never run: see ql_wick_open_loops. */
 } ql_tensor_kind;
 
 /* Each tensor appears once: no two have the same entry or definition and the same keys. */
@@ -25,7 +26,7 @@ typedef struct ql_tensor {
     ql_shape shape;
     ql_symmetry symmetry;
     ql_dependence dependence;
-    uint32_t entry;       /* Stored. */
+    uint32_t entry;       /* Stored. For an open loop, the symbol of a current that has it. */
     const uint32_t *keys; /* Stored, sign. */
     size_t key_count;
     const ql_complex *values; /* Constant. */

@@ -2,6 +2,7 @@
  *
  *   resolve.c   fills in a formula's keys and checks its shapes, which gives a tree of parts; multiplies nothing out
  *   uses.c      says what each name stands for, once for each value of its keys
+ *   currents.c  does so for a current, with its loop
  *   terms.c     multiplies a tree out, term by term, and sorts the terms by their form
  *   batches.c   collects terms of equal forms as the instances of a batch, and lists the tensors that they need
  *   networks.c  pairs the fields of each batch, and lines.c says what joins a pair
@@ -80,7 +81,8 @@ typedef enum ql_use_kind {
     QL_USE_INLINED,  /* One that is multiplied into its uses. */
     QL_USE_OPTIONAL, /* One that is multiplied in where that makes few terms, and kept elsewhere. */
     QL_USE_FIELD,
-    QL_USE_CURRENT
+    QL_USE_CURRENT,  /* Its connected part. A current with a loop is inlined, as that part minus the loop. */
+    QL_USE_OPEN_LOOP /* The loop of a current that gives none. */
 } ql_use_kind;
 
 /* A name with values for its keys. */
@@ -155,10 +157,11 @@ typedef struct ql_expander {
     const ql_source *source;
     ql_error *err;
     ql_lessons *lessons;
+    bool seeks_open_loops; /* See ql_wick_open_loops. */
     ql_arena *result, *scratch;
     const char *name; /* The entry being worked on, for errors. */
     ql_place place;
-    bool has_late_shape;
+    bool has_late_shape, has_open_loop;
     double closed_terms, opened_terms, diagrams, parts;
     double terms_to_write, terms_written, form_bytes; /* A matrix writes its rows' and columns' terms once. */
 
@@ -193,14 +196,21 @@ const ql_shape *ql_shape_at(const ql_expander *x, uint32_t shape);
 const char *ql_shape_text(ql_expander *x, uint32_t shape);
 bool ql_shape_fits(const ql_shape *shape); /* Whether its bytes can be counted. */
 ql_status ql_ask_shape(ql_expander *x, uint32_t entry, const uint32_t *keys, ql_pair pair);
+/* The one use for `tag` and the keys; a new one is blank. The tags below the job's symbol_count are its symbols'. */
+ql_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const uint32_t *keys, bool *is_new);
+void ql_choose_slot(ql_expander *x, ql_use *use, ql_symmetry symmetry);
 ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_use **out);
 ql_status ql_spin_matrix(ql_expander *x, uint32_t symbol, int64_t spins, const char *purpose, ql_place place,
                          ql_use **out);
+
+/* currents.c */
+ql_status ql_make_current(ql_expander *x, ql_use *use);
 
 /* resolve.c */
 ql_status ql_resolve(ql_expander *x, const ql_formula *formula, const uint32_t *keys, int key_count, ql_body *body,
                      ql_traits *traits);
 ql_status ql_resolve_adjoint(ql_expander *x, ql_place place, ql_traits *traits);
+ql_status ql_combine_traits(const ql_expander *x, ql_traits *whole, const ql_traits *part, bool is_sum);
 ql_part ql_use_part(ql_use *use, const ql_subscript *subscripts, int count);
 ql_part ql_parent_part(ql_expander *x, int kind, const ql_part *children, size_t count);
 int ql_boundary_sign(const ql_expander *x, uint32_t key); /* 0 if it changes from pair to pair. */

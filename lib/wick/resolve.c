@@ -87,7 +87,7 @@ static ql_status check_size(const ql_expander *x, const ql_traits *traits)
     return traits->indices > MOST_INDICES ? ql_too_large(x, "indices in one term", MOST_INDICES) : QL_OK;
 }
 
-static ql_status combine(const ql_expander *x, ql_traits *whole, const ql_traits *part, bool is_sum)
+ql_status ql_combine_traits(const ql_expander *x, ql_traits *whole, const ql_traits *part, bool is_sum)
 {
     for (int mode = QL_CLOSED; mode <= QL_OPENED; mode++)
         whole->terms[mode] = is_sum ? whole->terms[mode] + part->terms[mode] : whole->terms[mode] * part->terms[mode];
@@ -208,7 +208,7 @@ static ql_status add_child(resolver *r, family *f, const ql_expr *child)
         QL_TRY(ql_merge_lengths(x, f->base, f->is_sum));
         f->merged = x->lengths.count - f->base;
     }
-    return combine(x, &f->traits, &traits, f->is_sum);
+    return ql_combine_traits(x, &f->traits, &traits, f->is_sum);
 }
 
 static ql_status resolve_children(resolver *r, const ql_expr *expr, int kind, ql_part *part, ql_traits *traits)

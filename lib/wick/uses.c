@@ -63,7 +63,7 @@ ql_status ql_ask_shape(ql_expander *x, uint32_t entry, const uint32_t *keys, ql_
     return status;
 }
 
-static void choose_slot(ql_expander *x, ql_use *use, ql_symmetry symmetry)
+void ql_choose_slot(ql_expander *x, ql_use *use, ql_symmetry symmetry)
 {
     struct {
         uint32_t shape, dependence;
@@ -128,7 +128,7 @@ static ql_status make_tensor(ql_expander *x, ql_use **made, ql_place place)
     use->shape = known->is_known ? ql_shape_number(x, known->shape.rank, known->shape.length) : QL_NONE;
     use->traits.weight = known->is_known ? elements_of(&known->shape) : 0;
     use->traits.has_data = true;
-    choose_slot(x, use, entry->symmetry);
+    ql_choose_slot(x, use, entry->symmetry);
     return QL_OK;
 }
 
@@ -190,7 +190,7 @@ static ql_status make_definition(ql_expander *x, ql_use *use, ql_place place)
         use->traits.indices = 0;
     }
     if (traits.has_data)
-        choose_slot(x, use, (ql_symmetry){{0}});
+        ql_choose_slot(x, use, (ql_symmetry){{0}});
     x->terms_to_write += traits.terms[QL_CLOSED];
     x->closed_terms += traits.terms[QL_CLOSED];
     return x->closed_terms > QL_MAX_DIAGRAMS ? ql_too_large(x, "terms", QL_MAX_DIAGRAMS) : QL_OK;
@@ -238,36 +238,42 @@ static ql_status make_use(ql_expander *x, ql_use **use, ql_place place)
     case QL_SYMBOL_IDENTITY:
         return make_identity(x, use, place);
     case QL_SYMBOL_CURRENT:
-        (*use)->kind = QL_USE_CURRENT;
-        (*use)->shape = ql_shape_number(x, 0, NULL);
-        (*use)->traits.fields = 2;
-        return QL_OK;
+        return ql_make_current(x, *use);
     default:
         return make_field(x, *use);
     }
 }
 
-ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_use **out)
+ql_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const uint32_t *keys, bool *is_new)
 {
-    uint32_t words[1 + QL_MAX_KEYS] = {symbol};
-    size_t key_count = (size_t)x->job->symbols[symbol].key_count;
+    uint32_t words[1 + QL_MAX_KEYS] = {tag};
+    size_t key_count = (size_t)symbol->key_count;
     for (size_t i = 0; i < key_count; i++)
         words[1 + i] = keys[i];
     /* The diagrams point to this copy of the keys. */
     uint32_t at = ql_intern(x->result, &x->use_keys, words, (1 + key_count) * sizeof *words);
-    if (at < x->uses.count) {
-        *out = x->uses.items[at];
-        return QL_OK;
+    *is_new = at == x->uses.count;
+    if (*is_new) {
+        ql_use *use = QL_NEW(x->scratch, ql_use, 1);
+        *use = (ql_use){.number = at,
+                        .symbol = symbol,
+                        .keys = (const uint32_t *)x->use_keys.strings.items[at].bytes + 1,
+                        .slot = QL_NONE,
+                        .tensor = QL_NONE,
+                        .traits = {.terms = {1, 1}, .factors = 1}};
+        QL_PUSH(x->scratch, &x->uses, use);
     }
-    *out = QL_NEW(x->scratch, ql_use, 1);
-    **out = (ql_use){.number = at,
-                     .symbol = &x->job->symbols[symbol],
-                     .keys = (const uint32_t *)x->use_keys.strings.items[at].bytes + 1,
-                     .slot = QL_NONE,
-                     .tensor = QL_NONE,
-                     .traits = {.terms = {1, 1}, .factors = 1}};
-    QL_PUSH(x->scratch, &x->uses, *out);
-    if (at == MOST_USES)
+    return x->uses.items[at];
+}
+
+ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_use **out)
+{
+    bool is_new;
+    *out = ql_find_use(x, &x->job->symbols[symbol], symbol, keys, &is_new);
+    if (!is_new)
+        return QL_OK;
+    uint32_t at = (*out)->number;
+    if (at >= MOST_USES)
         return ql_too_large(x, "different tensors and uses of definitions", MOST_USES);
     QL_TRY(make_use(x, out, place));
     x->uses.items[at] = *out;

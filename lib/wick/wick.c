@@ -250,6 +250,7 @@ static void hand_over(ql_expander *x, ql_expansion *out)
                                                batch->instances.count, slot_count};
         out->pairings += (int64_t)(batch->networks.count * batch->instances.count);
     }
+    out->has_open_loops = x->has_open_loop;
     d->times = x->job->times;
     d->batches = batches;
     d->keys = x->keys.keys.items;
@@ -294,6 +295,7 @@ typedef struct call {
     const ql_job *job;
     const ql_source *source;
     const ql_warnings *warnings;
+    bool seeks_open_loops;
     ql_expansion *out;
 } call;
 
@@ -303,7 +305,7 @@ static ql_status contract(ql_arena *arena, void *context, ql_error *err)
     ql_lessons lessons = {.entries = QL_NEW(arena, struct ql_entry_shape, c->job->entry_count)};
     lessons.field_lengths = ql_arena_alloc(arena, c->job->quark_count, sizeof *lessons.field_lengths);
     for (;;) {
-        ql_expander x = {c->job, c->source, err, &lessons, .result = ql_arena_child(arena)};
+        ql_expander x = {c->job, c->source, err, &lessons, c->seeks_open_loops, .result = ql_arena_child(arena)};
         x.scratch = ql_arena_child(arena);
         *c->out = (ql_expansion){0};
         bool kept_optional = lessons.keeps_optional;
@@ -319,5 +321,12 @@ ql_status ql_wick_contract(ql_arena *arena, const ql_job *job, const ql_source *
                            ql_expansion *out, ql_error *err)
 {
     *out = (ql_expansion){0};
-    return ql_arena_run(arena, contract, &(call){job, source, warnings, out}, err);
+    return ql_arena_run(arena, contract, &(call){job, source, warnings, false, out}, err);
+}
+
+ql_status ql_wick_open_loops(ql_arena *arena, const ql_job *job, const ql_source *source, ql_expansion *out,
+                             ql_error *err)
+{
+    *out = (ql_expansion){0};
+    return ql_arena_run(arena, contract, &(call){job, source, NULL, true, out}, err);
 }

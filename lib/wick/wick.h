@@ -10,7 +10,8 @@ typedef struct ql_expansion {
     ql_diagrams diagrams;
     const ql_correlator *correlators; /* In the order of their values. */
     size_t correlator_count;
-    int64_t pairings; /* For one pair, with every term multiplied out and nothing merged. */
+    int64_t pairings;    /* For one pair, with every term multiplied out and nothing merged. */
+    bool has_open_loops; /* It uses a current that can pair with itself and gives no `loop`. */
 
     /* Set with a failure when the source has no tensor at all of an entry that the job needs. `diagrams` then has only
      * its times, keys and tensors, without shapes: enough to list everything that is missing. */
@@ -22,5 +23,10 @@ typedef struct ql_expansion {
  * Runs the arena itself, which owns the result. That points into `job`. */
 ql_status ql_wick_contract(ql_arena *arena, const ql_job *job, const ql_source *source, const ql_warnings *warnings,
                            ql_expansion *out, ql_error *err);
+
+/* The same for just the diagrams that ql_wick_contract leaves out for want of a `loop`. Currents with one forward line,
+ * whose quarks have one too, share their unknown loop, so the diagrams of u - d are equal and opposite. */
+ql_status ql_wick_open_loops(ql_arena *arena, const ql_job *job, const ql_source *source, ql_expansion *out,
+                             ql_error *err);
 
 #endif

@@ -142,8 +142,8 @@ FORMS = [
         "currents on forward and backward lines",
         {
             "currents": {
-                "up(p, x)": {"fields": "ubar u", "forward": "G"},
-                "down(p, x)": {"fields": "dbar d", "forward": "G", "backward": "H"},
+                "up(p, x)": {"fields": "ubar u", "forward": "G", "loop": "none"},
+                "down(p, x)": {"fields": "dbar d", "forward": "G", "backward": "H", "loop": "none"},
                 "weak(p, x)": {"fields": "ubar d", "forward": "G"},
             },
             "correlators": {

@@ -282,6 +282,8 @@ def add_three_point(draft):
     current = {"fields": f"{antiquark}bar {quark}"}
     for direction in ["forward", "backward"][: draft.between(1, 2)]:
         current[direction] = draft.tensor(shape, ("time", *keys, "time"), reuse=0).name
+    if antiquark == quark:
+        current["loop"] = draft.tensor((), keys).name if draft.chance(0.6) else "none"
     draft.sections["currents"][use_text(name, ["p", "x"][: len(keys)])] = current
     for _ in range(draft.between(1, 3)):
         scope = Scope(draft)

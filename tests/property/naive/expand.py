@@ -158,8 +158,10 @@ class Expander:
         if name in self.job.tensors or name in self.job.predefined:
             return [Term(tensors=(Use(name, tuple(keys), indices),))]
         if name in self.job.currents:
-            mark, fields = self.fresh(), self.job.currents[name][1]["fields"].split()
-            return [Term(fields=tuple(Use(field, tuple(keys), (mark,), current=name) for field in fields))]
+            mark, current = self.fresh(), self.job.currents[name][1]
+            fields = tuple(Use(field, tuple(keys), (mark,), current=name) for field in current["fields"].split())
+            loop = current.get("loop", "none")
+            return [Term(fields=fields), *([] if loop == "none" else self.product([Term(-1)], self.use(loop, keys)))]
         if name.removesuffix("bar") not in self.job.quarks:
             raise InvalidJob(f"{name} is not declared")
         return [Term(fields=(Use(name, (Key(keys[0].values, True),), indices),))]
