@@ -4,7 +4,7 @@
 
 #include "io/output.h"
 
-enum { QL_OUTPUT_FORMAT = 1, QL_MAX_OUTPUT_RANK = 32 };
+enum { QL_OUTPUT_FORMAT = 2, QL_MAX_OUTPUT_RANK = 32 };
 
 /* A correlator's axes are the configuration if merged, the source unless averaged, the separation, and its own. */
 typedef struct ql_contents {

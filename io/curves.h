@@ -4,6 +4,7 @@
 #define QL_IO_CURVES_H
 
 #include "analysis/estimate.h"
+#include "base/vec.h"
 #include "io/reader.h"
 
 typedef struct ql_curve_point {

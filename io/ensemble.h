@@ -3,6 +3,7 @@
 #ifndef QL_IO_ENSEMBLE_H
 #define QL_IO_ENSEMBLE_H
 
+#include "base/hash.h"
 #include "io/reader.h"
 
 typedef struct ql_ensemble_options {

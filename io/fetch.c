@@ -2,7 +2,7 @@
 
 #include "base/vec.h"
 
-enum { MOST_VALUES = 1 << 27 }; /* More than any list that we write; a damaged file may claim anything. */
+enum { MOST_VALUES = 1 << 30 }; /* More than any list that we write; a damaged file may claim anything. */
 
 typedef struct opened {
     ql_holder holder;
@@ -86,4 +86,15 @@ const char **ql_fetch_attribute_names(ql_arena *arena, hid_t object, size_t *cou
     }
     *count = names.count;
     return names.items;
+}
+
+int ql_fetch_shape(hid_t dataset, int64_t *length)
+{
+    hsize_t extent[H5S_MAX_RANK];
+    hid_t space = H5Dget_space(dataset);
+    int rank = H5Sget_simple_extent_dims(space, extent, NULL);
+    ql_hdf5_release(space);
+    for (int axis = 0; axis < rank; axis++)
+        length[axis] = (int64_t)extent[axis];
+    return rank;
 }

@@ -15,4 +15,7 @@ const char **ql_fetch_texts(ql_arena *arena, hid_t parent, ql_holder holder, con
 /* The names of an object's attributes, in the order of their making where that was kept. */
 const char **ql_fetch_attribute_names(ql_arena *arena, hid_t object, size_t *count);
 
+/* Fills `length`, which has room for H5S_MAX_RANK, and returns the rank. Negative if there is no such dataset. */
+int ql_fetch_shape(hid_t dataset, int64_t *length);
+
 #endif

@@ -3,6 +3,7 @@
 #include "io/layout.h"
 
 #include "base/hash.h"
+#include "io/manifest.h"
 
 #include <string.h>
 
@@ -34,10 +35,9 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static void write_text(ql_writer *w, hid_t parent, const char *name, const char *text)
+static void write_text(const ql_layout *layout, hid_t parent, const char *name, const char *text)
 {
-    text = or_empty(text);
-    ql_writer_array(w, parent, name, w->text_type, 0, NULL, &text);
+    ql_writer_close(layout->writer, ql_writer_texts(layout->writer, layout->arena, parent, name, QL_SCALAR, &text));
 }
 
 static void write_settings(ql_writer *w, hid_t run, const char *name, ql_settings settings)
@@ -70,10 +70,13 @@ static void write_record(ql_layout *layout)
     hid_t run = ql_writer_group(w, w->file, "run");
     ql_writer_attribute(w, run, "job_fingerprint", H5T_NATIVE_UINT64, QL_SCALAR, &record->job_fingerprint);
     ql_writer_attribute(w, run, "input_fingerprint", H5T_NATIVE_UINT64, QL_SCALAR, &record->input_fingerprint);
-    write_text(w, run, "job", record->job_text);
-    write_text(w, run, "version", record->version);
-    write_text(w, run, "report", record->report);
-    ql_writer_array(w, run, "correlators", w->text_type, 1, &count, names);
+    write_text(layout, run, "job", record->job_text);
+    write_text(layout, run, "version", record->version);
+    write_text(layout, run, "report", record->report);
+    ql_writer_close(w, ql_writer_texts(w, layout->arena, run, "correlators", count, names));
+    size_t size;
+    const char *manifest = ql_manifest_pack(layout->arena, contents, &size);
+    ql_writer_array(w, run, "manifest", H5T_NATIVE_UCHAR, 1, &(int64_t){(int64_t)size}, manifest);
     write_settings(w, run, "includes", record->includes);
     write_settings(w, run, "variables", record->variables);
     write_settings(w, run, "options", record->options);
@@ -83,17 +86,22 @@ static void write_record(ql_layout *layout)
     ql_writer_close(w, run);
 }
 
-static void add_scale(ql_layout *layout, const char *name, const char *label, hid_t type, int64_t length,
-                      const void *values)
+/* Closes the dataset. */
+static void add_scale(ql_layout *layout, const char *name, const char *label, hid_t dataset)
 {
     ql_writer *w = layout->writer;
     scale made = {.name = name, .label = label};
-    hid_t dataset = ql_writer_dataset(w, w->file, name, type, 1, &length, values);
     ql_writer_fixed_text(w, dataset, "CLASS", QL_SCALAR, "DIMENSION_SCALE");
     ql_writer_fixed_text(w, dataset, "NAME", QL_SCALAR, label);
     ql_writer_note(w, H5Rcreate(&made.reference, dataset, ".", H5R_OBJECT, -1));
     ql_writer_close(w, dataset);
     QL_PUSH(layout->arena, &layout->scales, made);
+}
+
+static void add_numbers(ql_layout *layout, const char *name, const char *label, int64_t length, const int64_t *values)
+{
+    ql_writer *w = layout->writer;
+    add_scale(layout, name, label, ql_writer_dataset(w, w->file, name, H5T_NATIVE_INT64, 1, &length, values));
 }
 
 static bool claim_name(ql_layout *layout, const char *name)
@@ -106,7 +114,7 @@ static bool claim_name(ql_layout *layout, const char *name)
 static void reserve_names(ql_layout *layout)
 {
     static const char *const fixed[] = {"correlators", "run",     "configurations", "sources", "separations",
-                                        "job",         "version", "report",         "files"};
+                                        "job",         "version", "report",         "files",   "manifest"};
     for (size_t i = 0; i < QL_COUNT(fixed); i++)
         claim_name(layout, fixed[i]);
     for (size_t c = 0; c < layout->contents->correlator_count; c++) {
@@ -128,14 +136,13 @@ ql_layout *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents
     ql_writer_attribute(writer, writer->file, "time_extent", H5T_NATIVE_INT64, QL_SCALAR, &times->extent);
     ql_writer_attribute(writer, writer->file, "boundary", writer->text_type, QL_SCALAR, &boundary);
     if (contents->configuration_count)
-        add_scale(layout, "configurations", "configuration", H5T_NATIVE_INT64, (int64_t)contents->configuration_count,
-                  contents->configurations);
+        add_numbers(layout, "configurations", "configuration", (int64_t)contents->configuration_count,
+                    contents->configurations);
     if (contents->averaged)
         ql_writer_attribute(writer, writer->file, "sources_averaged", H5T_NATIVE_INT64, QL_SCALAR, &sources);
     else
-        add_scale(layout, "sources", "source", H5T_NATIVE_INT64, sources, times->sources);
-    add_scale(layout, "separations", "separation", H5T_NATIVE_INT64, (int64_t)times->separation_count,
-              times->separations);
+        add_numbers(layout, "sources", "source", sources, times->sources);
+    add_numbers(layout, "separations", "separation", (int64_t)times->separation_count, times->separations);
     layout->leading = (int)layout->scales.count;
     ql_writer_close(writer, ql_writer_group(writer, writer->file, "correlators"));
     write_record(layout);
@@ -169,13 +176,15 @@ static size_t scale_of(ql_layout *layout, const ql_correlator *correlator, int p
         return number;
     const char *name = unique_name(layout, axis->label);
     if (axis->names) {
-        add_scale(layout, name, axis->label, layout->writer->text_type, axis->length, axis->names);
+        ql_writer *w = layout->writer;
+        add_scale(layout, name, axis->label,
+                  ql_writer_texts(w, layout->arena, w->file, name, axis->length, axis->names));
         return number;
     }
     int64_t *positions = QL_NEW(layout->arena, int64_t, (size_t)axis->length);
     for (int64_t i = 0; i < axis->length; i++)
         positions[i] = i;
-    add_scale(layout, name, axis->label, H5T_NATIVE_INT64, axis->length, positions);
+    add_numbers(layout, name, axis->label, axis->length, positions);
     return number;
 }
 

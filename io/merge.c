@@ -51,13 +51,14 @@ static void write_members(merging *m)
         memcpy(times + i * sources, e->members[i].times.sources, sources * sizeof *times);
     }
     hid_t group = ql_writer_group(w, w->file, "run/members"), variables = ql_writer_group(w, group, "variables");
-    ql_writer_array(w, group, "files", w->text_type, 1, length, e->paths);
+    ql_writer_close(w, ql_writer_texts(w, m->arena, group, "files", length[0], e->paths));
     ql_writer_array(w, group, "input_fingerprints", H5T_NATIVE_UINT64, 1, length, fingerprints);
     ql_writer_array(w, group, "source_times", H5T_NATIVE_INT64, 2, length, times);
     for (const size_t *v = e->varied; v < e->varied + e->varied_count; v++) {
         for (size_t i = 0; i < count; i++)
             texts[i] = e->members[i].run.variables.items[*v].text;
-        ql_writer_array(w, variables, e->members->run.variables.items[*v].name, w->text_type, 1, length, texts);
+        ql_writer_close(
+            w, ql_writer_texts(w, m->arena, variables, e->members->run.variables.items[*v].name, length[0], texts));
     }
     ql_writer_close(w, variables);
     ql_writer_close(w, group);

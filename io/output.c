@@ -59,10 +59,26 @@ ql_status ql_output_write(const char *path, const ql_output *output, bool replac
     return ql_writer_finish(&w.writer, status, err);
 }
 
+static ql_status verify_values(ql_reader *reader, ql_error *err)
+{
+    QL_TRY(ql_reader_list(reader, NULL, 0, err));
+    const ql_contents *contents = &reader->contents;
+    ql_arena *scratch = ql_arena_child(reader->arena);
+    for (size_t c = 0; c < contents->correlator_count; c++, ql_arena_reset(scratch)) {
+        const ql_correlator *correlator = &contents->correlators[c];
+        QL_TRY(ql_reader_values(reader, correlator,
+                                QL_NEW(scratch, ql_complex, ql_contents_values(contents, correlator)), err));
+    }
+    ql_arena_destroy(scratch);
+    return QL_OK;
+}
+
 ql_status ql_output_read_record(ql_arena *arena, const char *path, ql_output *out, ql_error *err)
 {
     ql_reader reader;
     ql_status status = ql_reader_open(arena, path, &reader, err);
+    if (status == QL_OK && !reader.contents.configuration_count)
+        status = verify_values(&reader, err);
     ql_reader_close(&reader);
     QL_TRY(status);
     if (reader.contents.configuration_count)

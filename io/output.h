@@ -55,8 +55,8 @@ typedef struct ql_output {
  * is, even if it appeared a moment ago. */
 ql_status ql_output_write(const char *path, const ql_output *output, bool replace, ql_error *err);
 
-/* Reads the times and /run of one run's file, and leaves the correlators empty. Call it under ql_arena_run; `arena`
- * owns the result. */
+/* Reads the times and /run of one run's file, and verifies its correlators, which it leaves out. Call it under
+ * ql_arena_run; `arena` owns the result. */
 ql_status ql_output_read_record(ql_arena *arena, const char *path, ql_output *out, ql_error *err);
 
 #endif

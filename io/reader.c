@@ -2,25 +2,19 @@
 
 #include "base/text.h"
 #include "io/fetch.h"
+#include "io/format_1.h"
 #include "io/input.h"
+#include "io/manifest.h"
 #include "io/phrase.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-static ql_status lacks(const ql_reader *r, const char *what, ql_error *err)
+ql_status ql_reader_lacks(const ql_reader *reader, const char *what, ql_error *err)
 {
-    return ql_fail(err, QL_ERR_INPUT, "%s is not an output of quarkloom, or is damaged: it has no proper %s", r->path,
-                   what);
-}
-
-static const char *one_text(const ql_reader *r, hid_t parent, ql_holder holder, const char *name)
-{
-    size_t count;
-    const char **texts = ql_fetch_texts(r->arena, parent, holder, name, &count);
-    return texts ? texts[0] : "";
+    return ql_fail(err, QL_ERR_INPUT, "%s is not an output of quarkloom, or is damaged: it has no proper %s",
+                   reader->path, what);
 }
 
 static uint64_t whole_attribute(const ql_reader *r, hid_t object, const char *name)
@@ -35,50 +29,31 @@ static const int64_t *integers(const ql_reader *r, const char *name, size_t *cou
     return ql_fetch_numbers(r->arena, r->file, QL_DATASET, name, H5T_NATIVE_INT64, count);
 }
 
-static ql_settings read_settings(const ql_reader *r, const char *name)
+static ql_status read_manifest(ql_reader *r, ql_error *err)
 {
-    size_t count;
-    hid_t group = H5Gopen2(r->file, name, H5P_DEFAULT);
-    const char **names = ql_fetch_attribute_names(r->arena, group, &count);
-    ql_setting *items = QL_NEW(r->arena, ql_setting, count);
-    for (size_t i = 0; i < count; i++)
-        items[i] = (ql_setting){names[i], one_text(r, group, QL_ATTRIBUTE, names[i])};
-    ql_hdf5_release(group);
-    return (ql_settings){items, count};
-}
-
-static ql_named_figures read_figures(const ql_reader *r, const char *name)
-{
-    size_t count, values;
-    hid_t group = H5Gopen2(r->file, name, H5P_DEFAULT);
-    const char **names = ql_fetch_attribute_names(r->arena, group, &count);
-    ql_figure *items = QL_NEW(r->arena, ql_figure, count);
-    for (size_t i = 0; i < count; i++) {
-        const double *value = ql_fetch_numbers(r->arena, group, QL_ATTRIBUTE, names[i], H5T_NATIVE_DOUBLE, &values);
-        items[i] = (ql_figure){names[i], value ? *value : NAN};
-    }
-    ql_hdf5_release(group);
-    return (ql_named_figures){items, count};
+    size_t size;
+    ql_contents *contents = &r->contents;
+    const char *bytes = ql_fetch_numbers(r->arena, r->file, QL_DATASET, "run/manifest", H5T_NATIVE_UCHAR, &size);
+    if (!bytes || !ql_manifest_unpack(r->arena, bytes, size, contents))
+        return ql_reader_lacks(r, "/run/manifest", err);
+    r->all = contents->correlators;
+    r->all_count = contents->correlator_count;
+    contents->correlator_count = 0;
+    return QL_OK;
 }
 
 static ql_status read_record(ql_reader *r, ql_error *err)
 {
     hid_t run = H5Gopen2(r->file, "run", H5P_DEFAULT);
     if (run < 0)
-        return lacks(r, "/run", err);
-    r->contents.run = (ql_run_record){.job_text = one_text(r, run, QL_DATASET, "job"),
-                                      .version = one_text(r, run, QL_DATASET, "version"),
-                                      .report = one_text(r, run, QL_DATASET, "report"),
-                                      .includes = read_settings(r, "run/includes"),
-                                      .variables = read_settings(r, "run/variables"),
-                                      .options = read_settings(r, "run/options"),
-                                      .figures = read_figures(r, "run/figures"),
-                                      .counters = read_figures(r, "run/counters"),
-                                      .profile = read_figures(r, "run/profile"),
-                                      .job_fingerprint = whole_attribute(r, run, "job_fingerprint"),
-                                      .input_fingerprint = whole_attribute(r, run, "input_fingerprint")};
+        return ql_reader_lacks(r, "/run", err);
+    r->contents.run.job_fingerprint = whole_attribute(r, run, "job_fingerprint");
+    r->contents.run.input_fingerprint = whole_attribute(r, run, "input_fingerprint");
     ql_hdf5_release(run);
-    return QL_OK;
+    if (r->format > 1)
+        return read_manifest(r, err);
+    QL_TRY(ql_format_1_check_heaps(r, err));
+    return ql_format_1_read_record(r, err);
 }
 
 static ql_status read_times(ql_reader *r, ql_error *err)
@@ -86,7 +61,6 @@ static ql_status read_times(ql_reader *r, ql_error *err)
     ql_contents *contents = &r->contents;
     ql_times *times = &contents->times;
     times->extent = (int64_t)whole_attribute(r, r->file, "time_extent");
-    times->antiperiodic = strcmp(one_text(r, r->file, QL_ATTRIBUTE, "boundary"), "periodic") != 0;
     times->source_count = whole_attribute(r, r->file, "sources_averaged");
     contents->averaged = times->source_count > 0;
     if (!contents->averaged)
@@ -94,7 +68,9 @@ static ql_status read_times(ql_reader *r, ql_error *err)
     times->separations = integers(r, "separations", &times->separation_count);
     contents->configurations = integers(r, "configurations", &contents->configuration_count);
     if (times->extent <= 0 || !times->source_count || !times->separation_count)
-        return lacks(r, "time extent, /sources or /separations", err);
+        return ql_reader_lacks(r, "time extent, /sources or /separations", err);
+    if (!contents->configurations && H5Lexists(r->file, "configurations", H5P_DEFAULT) != 0)
+        return ql_reader_lacks(r, "/configurations", err);
     return QL_OK;
 }
 
@@ -105,13 +81,13 @@ ql_status ql_reader_open(ql_arena *arena, const char *path, ql_reader *out, ql_e
     QL_TRY(ql_input_open(path, &input, err));
     ql_input_close(&input);
     QL_TRY(ql_hdf5_open(path, &out->file, err));
-    uint64_t format = whole_attribute(out, out->file, "format");
+    uint64_t format = out->format = whole_attribute(out, out->file, "format");
     if (format > QL_OUTPUT_FORMAT)
         return ql_fail(err, QL_ERR_INPUT, "%s has format %" PRIu64 ", which needs a newer quarkloom", path, format);
     out->complex_type = ql_hdf5_complex_type();
     out->group = H5Gopen2(out->file, "correlators", H5P_DEFAULT);
-    if (format != QL_OUTPUT_FORMAT || out->group < 0)
-        return lacks(out, out->group < 0 ? "/correlators" : "attribute `format`", err);
+    if (!format || out->group < 0)
+        return ql_reader_lacks(out, out->group < 0 ? "/correlators" : "attribute `format`", err);
     QL_TRY(read_times(out, err));
     return read_record(out, err);
 }
@@ -124,80 +100,25 @@ void ql_reader_close(ql_reader *reader)
     reader->complex_type = reader->group = reader->file = H5I_INVALID_HID;
 }
 
-static int shape_of(hid_t dataset, int64_t *length)
-{
-    hsize_t extent[H5S_MAX_RANK];
-    hid_t space = H5Dget_space(dataset);
-    int rank = H5Sget_simple_extent_dims(space, extent, NULL);
-    ql_hdf5_release(space);
-    for (int axis = 0; axis < rank; axis++)
-        length[axis] = (int64_t)extent[axis];
-    return rank;
-}
-
-static ql_axis axis_of_scale(ql_reader *r, hobj_ref_t reference)
-{
-    uint32_t number = ql_number(r->arena, &r->scales, reference);
-    if (number == r->axes.count) {
-        size_t count;
-        hid_t scale = H5Rdereference2(r->file, H5P_DEFAULT, H5R_OBJECT, &reference);
-        ql_axis axis = {.label = one_text(r, scale, QL_ATTRIBUTE, "NAME"),
-                        .names = ql_fetch_texts(r->arena, scale, QL_DATASET, ".", &count)};
-        axis.length = (int64_t)count;
-        ql_hdf5_release(scale);
-        QL_PUSH(r->arena, &r->axes, axis);
-    }
-    return r->axes.items[number];
-}
-
-/* Fills in the labels and names of the last axes, whose lengths are known. */
-static void read_scales(ql_reader *r, hid_t dataset, size_t rank, ql_axis *axes, size_t own)
-{
-    size_t count, leading = rank - own;
-    hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
-    hvl_t *lists = ql_fetch_numbers(r->arena, dataset, QL_ATTRIBUTE, "DIMENSION_LIST", type, &count);
-    ql_hdf5_release(type);
-    for (size_t i = 0; i < count; i++) {
-        if (count == rank && i >= leading && lists[i].len > 0) {
-            ql_axis *axis = &axes[i - leading], found = axis_of_scale(r, *(const hobj_ref_t *)lists[i].p);
-            axis->label = *found.label ? found.label : axis->label;
-            axis->names = found.length == axis->length ? found.names : NULL;
-        }
-        H5free_memory(lists[i].p);
-    }
-}
-
-static ql_status describe(ql_reader *r, ql_correlator *correlator, ql_error *err)
+static bool has_sound_size(const ql_reader *r, const ql_correlator *correlator)
 {
     int64_t length[QL_MAX_OUTPUT_RANK], bytes = sizeof(ql_complex);
-    int leading = ql_contents_shape(&r->contents, correlator, length);
-    hid_t dataset = H5Dopen2(r->group, correlator->name, H5P_DEFAULT);
-    int rank = shape_of(dataset, length);
-    bool sound = rank >= leading && rank - leading <= QL_MAX_OUTPUT_RANK - 3;
-    for (int axis = 0; sound && axis < rank; axis++)
-        sound = length[axis] > 0 && ql_multiply(bytes, length[axis], &bytes);
-    if (sound && rank > leading) {
-        correlator->rank = rank - leading;
-        ql_axis *axes = QL_NEW(r->arena, ql_axis, (size_t)correlator->rank);
-        for (int axis = leading; axis < rank; axis++)
-            axes[axis - leading] = (ql_axis){.label = "index", .length = length[axis]};
-        read_scales(r, dataset, (size_t)rank, axes, (size_t)correlator->rank);
-        correlator->axes = axes;
-    }
-    ql_hdf5_release(dataset);
-    return sound ? QL_OK : lacks(r, ql_arena_printf(r->arena, "/correlators/%s", correlator->name), err);
+    int rank = ql_contents_shape(&r->contents, correlator, length);
+    for (int axis = 0; axis < rank; axis++)
+        if (length[axis] <= 0 || !ql_multiply(bytes, length[axis], &bytes))
+            return false;
+    return true;
 }
 
-static ql_status choose(const ql_reader *r, const char **names, size_t count, const char *pattern, bool *chosen,
-                        ql_error *err)
+static ql_status choose(const ql_reader *r, const char *pattern, bool *chosen, ql_error *err)
 {
     ql_nearest nearest = {.word = pattern};
     bool found = false;
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(pattern, names[i]) == 0 || fnmatch(pattern, names[i], FNM_LEADING_DIR) == 0)
+    for (size_t i = 0; i < r->all_count; i++)
+        if (strcmp(pattern, r->all[i].name) == 0 || fnmatch(pattern, r->all[i].name, FNM_LEADING_DIR) == 0)
             found = chosen[i] = true;
-    for (size_t i = 0; !found && i < count; i++)
-        ql_nearest_offer(&nearest, names[i]);
+    for (size_t i = 0; !found && i < r->all_count; i++)
+        ql_nearest_offer(&nearest, r->all[i].name);
     if (nearest.best)
         return ql_fail(err, QL_ERR_INPUT, "%s has no correlator `%s`; did you mean `%s`?", r->path, pattern,
                        nearest.best);
@@ -206,19 +127,19 @@ static ql_status choose(const ql_reader *r, const char **names, size_t count, co
 
 ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t pattern_count, ql_error *err)
 {
-    size_t count, kept = 0;
-    const char **names = ql_fetch_texts(reader->arena, reader->file, QL_DATASET, "run/correlators", &count);
-    if (!names)
-        return lacks(reader, "/run/correlators", err);
+    if (reader->format == 1)
+        QL_TRY(ql_format_1_read_correlators(reader, err));
+    size_t count = reader->all_count, kept = 0;
     bool *chosen = QL_NEW(reader->arena, bool, count);
     for (size_t i = 0; i < pattern_count; i++)
-        QL_TRY(choose(reader, names, count, patterns[i], chosen, err));
+        QL_TRY(choose(reader, patterns[i], chosen, err));
     ql_correlator *correlators = QL_NEW(reader->arena, ql_correlator, count);
     for (size_t i = 0; i < count; i++) {
         if (pattern_count && !chosen[i])
             continue;
-        correlators[kept].name = names[i];
-        QL_TRY(describe(reader, &correlators[kept++], err));
+        if (!has_sound_size(reader, &reader->all[i]))
+            return ql_reader_lacks(reader, ql_arena_printf(reader->arena, "/correlators/%s", reader->all[i].name), err);
+        correlators[kept++] = reader->all[i];
     }
     reader->contents.correlators = correlators;
     reader->contents.correlator_count = kept;
@@ -229,18 +150,18 @@ ql_status ql_reader_values(const ql_reader *reader, const ql_correlator *correla
 {
     int64_t wanted[QL_MAX_OUTPUT_RANK], length[QL_MAX_OUTPUT_RANK];
     hid_t dataset = H5Dopen2(reader->group, correlator->name, H5P_DEFAULT), type = H5Dget_type(dataset);
-    int rank = shape_of(dataset, length), wanted_rank = ql_contents_shape(&reader->contents, correlator, wanted);
+    int rank = ql_fetch_shape(dataset, length), wanted_rank = ql_contents_shape(&reader->contents, correlator, wanted);
     ql_status status = QL_OK;
     if (rank < 0)
-        status = ql_fail(err, QL_ERR_INPUT, "%s has no correlator `%s`", reader->path, correlator->name);
+        status = ql_fail(err, QL_ERR_INPUT, "%s is damaged, or has no correlator `%s`", reader->path, correlator->name);
     else if (rank != wanted_rank || memcmp(length, wanted, (size_t)rank * sizeof *length) != 0)
         status = ql_fail(err, QL_ERR_INPUT, "`%s` has the shape %s in %s, where %s is expected", correlator->name,
                          ql_list_phrase(length, rank).text, reader->path, ql_list_phrase(wanted, wanted_rank).text);
     else if (H5Tget_member_index(type, "r") < 0 || H5Tget_member_index(type, "i") < 0)
         status = ql_fail(err, QL_ERR_INPUT, "`%s` in %s is not complex", correlator->name, reader->path);
     else if (H5Dread(dataset, reader->complex_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out) < 0)
-        status = ql_fail(err, QL_ERR_INPUT, "cannot read `%s` in %s: %s", correlator->name, reader->path,
-                         ql_hdf5_why().text);
+        status = ql_fail(err, QL_ERR_INPUT, "cannot read `%s` in %s, which may be damaged: %s", correlator->name,
+                         reader->path, ql_hdf5_why().text);
     ql_hdf5_release(type);
     ql_hdf5_release(dataset);
     return status;

@@ -3,7 +3,6 @@
 #ifndef QL_IO_READER_H
 #define QL_IO_READER_H
 
-#include "base/hash.h"
 #include "io/contents.h"
 #include "io/hdf5.h"
 
@@ -13,8 +12,9 @@ typedef struct ql_reader {
 
     ql_arena *arena;
     hid_t file, group, complex_type;
-    ql_numbering scales; /* By their addresses. */
-    QL_VEC(ql_axis) axes;
+    uint64_t format;
+    const ql_correlator *all; /* Listed or not. */
+    size_t all_count;
 } ql_reader;
 
 /* Reads the times and /run. `path` must outlive the reader, which is to be closed after a failure too. */
@@ -26,6 +26,9 @@ ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t 
 
 /* Reads a correlator for every configuration. It may come from another file's list, but must have that shape here. */
 ql_status ql_reader_values(const ql_reader *reader, const ql_correlator *correlator, ql_complex *out, ql_error *err);
+
+/* Fails, saying that the file is damaged where it should have `what`. */
+ql_status ql_reader_lacks(const ql_reader *reader, const char *what, ql_error *err);
 
 /* Replaces [source][values] by its mean over the sources, at its start. */
 void ql_average_sources(ql_complex *values, size_t sources, size_t count);

@@ -223,7 +223,7 @@ static ql_status write_file(sample *s, sample_file which, void (*fill)(sample *)
     if (!is_written(s, which))
         return QL_OK;
     QL_TRY(ql_writer_begin(&s->writer, s->files[which].path, false, err));
-    s->writing = true;
+    s->writing = s->writer.without_checksums = true;
     fill(s);
     s->writing = false;
     return ql_writer_finish(&s->writer, QL_OK, err);

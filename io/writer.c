@@ -1,7 +1,11 @@
 #include "io/writer.h"
 
+#include "base/number.h"
+
 #include <errno.h>
 #include <string.h>
+
+enum { COMPACT_BYTES = 16 << 10, CHUNK_BYTES = 512 << 10 }; /* A chunk fits HDF5's default cache. */
 
 hid_t ql_writer_note(ql_writer *writer, hid_t result)
 {
@@ -24,6 +28,12 @@ static void make_options(ql_writer *w)
     ql_writer_note(w, H5Pset_attr_creation_order(w->group_options, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     w->dataset_options = H5Pcreate(H5P_DATASET_CREATE);
     ql_writer_note(w, H5Pset_obj_track_times(w->dataset_options, false));
+    w->compact_options = H5Pcopy(w->dataset_options);
+    ql_writer_note(w, H5Pset_layout(w->compact_options, H5D_COMPACT));
+    /* Deflate at level 0 stores the bytes as they are, with their Adler-32, and every reader of HDF5 has it. The filter
+     * meant for this, Fletcher-32, would pass a chunk that is all zeros: their sum is zero too. */
+    w->chunked_options = H5Pcopy(w->dataset_options);
+    ql_writer_note(w, H5Pset_filter(w->chunked_options, H5Z_FILTER_DEFLATE, H5Z_FLAG_MANDATORY, 1, (unsigned[]){0}));
 }
 
 ql_status ql_writer_begin(ql_writer *writer, const char *path, bool replace, ql_error *err)
@@ -34,8 +44,8 @@ ql_status ql_writer_begin(ql_writer *writer, const char *path, bool replace, ql_
     make_options(writer);
     hid_t creation = H5Pcreate(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
     ql_writer_note(writer, H5Pset_obj_track_times(creation, false));
-    /* The format of 1.8 allows attributes past 64 KiB. No lock is needed on a name that nobody else knows. */
-    ql_writer_note(writer, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    /* The format of 1.10 has checksums on its indices of chunks. No lock is needed on a name that nobody else knows. */
+    ql_writer_note(writer, H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
     ql_writer_note(writer, H5Pset_file_locking(access, false, true));
     writer->file = ql_writer_note(writer, H5Fcreate(writer->staged.temporary, H5F_ACC_TRUNC, creation, access));
     ql_hdf5_release(creation);
@@ -50,6 +60,8 @@ ql_status ql_writer_finish(ql_writer *writer, ql_status status, ql_error *err)
     ql_hdf5_release(writer->link_options);
     ql_hdf5_release(writer->group_options);
     ql_hdf5_release(writer->dataset_options);
+    ql_hdf5_release(writer->compact_options);
+    ql_hdf5_release(writer->chunked_options);
     if (status == QL_OK && !writer->failed) /* A close would put this off if some object were still open. */
         ql_writer_note(writer, H5Fflush(writer->file, H5F_SCOPE_LOCAL));
     ql_writer_note(writer, H5Fclose(writer->file));
@@ -84,14 +96,37 @@ static hid_t make_space(ql_writer *writer, int rank, const int64_t *length)
     return ql_writer_note(writer, H5Screate_simple(rank, extent, NULL));
 }
 
+/* A small dataset lies in its object's header, under that one's checksum. HDF5 cannot cut a scalar into chunks. */
+static hid_t storage_for(ql_writer *w, hid_t type, int rank, const int64_t *length)
+{
+    double element = (double)H5Tget_size(type), bytes = element;
+    for (int axis = 0; axis < rank; axis++)
+        bytes *= (double)length[axis];
+    if (w->without_checksums || bytes == 0 || (rank == 0 && bytes > COMPACT_BYTES))
+        return w->dataset_options;
+    if (bytes <= COMPACT_BYTES)
+        return w->compact_options;
+    hsize_t chunk[H5S_MAX_RANK];
+    int64_t room = (int64_t)fmax(CHUNK_BYTES / element, 1);
+    for (int axis = QL_MIN(rank, H5S_MAX_RANK) - 1; axis >= 0; axis--) {
+        if (axis == 0 && w->slab_rows)
+            room = QL_MIN(room, w->slab_rows);
+        int64_t pieces = (length[axis] + room - 1) / room; /* Even ones, since the last is stored whole. */
+        chunk[axis] = (hsize_t)((length[axis] + pieces - 1) / pieces);
+        room = pieces > 1 ? 1 : room / length[axis];
+    }
+    ql_writer_note(w, H5Pset_chunk(w->chunked_options, rank, chunk));
+    return w->chunked_options;
+}
+
 hid_t ql_writer_dataset(ql_writer *writer, hid_t parent, const char *name, hid_t type, int rank, const int64_t *length,
                         const void *data)
 {
     if (writer->failed)
         return H5I_INVALID_HID;
-    hid_t space = make_space(writer, rank, length);
-    hid_t dataset = ql_writer_note(
-        writer, H5Dcreate2(parent, name, type, space, writer->link_options, writer->dataset_options, H5P_DEFAULT));
+    hid_t space = make_space(writer, rank, length), storage = storage_for(writer, type, rank, length);
+    hid_t dataset =
+        ql_writer_note(writer, H5Dcreate2(parent, name, type, space, writer->link_options, storage, H5P_DEFAULT));
     if (data)
         ql_writer_note(writer, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
     ql_hdf5_release(space);
@@ -102,6 +137,27 @@ void ql_writer_array(ql_writer *writer, hid_t parent, const char *name, hid_t ty
                      const void *data)
 {
     ql_writer_close(writer, ql_writer_dataset(writer, parent, name, type, rank, length, data));
+}
+
+hid_t ql_writer_texts(ql_writer *writer, ql_arena *arena, hid_t parent, const char *name, int64_t count,
+                      const char *const *texts)
+{
+    size_t items = count == QL_SCALAR ? 1 : (size_t)count, size = 1;
+    for (size_t i = 0; i < items; i++)
+        size = QL_MAX(size, texts[i] ? strlen(texts[i]) + 1 : 1);
+    ql_arena *scratch = ql_arena_child(arena);
+    char *padded = ql_arena_alloc(scratch, items, size);
+    for (size_t i = 0; i < items; i++)
+        if (texts[i])
+            memcpy(padded + i * size, texts[i], strlen(texts[i]));
+    hid_t type = ql_writer_note(writer, H5Tcopy(H5T_C_S1));
+    ql_writer_note(writer, H5Tset_size(type, size));
+    ql_writer_note(writer, H5Tset_cset(type, H5T_CSET_UTF8));
+    hid_t dataset = ql_writer_dataset(writer, parent, name, type, count != QL_SCALAR, &count, padded);
+    ql_writer_fixed_text(writer, dataset, "_Encoding", QL_SCALAR, "utf-8"); /* Or xarray gives bytes. */
+    ql_hdf5_release(type);
+    ql_arena_destroy(scratch);
+    return dataset;
 }
 
 void ql_writer_slab(ql_writer *writer, hid_t dataset, hid_t type, int64_t first, int64_t count, const void *data)

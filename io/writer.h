@@ -1,4 +1,4 @@
-/* Writing an HDF5 file that appears whole or not at all.
+/* Writing an HDF5 file that appears whole or not at all, and whose datasets have checksums that any reader verifies.
  *
  * The first failure is remembered and ql_writer_finish reports it, so callers need not test each step: a step that
  * fails gives a negative identifier, which later steps accept. The caller owns the writer, and closes what it opened
@@ -6,6 +6,7 @@
 #ifndef QL_IO_WRITER_H
 #define QL_IO_WRITER_H
 
+#include "base/arena.h"
 #include "io/hdf5.h"
 #include "io/staged.h"
 
@@ -15,10 +16,13 @@ typedef struct ql_writer {
     hid_t file;
     hid_t complex_type, text_type; /* For the caller's use. */
     bool failed;
+    /* The caller may set these two. */
+    bool without_checksums; /* Datasets are then contiguous, which is the fastest to read in parts. */
+    int64_t slab_rows;      /* The most that ql_writer_slab will be given at once, or 0. */
 
     ql_hdf5_cause cause;
     ql_staged staged;
-    hid_t link_options, group_options, dataset_options;
+    hid_t link_options, group_options, dataset_options, compact_options, chunked_options;
 } ql_writer;
 
 /* `path` must outlive the writer. After a failure there is nothing to finish. */
@@ -50,7 +54,11 @@ enum { QL_SCALAR = -1 };
 void ql_writer_attribute(ql_writer *writer, hid_t object, const char *name, hid_t type, int64_t count,
                          const void *data);
 
-/* The same, for one text as a string of its own fixed size, which some readers insist on. */
+/* A dataset of texts of one fixed size, left open. NULL is an empty one. Call it under ql_arena_run. */
+hid_t ql_writer_texts(ql_writer *writer, ql_arena *arena, hid_t parent, const char *name, int64_t count,
+                      const char *const *texts);
+
+/* An attribute of one text as a string of its own fixed size, which some readers insist on. */
 void ql_writer_fixed_text(ql_writer *writer, hid_t object, const char *name, int64_t count, const char *text);
 
 #endif

@@ -26,10 +26,12 @@ class InEmptyFolder(unittest.TestCase):
     def noise(self, *shape):
         return self.rng.normal(size=shape) + 1j * self.rng.normal(size=shape)
 
+    def attempt(self, *words):
+        command = [os.environ["QUARKLOOM"], *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=200, check=False)
+
     def quarkloom(self, *words, status=0):
-        done = subprocess.run(
-            [os.environ["QUARKLOOM"], *map(str, words)], capture_output=True, text=True, errors="replace", check=False
-        )
+        done = self.attempt(*words)
         self.assertEqual(done.returncode, status, done.stderr)
         self.assertNotIn("HDF5-DIAG", done.stderr)
         return done

@@ -20,7 +20,7 @@ class Output(WithEnsemble):
     def test_axes_and_record(self):
         self.make_outputs([100])
         with h5py.File("out.100.h5") as file:
-            self.assertEqual(file.attrs["format"], 1)
+            self.assertEqual(file.attrs["format"], 2)
             matrix = file["correlators/matrix"]
             self.assertEqual(matrix.dtype, np.complex128)
             self.assertEqual([axis.label for axis in matrix.dims], ["source", "separation", "row", "column"])
