@@ -27,8 +27,15 @@ void ql_print_heading(const char *path, const ql_contents *contents)
     printf("%s: ", path);
     if (contents->configuration_count)
         printf("%zu configuration%s, ", contents->configuration_count, plural(contents->configuration_count));
-    printf("%zu source%s, %zu separation%s, T = %" PRId64 "\n", times->source_count, plural(times->source_count),
-           times->separation_count, plural(times->separation_count), times->extent);
+    size_t fewest = times->source_count, most = fewest;
+    for (size_t c = 0; contents->source_counts && c < contents->configuration_count; c++) {
+        fewest = QL_MIN(fewest, (size_t)contents->source_counts[c]);
+        most = QL_MAX(most, (size_t)contents->source_counts[c]);
+    }
+    if (fewest < most)
+        printf("%zu to ", fewest);
+    printf("%zu source%s, %zu separation%s, T = %" PRId64 "\n", most, plural(most), times->separation_count,
+           plural(times->separation_count), times->extent);
     print_settings("Variables: ", contents->run.variables);
 }
 

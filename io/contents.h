@@ -11,9 +11,14 @@ typedef struct ql_contents {
     ql_times times;
     bool averaged;
     const int64_t *configurations;
-    size_t configuration_count; /* 0 unless merged. */
+    size_t configuration_count;   /* 0 unless merged. */
+    const char *const *streams;   /* The replica stream of each, or NULL. */
+    const int64_t *source_counts; /* Of each; or NULL if all have `times.source_count`. */
     const ql_correlator *correlators;
     size_t correlator_count;
+    /* NULL, or for each correlator [separation][element]: a value below 2 to this power may be only the rounding error
+     * of terms that cancel. */
+    const int16_t *const *rounding;
     ql_run_record run;
 } ql_contents;
 
@@ -31,11 +36,16 @@ static inline int ql_contents_shape(const ql_contents *contents, const ql_correl
     return rank;
 }
 
-/* The values that a correlator has for one configuration. */
+/* The values that a correlator has for one source, */
+static inline size_t ql_contents_points(const ql_contents *contents, const ql_correlator *correlator)
+{
+    return contents->times.separation_count * (size_t)ql_correlator_elements(correlator);
+}
+
+/* and for one configuration. */
 static inline size_t ql_contents_values(const ql_contents *contents, const ql_correlator *correlator)
 {
-    return (contents->averaged ? 1 : contents->times.source_count) * contents->times.separation_count *
-           (size_t)ql_correlator_elements(correlator);
+    return (contents->averaged ? 1 : contents->times.source_count) * ql_contents_points(contents, correlator);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef QL_IO_ENSEMBLE_H
 #define QL_IO_ENSEMBLE_H
 
-#include "base/hash.h"
+#include "io/configurations.h"
 #include "io/reader.h"
 
 typedef struct ql_ensemble_options {
@@ -14,24 +14,26 @@ typedef struct ql_ensemble_options {
     size_t varying_count;
     const char *const *patterns; /* Of the correlators to keep; none keeps all. */
     size_t pattern_count;
+    const char *const *shared; /* Entries of `tensors` that configurations may share. */
+    size_t shared_count;
     bool average_sources;
     const ql_warnings *warnings;
 } ql_ensemble_options;
 
 /* Zero it first, and close it whatever happens. */
 typedef struct ql_ensemble {
-    ql_contents contents; /* Of the merged whole. Its variables are those that all members share. */
-    const char *const *paths;
-    const ql_contents *members; /* Without their correlators. */
-    const size_t *varied;       /* Positions among each member's variables. */
-    size_t varied_count;
+    ql_contents contents; /* Of the merged whole. Its variables are those that all runs share. */
+    const ql_ensemble_options *options;
+    ql_merged_run *runs;   /* One for each path. */
+    ql_settings variables; /* Of the first run. */
+    ql_configurations configurations;
 
     ql_arena *arena;
-    const ql_warnings *warnings;
     ql_reader reader;
-    ql_numbering value_hashes; /* Of the members that have been read. */
+    bool was_read;
 } ql_ensemble;
 
+/* `options` must outlive the ensemble. */
 ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, ql_ensemble *out, ql_error *err);
 void ql_ensemble_close(ql_ensemble *ensemble);
 

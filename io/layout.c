@@ -58,6 +58,32 @@ static void write_figures(ql_writer *w, hid_t run, const char *name, ql_named_fi
     ql_writer_close(w, group);
 }
 
+static void write_rounding(const ql_layout *layout, hid_t run)
+{
+    const ql_contents *contents = layout->contents;
+    size_t count = 0;
+    for (size_t c = 0; c < contents->correlator_count; c++)
+        count += ql_contents_points(contents, &contents->correlators[c]);
+    int16_t *joined = QL_NEW(layout->arena, int16_t, count), *next = joined;
+    for (size_t c = 0; c < contents->correlator_count; c++) {
+        size_t points = ql_contents_points(contents, &contents->correlators[c]);
+        memcpy(next, contents->rounding[c], points * sizeof *next);
+        next += points;
+    }
+    ql_writer_array(layout->writer, run, "rounding", H5T_NATIVE_INT16, 1, &(int64_t){(int64_t)count}, joined);
+}
+
+/* One number, unless the configurations differ. */
+static void write_source_counts(ql_writer *w, const ql_contents *contents)
+{
+    const int64_t *counts = contents->source_counts;
+    bool differ = false;
+    for (size_t c = 1; c < contents->configuration_count; c++)
+        differ |= counts[c] != counts[0];
+    ql_writer_attribute(w, w->file, "sources_averaged", H5T_NATIVE_INT64,
+                        differ ? (int64_t)contents->configuration_count : QL_SCALAR, counts);
+}
+
 static void write_record(ql_layout *layout)
 {
     ql_writer *w = layout->writer;
@@ -77,6 +103,12 @@ static void write_record(ql_layout *layout)
     size_t size;
     const char *manifest = ql_manifest_pack(layout->arena, contents, &size);
     ql_writer_array(w, run, "manifest", H5T_NATIVE_UCHAR, 1, &(int64_t){(int64_t)size}, manifest);
+    if (record->digests.width)
+        ql_writer_array(w, run, "digests", H5T_NATIVE_UINT64, 2,
+                        (int64_t[]){(int64_t)record->digests.count, (int64_t)record->digests.width},
+                        record->digests.count ? record->digests.words : NULL);
+    if (contents->rounding)
+        write_rounding(layout, run);
     write_settings(w, run, "includes", record->includes);
     write_settings(w, run, "variables", record->variables);
     write_settings(w, run, "options", record->options);
@@ -113,8 +145,9 @@ static bool claim_name(ql_layout *layout, const char *name)
 /* xarray takes any dataset that is named like a scale for that axis' coordinates, in whatever group it lies. */
 static void reserve_names(ql_layout *layout)
 {
-    static const char *const fixed[] = {"correlators", "run",     "configurations", "sources", "separations",
-                                        "job",         "version", "report",         "files",   "manifest"};
+    static const char *const fixed[] = {"correlators", "run",     "configurations", "sources",  "separations",
+                                        "job",         "version", "report",         "files",    "manifest",
+                                        "streams",     "digests", "rounding",       "positions"};
     for (size_t i = 0; i < QL_COUNT(fixed); i++)
         claim_name(layout, fixed[i]);
     for (size_t c = 0; c < layout->contents->correlator_count; c++) {
@@ -138,8 +171,11 @@ ql_layout *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents
     if (contents->configuration_count)
         add_numbers(layout, "configurations", "configuration", (int64_t)contents->configuration_count,
                     contents->configurations);
+    if (contents->streams)
+        ql_writer_close(writer, ql_writer_texts(writer, arena, writer->file, "streams",
+                                                (int64_t)contents->configuration_count, contents->streams));
     if (contents->averaged)
-        ql_writer_attribute(writer, writer->file, "sources_averaged", H5T_NATIVE_INT64, QL_SCALAR, &sources);
+        write_source_counts(writer, contents);
     else
         add_numbers(layout, "sources", "source", sources, times->sources);
     add_numbers(layout, "separations", "separation", (int64_t)times->separation_count, times->separations);

@@ -70,6 +70,7 @@ const char *ql_manifest_pack(ql_arena *arena, const ql_contents *contents, size_
     put_settings(&p, run->includes);
     put_settings(&p, run->variables);
     put_settings(&p, run->options);
+    put_settings(&p, run->entries);
     put_figures(&p, run->figures);
     put_figures(&p, run->counters);
     put_figures(&p, run->profile);
@@ -162,6 +163,7 @@ bool ql_manifest_unpack(ql_arena *arena, const char *bytes, size_t size, ql_cont
     run->includes = take_settings(&u);
     run->variables = take_settings(&u);
     run->options = take_settings(&u);
+    run->entries = take_settings(&u);
     run->figures = take_figures(&u);
     run->counters = take_figures(&u);
     run->profile = take_figures(&u);

@@ -3,7 +3,7 @@
 #ifndef QL_IO_MERGE_H
 #define QL_IO_MERGE_H
 
-#include "io/ensemble.h"
+#include "io/export.h"
 
 /* The last two average over the sources. */
 typedef enum ql_merge_format { QL_MERGE_QUARKLOOM, QL_MERGE_GVAR, QL_MERGE_PYERRORS } ql_merge_format;
@@ -12,6 +12,7 @@ typedef struct ql_merge_options {
     ql_ensemble_options inputs;
     const char *output; /* For pyerrors, the stem of a file for each configuration. */
     ql_merge_format format;
+    ql_export_part part;
     bool replace;
     size_t memory; /* For the values that are held at once, which are never fewer than one configuration's. */
 } ql_merge_options;

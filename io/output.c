@@ -19,14 +19,30 @@ typedef struct writing {
     ql_writer writer;
 } writing;
 
+/* From [separation][the values of one pair] to a block for each correlator. */
+static const int16_t *const *rounding_by_correlator(ql_arena *arena, const ql_output *output, size_t stride)
+{
+    size_t separations = output->times.separation_count;
+    const int16_t **blocks = QL_NEW(arena, const int16_t *, output->correlator_count);
+    int16_t *next = QL_NEW(arena, int16_t, separations * stride);
+    for (size_t c = 0, offset = 0; c < output->correlator_count; c++) {
+        size_t elements = (size_t)ql_correlator_elements(&output->correlators[c]);
+        blocks[c] = next;
+        for (size_t t = 0; t < separations; t++, next += elements)
+            memcpy(next, output->rounding + t * stride + offset, elements * sizeof *next);
+        offset += elements;
+    }
+    return blocks;
+}
+
 static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
 {
     writing *w = context;
     const ql_output *output = w->output;
-    const ql_contents contents = {.times = output->times,
-                                  .correlators = output->correlators,
-                                  .correlator_count = output->correlator_count,
-                                  .run = output->run};
+    ql_contents contents = {.times = output->times,
+                            .correlators = output->correlators,
+                            .correlator_count = output->correlator_count,
+                            .run = output->run};
     size_t pairs = output->times.source_count * output->times.separation_count, stride = 0, largest = 0;
     for (size_t c = 0; c < output->correlator_count; c++) {
         if (output->correlators[c].rank > QL_MAX_OUTPUT_RANK - 3)
@@ -35,6 +51,7 @@ static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
         stride += elements;
         largest = QL_MAX(largest, elements);
     }
+    contents.rounding = output->rounding ? rounding_by_correlator(arena, output, stride) : NULL;
     ql_complex *gathered = QL_NEW(arena, ql_complex, pairs * largest);
     ql_layout *layout = ql_layout_begin(arena, &w->writer, &contents);
     for (size_t c = 0, offset = 0; c < output->correlator_count; c++) {
@@ -61,6 +78,7 @@ ql_status ql_output_write(const char *path, const ql_output *output, bool replac
 
 static ql_status verify_values(ql_reader *reader, ql_error *err)
 {
+    QL_TRY(ql_reader_digests(reader, err));
     QL_TRY(ql_reader_list(reader, NULL, 0, err));
     const ql_contents *contents = &reader->contents;
     ql_arena *scratch = ql_arena_child(reader->arena);

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "tensor/correlator.h"
+#include "tensor/digest.h"
 #include "tensor/key.h"
 
 typedef struct ql_setting {
@@ -29,18 +30,26 @@ typedef struct ql_named_figures {
     size_t count;
 } ql_named_figures;
 
+/* What an entry of the job's `tensors` is to an ensemble. */
+#define QL_ROLE_TIMED "changes with time" /* And comes from files or the caller's arrays. */
+#define QL_ROLE_TABLE "table"             /* It comes from those, and is the same for all pairs. */
+#define QL_ROLE_RANDOM "random"
+#define QL_ROLE_VALUES "values"
+
 /* The group /run. A NULL text is stored as an empty one. Names do not repeat within a list. */
 typedef struct ql_run_record {
     const char *job_text, *version;
-    const char *report;        /* As --report writes it. */
-    ql_settings includes;      /* The files that the job includes: name and text. */
-    ql_settings variables;     /* All of the job's, after --set. */
-    ql_settings options;       /* Without dashes: "threads", "2". */
-    ql_named_figures figures;  /* The report's totals: "flops", "run_seconds", ... */
-    ql_named_figures counters; /* PAPI events. */
-    ql_named_figures profile;  /* Where the time went: seconds by activity, summed over threads and ranks. */
-    uint64_t job_fingerprint;  /* Of the job's text and its includes, whatever the variables: merging compares it. */
-    uint64_t input_fingerprint;
+    const char *report;         /* As --report writes it. */
+    ql_settings includes;       /* The files that the job includes: name and text. */
+    ql_settings variables;      /* All of the job's, after --set. */
+    ql_settings options;        /* Without dashes: "threads", "2". */
+    ql_named_figures figures;   /* The report's totals: "flops", "run_seconds", ... */
+    ql_named_figures counters;  /* PAPI events. */
+    ql_named_figures profile;   /* Where the time went: seconds by activity, summed over threads and ranks. */
+    uint64_t job_fingerprint;   /* Of the job's text and its includes, whatever the variables: merging compares it. */
+    uint64_t input_fingerprint; /* Of the input files' names, sizes and modification times. */
+    ql_settings entries;        /* The job's `tensors` in order, each with its role. */
+    ql_digest_rows digests;     /* Of all tensors that the run read. Without a width if they are not known. */
 } ql_run_record;
 
 typedef struct ql_output {
@@ -48,6 +57,7 @@ typedef struct ql_output {
     const ql_correlator *correlators;
     size_t correlator_count;
     const ql_complex *values; /* [source][separation][the values of one pair] */
+    const int16_t *rounding;  /* [separation][the values of one pair], as in ql_contents; or NULL. */
     ql_run_record run;
 } ql_output;
 

@@ -61,12 +61,16 @@ static ql_status read_times(ql_reader *r, ql_error *err)
     ql_contents *contents = &r->contents;
     ql_times *times = &contents->times;
     times->extent = (int64_t)whole_attribute(r, r->file, "time_extent");
-    times->source_count = whole_attribute(r, r->file, "sources_averaged");
+    size_t count;
+    const int64_t *counts =
+        ql_fetch_numbers(r->arena, r->file, QL_ATTRIBUTE, "sources_averaged", H5T_NATIVE_INT64, &count);
+    times->source_count = counts && *counts > 0 ? (size_t)*counts : 0;
     contents->averaged = times->source_count > 0;
     if (!contents->averaged)
         times->sources = integers(r, "sources", &times->source_count);
     times->separations = integers(r, "separations", &times->separation_count);
     contents->configurations = integers(r, "configurations", &contents->configuration_count);
+    contents->source_counts = count > 1 && count == contents->configuration_count ? counts : NULL;
     if (times->extent <= 0 || !times->source_count || !times->separation_count)
         return ql_reader_lacks(r, "time extent, /sources or /separations", err);
     if (!contents->configurations && H5Lexists(r->file, "configurations", H5P_DEFAULT) != 0)
@@ -125,6 +129,27 @@ static ql_status choose(const ql_reader *r, const char *pattern, bool *chosen, q
     return found ? QL_OK : ql_fail(err, QL_ERR_INPUT, "%s has no correlator `%s`", r->path, pattern);
 }
 
+/* `chosen` is NULL for all. */
+static ql_status read_rounding(ql_reader *r, const bool *chosen, ql_error *err)
+{
+    if (H5Lexists(r->file, "run/rounding", H5P_DEFAULT) == 0)
+        return QL_OK;
+    size_t left, kept = 0;
+    const int16_t *next = ql_fetch_numbers(r->arena, r->file, QL_DATASET, "run/rounding", H5T_NATIVE_INT16, &left);
+    const int16_t **blocks = QL_NEW(r->arena, const int16_t *, r->all_count);
+    for (size_t i = 0; i < r->all_count; i++) {
+        size_t points = ql_contents_points(&r->contents, &r->all[i]);
+        if (points > left)
+            return ql_reader_lacks(r, "/run/rounding", err);
+        if (!chosen || chosen[i])
+            blocks[kept++] = next;
+        next += points;
+        left -= points;
+    }
+    r->contents.rounding = blocks;
+    return QL_OK;
+}
+
 ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t pattern_count, ql_error *err)
 {
     if (reader->format == 1)
@@ -135,14 +160,33 @@ ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t 
         QL_TRY(choose(reader, patterns[i], chosen, err));
     ql_correlator *correlators = QL_NEW(reader->arena, ql_correlator, count);
     for (size_t i = 0; i < count; i++) {
-        if (pattern_count && !chosen[i])
-            continue;
         if (!has_sound_size(reader, &reader->all[i]))
             return ql_reader_lacks(reader, ql_arena_printf(reader->arena, "/correlators/%s", reader->all[i].name), err);
-        correlators[kept++] = reader->all[i];
+        if (!pattern_count || chosen[i])
+            correlators[kept++] = reader->all[i];
     }
     reader->contents.correlators = correlators;
     reader->contents.correlator_count = kept;
+    return read_rounding(reader, pattern_count ? chosen : NULL, err);
+}
+
+ql_status ql_reader_digests(ql_reader *reader, ql_error *err)
+{
+    if (H5Lexists(reader->file, "run/digests", H5P_DEFAULT) == 0)
+        return QL_OK;
+    int64_t length[H5S_MAX_RANK] = {0};
+    hid_t dataset = H5Dopen2(reader->file, "run/digests", H5P_DEFAULT);
+    bool sound = ql_fetch_shape(dataset, length) == 2 && length[1] >= QL_DIGEST_ROW_WORDS;
+    ql_hdf5_release(dataset);
+    size_t words;
+    ql_digest_rows rows = {
+        ql_fetch_numbers(reader->arena, reader->file, QL_DATASET, "run/digests", H5T_NATIVE_UINT64, &words),
+        (size_t)length[0], (size_t)length[1]};
+    for (size_t i = 0; sound && i < rows.count; i++)
+        sound = rows.words && ql_digest_row_at(rows, i)->entry < reader->contents.run.entries.count;
+    if (!sound)
+        return ql_reader_lacks(reader, "/run/digests", err);
+    reader->contents.run.digests = rows;
     return QL_OK;
 }
 

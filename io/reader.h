@@ -24,6 +24,8 @@ void ql_reader_close(ql_reader *reader); /* Accepts a closed or zeroed one. */
 /* Fills in the correlators, in the job's order: all of them, or those whose names match a shell pattern. */
 ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t pattern_count, ql_error *err);
 
+ql_status ql_reader_digests(ql_reader *reader, ql_error *err); /* Fills in the record's, if the file has them. */
+
 /* Reads a correlator for every configuration. It may come from another file's list, but must have that shape here. */
 ql_status ql_reader_values(const ql_reader *reader, const ql_correlator *correlator, ql_complex *out, ql_error *err);
 

@@ -1,1 +1,1 @@
-ql_add_library(analysis SOURCES estimate.c USES m)
+ql_add_library(analysis SOURCES estimate.c phases.c USES ql_base m)

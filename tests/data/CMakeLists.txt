@@ -1,6 +1,6 @@
 ql_add_suite(store SOURCES test_store.c folder.c USES ql_io)
 ql_add_suite(output SOURCES test_output.c folder.c USES ql_io)
-foreach(subject damage format_1 formats layouts overwrite results sample sbt_samples)
+foreach(subject configurations damage export format_1 formats layouts overwrite results sample sbt_samples)
   ql_add_script(${subject} test_${subject}.py)
 endforeach()
 ql_add_script(analysis_packages test_packages.py LABELS slow)

@@ -45,6 +45,13 @@ class Format1(InEmptyFolder):
             self.assertEqual(list(file["correlators/group/matrix"].dims[3][0].asstr()), ["first", "second"])
             self.assertEqual(file["run/job"][()], Path("job.yaml").read_bytes())
 
+    def test_sources_are_joined_and_a_changed_weight_is_refused(self):
+        self.quarkloom("merge", "10.h5", "20.h5", "10-source-1.h5", "-o", "mean.h5", "--average-sources")
+        self.assert_close(
+            correlators("mean.h5")["c"], np.array([expected(10, (0, 1, 2)).mean(0), expected(20).mean(0)])
+        )
+        self.refused(["same configuration", "`weight`"], "merge", "10.h5", "10-weight-2.h5", "-o", "never.h5")
+
     def test_a_finished_output_resumes_until_its_data_change(self):
         self.assertIn("finished already", self.quarkloom(*RUN, "-o", "10.h5", "--resume").stderr)
         np.save("x.10.npy", data(20))

@@ -25,6 +25,7 @@ static const ql_output output = {
     correlators,
     2,
     values,
+    NULL,
     {.job_text = "job", .variables = {variables, 2}, .counters = {counters, 1}, .job_fingerprint = UINT64_MAX - 1}};
 
 static ql_error err;

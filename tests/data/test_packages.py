@@ -30,7 +30,7 @@ class Packages(WithEnsemble):
 
     def test_gvar(self):
         files, stacked = self.make_outputs()
-        done = self.quarkloom("merge", *files, "-o", "g.h5", "--format=gvar", "--memory=3000")
+        done = self.quarkloom("merge", *files, "-o", "g.h5", "--format=gvar", "--part=real", "--memory=3000")
         self.assertIn("position 0 of each correlator is the separation 3", done.stderr)
         real, imaginary = gvar.dataset.Dataset("g.h5"), gvar.dataset.Dataset("g.h5", h5group="[extra]/imaginary")
         self.assertEqual(len(real), 1 + 3 + 4 + 3)
@@ -44,7 +44,7 @@ class Packages(WithEnsemble):
 
     def test_pyerrors(self):
         files, stacked = self.make_outputs()
-        self.quarkloom("merge", *files, "-o", "pe", "--format=pyerrors")
+        self.quarkloom("merge", *files, "-o", "pe", "--format=pyerrors", "--part=real")
         self.refused(["pe.100.h5 already exists"], "merge", *files, "-o", "pe.h5", "--format=pyerrors")
         self.refused(["which this command reads"], "merge", *files, "-o", "out", "--format=pyerrors", "--force")
         for group, attrs, part, values in (

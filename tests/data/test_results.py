@@ -100,12 +100,11 @@ class Merge(WithEnsemble):
         self.quarkloom("merge", first, "shifted.h5", "-o", "ok.h5", "--average-sources", "--vary=cfg", "--vary=shift")
         self.assert_close(correlators("ok.h5")["plain"], np.mean([stacked["plain"][0], shifted["plain"]], axis=1))
 
-    def test_a_variable_that_chooses_no_data_gets_a_warning(self):
+    def test_a_variable_that_chooses_no_data_makes_no_configuration(self):
         files, _ = self.make_outputs([100, 110])
         self.assertEqual(self.quarkloom("merge", *files, "-o", "both.h5").stderr, "")
         self.run_job(JOB, "--set=cfg=100", "--set=stream=b", output="twin.h5")
-        done = self.quarkloom("merge", files[0], "twin.h5", "-o", "twins.h5")
-        self.assertIn("out.100.h5 and twin.h5 hold the same numbers", done.stderr)
+        self.refused(["same configuration", "`stream`"], "merge", files[0], "twin.h5", "-o", "twins.h5")
 
 
 class Show(WithEnsemble):
