@@ -19,7 +19,7 @@ ql_add_library(io
     # Ensembles.
     configurations.c ensemble.c export.c merge.c pyerrors_files.c run_data.c
     # A run's job and its checkpoint.
-    checkpoint.c destination.c loaded_job.c loops.c
+    checkpoint.c destination.c loaded_job.c loops.c spin_check.c
     # What a command may write over.
     data_files.c overwrite.c
     # What both use.

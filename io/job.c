@@ -88,7 +88,7 @@ static ql_status read_sections(ql_job_reader *r)
     }
     int basis = QL_DEGRAND_ROSSI;
     if (spin)
-        QL_TRY(ql_read_choice(r, spin, "`spin`", (const char *[]){"degrand-rossi", "dirac-pauli"}, &basis));
+        QL_TRY(ql_read_choice(r, spin, "`spin`", ql_spin_basis_names, &basis));
     QL_TRY(ql_read_sets(r));
     QL_TRY(ql_read_tensors(r));
     QL_TRY(ql_declare_operators(r));

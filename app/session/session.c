@@ -5,6 +5,7 @@
 #include "app/session/report.h"
 #include "io/destination.h"
 #include "io/overwrite.h"
+#include "io/spin_check.h"
 
 #include <inttypes.h>
 
@@ -74,6 +75,7 @@ static ql_status load(void *context, ql_workload *workload, ql_error *err)
 {
     run *r = context;
     QL_TRY(open_job(r, err));
+    QL_TRY(ql_check_spin_basis(&r->loaded, r->session->supplies, err));
     *workload = (ql_workload){.diagrams = &r->loaded.expansion.diagrams,
                               .entries = r->loaded.job.entries,
                               .entry_count = r->loaded.job.entry_count,

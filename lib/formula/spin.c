@@ -37,6 +37,18 @@ static ql_complex pauli(int number, int row, int column)
     return ql_complex_of(REAL[number][row][column], number == 2 ? row - column : 0);
 }
 
+const char *const ql_spin_basis_names[] = {[QL_DEGRAND_ROSSI] = "degrand-rossi", [QL_DIRAC_PAULI] = "dirac-pauli"};
+
+void ql_spin_gamma(ql_spin_basis basis, int mu, ql_complex matrix[16])
+{
+    const struct gamma *gamma = &GAMMAS[basis][mu - 1];
+    memset(matrix, 0, sizeof *matrix * SPINS * SPINS); /* Adding to it leaves no -0: constants are compared as bytes. */
+    for (int a = 0; a < SPINS; a++)
+        for (int b = 0; b < SPINS; b++)
+            matrix[a * SPINS + b] +=
+                gamma->sign * pauli(gamma->blocks, a / 2, b / 2) * pauli(gamma->within, a % 2, b % 2);
+}
+
 ql_status ql_spin_declare_gammas(ql_draft *draft, ql_spin_basis basis)
 {
     static const char *const NAMES[] = {"g1", "g2", "g3", "g4", "g5"};
@@ -46,12 +58,8 @@ ql_status ql_spin_declare_gammas(ql_draft *draft, ql_spin_basis basis)
         symbols[k] = draft->meanings.items[name].symbol;
         if (symbols[k] != QL_NONE && draft->symbols.items[symbols[k]].kind <= QL_SYMBOL_DEFINITION)
             continue;
-        const struct gamma *gamma = &GAMMAS[basis][k];
         ql_complex *matrix = QL_NEW(draft->arena, ql_complex, SPINS * SPINS);
-        for (int a = 0; a < SPINS; a++)
-            for (int b = 0; b < SPINS; b++)
-                matrix[a * SPINS + b] +=
-                    gamma->sign * pauli(gamma->blocks, a / 2, b / 2) * pauli(gamma->within, a % 2, b % 2);
+        ql_spin_gamma(basis, (int)k + 1, matrix);
         symbols[k] = (uint32_t)draft->symbols.count;
         QL_TRY(ql_draft_declare(draft, (ql_symbol){QL_SYMBOL_GAMMA, NAMES[k], .index_count = 2, .matrix = matrix}));
     }

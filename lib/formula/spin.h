@@ -5,7 +5,11 @@
 #include "base/text.h"
 #include "formula/draft.h"
 
-typedef enum ql_spin_basis { QL_DEGRAND_ROSSI, QL_DIRAC_PAULI } ql_spin_basis;
+typedef enum ql_spin_basis { QL_DEGRAND_ROSSI, QL_DIRAC_PAULI, QL_SPIN_BASES } ql_spin_basis;
+
+extern const char *const ql_spin_basis_names[QL_SPIN_BASES]; /* As `spin` takes them. */
+
+void ql_spin_gamma(ql_spin_basis basis, int mu, ql_complex matrix[16]); /* g1 to g5, row-major. */
 
 /* Declares those of g1 to g5 that no tensor or definition has replaced. */
 ql_status ql_spin_declare_gammas(ql_draft *draft, ql_spin_basis basis);

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "tensor/numbers.h"
+
 #include <string.h>
 
 double ql_term_flops(const ql_term *term, const ql_loop *loops)
@@ -19,6 +21,32 @@ double ql_node_flops(const ql_plan *plan, uint32_t node)
     for (uint32_t i = 0; n->kind == QL_NODE_COMPUTED && i < n->count; i++)
         flops += ql_term_flops(&plan->terms[n->first + i], plan->loops);
     return flops;
+}
+
+void ql_plan_leaf_keys(const ql_plan *plan, uint32_t leaf, size_t pair, ql_key_value keys[QL_MAX_KEYS])
+{
+    const ql_node *node = &plan->nodes[leaf];
+    for (uint32_t i = 0; i < node->count; i++)
+        keys[i] = ql_key_select(plan->keys, plan->leaf_keys[node->first + i], ql_pair_at(&plan->times, pair),
+                                plan->times.extent);
+}
+
+ql_status ql_plan_read_leaf(const ql_plan *plan, uint32_t leaf, size_t pair, const ql_source *source,
+                            ql_precision precision, void *out, ql_error *err)
+{
+    const ql_node *node = &plan->nodes[leaf];
+    if (node->kind == QL_NODE_STORED) {
+        ql_key_value keys[QL_MAX_KEYS] = {{0}};
+        ql_plan_leaf_keys(plan, leaf, pair, keys);
+        return source->read(source->context, node->entry, keys, precision, out, err);
+    }
+    if (node->kind == QL_NODE_SIGN)
+        ql_tensor_put(out, precision, 0,
+                      ql_keys_sign(plan->keys, plan->leaf_keys + node->first, node->count,
+                                   ql_pair_at(&plan->times, pair), plan->times.extent));
+    for (size_t i = 0; node->kind == QL_NODE_CONSTANT && i < node->count; i++)
+        ql_tensor_put(out, precision, i, plan->constants[node->first + i]);
+    return QL_OK;
 }
 
 static ql_complex operand(const ql_complex *registers, uint32_t at, bool conjugated)

@@ -6,8 +6,7 @@
 #ifndef QL_PLAN_PLAN_H
 #define QL_PLAN_PLAN_H
 
-#include "tensor/key.h"
-#include "tensor/shape.h"
+#include "tensor/source.h"
 
 enum { QL_MAX_LOOPS = 48 };
 
@@ -95,6 +94,11 @@ typedef struct ql_plan {
 /* 8 for each complex multiply-add. A plain copy (overwriting, with a coefficient of 1) has none. */
 double ql_term_flops(const ql_term *term, const ql_loop *loops);
 double ql_node_flops(const ql_plan *plan, uint32_t node);
+
+/* The keys of a stored leaf, and the numbers of any leaf, at the pair of that number. */
+void ql_plan_leaf_keys(const ql_plan *plan, uint32_t leaf, size_t pair, ql_key_value keys[QL_MAX_KEYS]);
+ql_status ql_plan_read_leaf(const ql_plan *plan, uint32_t leaf, size_t pair, const ql_source *source,
+                            ql_precision precision, void *out, ql_error *err);
 
 /* Turns one pair's slots into its `value_count` correlator values, always in the same order of operations.
  * `registers` has room for `register_count` numbers and begins with the slots, which are left as they are. */

@@ -261,6 +261,9 @@ ql_status ql_probe_flavour(ql_expander *x, uint32_t quark);
 ql_status ql_line_terms(ql_expander *x, const ql_field *field, const ql_field *antifield, const ql_use *current,
                         bool is_opened, ql_monomials *terms);
 
+/* sample.c: the outputs of ql_wick_sample. */
+ql_status ql_add_sample(ql_expander *x, uint32_t symbol, int64_t *value_count);
+
 /* networks.c */
 ql_status ql_count_pairings(ql_expander *x, ql_open_batch *batch);
 ql_status ql_make_networks(ql_expander *x, size_t first_batch);

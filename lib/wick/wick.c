@@ -250,6 +250,10 @@ static void hand_over(ql_expander *x, ql_expansion *out)
                                                batch->instances.count, slot_count};
         out->pairings += (int64_t)(batch->networks.count * batch->instances.count);
     }
+    bool *has_quark = QL_NEW(x->result, bool, x->job->quark_count);
+    for (size_t quark = 0; quark < x->job->quark_count; quark++)
+        has_quark[quark] = x->flavours[quark].is_probed;
+    out->has_quark = has_quark;
     out->has_open_loops = x->has_open_loop;
     d->times = x->job->times;
     d->batches = batches;
@@ -273,8 +277,18 @@ static void warn_of_zeros(const ql_job *job, const request_state *states, const 
         ql_warn(warnings, (ql_place){job->files[0].name, 0, 0}, "so are %zu more correlators", count - MOST_WARNINGS);
 }
 
-static ql_status attempt(ql_expander *x, const ql_warnings *warnings, ql_expansion *out)
+typedef struct call {
+    const ql_job *job;
+    const ql_source *source;
+    const ql_warnings *warnings;
+    bool seeks_open_loops;
+    uint32_t sampled; /* A symbol to expand in place of the correlators, or QL_NONE. */
+    ql_expansion *out;
+} call;
+
+static ql_status attempt(ql_expander *x, const call *c)
 {
+    ql_expansion *out = c->out;
     ql_key_table_init(&x->keys, x->result, &x->job->times);
     x->t = ql_key_time(&x->keys, 1, 1);
     x->t0 = ql_key_time(&x->keys, 1, 0);
@@ -282,22 +296,15 @@ static ql_status attempt(ql_expander *x, const ql_warnings *warnings, ql_expansi
     x->flavours = QL_NEW(x->scratch, ql_flavour, x->job->quark_count);
     ql_terms_init(x);
     request_state *states = QL_NEW(x->scratch, request_state, x->job->request_count);
-    QL_TRY(add_requests(x, states, out));
+    QL_TRY(c->sampled == QL_NONE ? add_requests(x, states, out)
+                                 : ql_add_sample(x, c->sampled, &out->diagrams.value_count));
     QL_TRY(complete(x));
     ql_status status = require_shapes(x, out);
     hand_over(x, out);
     if (status == QL_OK)
-        warn_of_zeros(x->job, states, warnings);
+        warn_of_zeros(x->job, states, c->warnings);
     return status;
 }
-
-typedef struct call {
-    const ql_job *job;
-    const ql_source *source;
-    const ql_warnings *warnings;
-    bool seeks_open_loops;
-    ql_expansion *out;
-} call;
 
 static ql_status contract(ql_arena *arena, void *context, ql_error *err)
 {
@@ -309,7 +316,7 @@ static ql_status contract(ql_arena *arena, void *context, ql_error *err)
         x.scratch = ql_arena_child(arena);
         *c->out = (ql_expansion){0};
         bool kept_optional = lessons.keeps_optional;
-        ql_status status = attempt(&x, c->warnings, c->out);
+        ql_status status = attempt(&x, c);
         ql_arena_destroy(x.scratch);
         if (status != QL_STOPPED || !(x.has_late_shape || lessons.keeps_optional != kept_optional))
             return status;
@@ -321,12 +328,19 @@ ql_status ql_wick_contract(ql_arena *arena, const ql_job *job, const ql_source *
                            ql_expansion *out, ql_error *err)
 {
     *out = (ql_expansion){0};
-    return ql_arena_run(arena, contract, &(call){job, source, warnings, false, out}, err);
+    return ql_arena_run(arena, contract, &(call){job, source, warnings, false, QL_NONE, out}, err);
 }
 
 ql_status ql_wick_open_loops(ql_arena *arena, const ql_job *job, const ql_source *source, ql_expansion *out,
                              ql_error *err)
 {
     *out = (ql_expansion){0};
-    return ql_arena_run(arena, contract, &(call){job, source, NULL, true, out}, err);
+    return ql_arena_run(arena, contract, &(call){job, source, NULL, true, QL_NONE, out}, err);
+}
+
+ql_status ql_wick_sample(ql_arena *arena, const ql_job *job, const ql_source *source, uint32_t symbol,
+                         ql_expansion *out, ql_error *err)
+{
+    *out = (ql_expansion){0};
+    return ql_arena_run(arena, contract, &(call){job, source, NULL, false, symbol, out}, err);
 }

@@ -10,8 +10,9 @@ typedef struct ql_expansion {
     ql_diagrams diagrams;
     const ql_correlator *correlators; /* In the order of their values. */
     size_t correlator_count;
-    int64_t pairings;    /* For one pair, with every term multiplied out and nothing merged. */
-    bool has_open_loops; /* It uses a current that can pair with itself and gives no `loop`. */
+    int64_t pairings;      /* For one pair, with every term multiplied out and nothing merged. */
+    const bool *has_quark; /* For each of the job's quarks: some correlator has its fields. */
+    bool has_open_loops;   /* It uses a current that can pair with itself and gives no `loop`. */
 
     /* Set with a failure when the source has no tensor at all of an entry that the job needs. `diagrams` then has only
      * its times, keys and tensors, without shapes: enough to list everything that is missing. */
@@ -28,5 +29,10 @@ ql_status ql_wick_contract(ql_arena *arena, const ql_job *job, const ql_source *
  * whose quarks have one too, share their unknown loop, so the diagrams of u - d are equal and opposite. */
 ql_status ql_wick_open_loops(ql_arena *arena, const ql_job *job, const ql_source *source, ql_expansion *out,
                              ql_error *err);
+
+/* The same for a tensor or definition, with `t` and `t0` for its keys. A line [4, 4, N, N] gives the values
+ * [i][j][a][b] for up to 8 evenly spaced vectors, a 4 x 4 matrix gives [a][b], and anything else none. */
+ql_status ql_wick_sample(ql_arena *arena, const ql_job *job, const ql_source *source, uint32_t symbol,
+                         ql_expansion *out, ql_error *err);
 
 #endif
