@@ -1,6 +1,6 @@
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 set(QUARKLOOM_HDF5_VERSION ${HDF5_VERSION} PARENT_SCOPE)
-find_package(ZLIB REQUIRED)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate) # For its CRC-32, which outruns the disk.
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
 add_library(ql_hdf5 INTERFACE)
 target_include_directories(ql_hdf5 SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
@@ -27,5 +27,5 @@ ql_add_library(io
   USES
     ql_analysis ql_formula ql_plan ql_sample ql_tensor ql_wick
     PkgConfig::YAML
-    ql_hdf5 Threads::Threads ZLIB::ZLIB
+    ql_hdf5 Threads::Threads PkgConfig::DEFLATE
 )

@@ -109,9 +109,15 @@ ql_status ql_array_open(const ql_entry *entry, const char *path, const char *dat
     return status;
 }
 
+void ql_array_share(ql_array *array)
+{
+    if (array)
+        array->sharers++;
+}
+
 void ql_array_close(ql_array *array)
 {
-    if (!array)
+    if (!array || array->sharers-- > 0)
         return;
     array->ops->close(array);
     free(array->name);

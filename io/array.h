@@ -1,4 +1,5 @@
-/* Stored arrays of any format, behind one interface. Errors name the file. One thread at a time may use an array. */
+/* Stored arrays of any format, behind one interface. Errors name the file.
+ * One thread at a time opens, checks and closes arrays. Others may meanwhile read those that are not `serial`. */
 #ifndef QL_IO_ARRAY_H
 #define QL_IO_ARRAY_H
 
@@ -34,6 +35,9 @@ struct ql_array {
     int64_t length[QL_MAX_AXES]; /* None is 0, and the array's bytes as complex doubles fit in an int64_t. */
     ql_element element;
     bool column_major;
+    bool serial;          /* It is read through a library that takes one thread at a time. */
+    bool reads_are_dear;  /* A box is best read in one call. */
+    int sharers;          /* How many others have to close it too. */
     uint64_t stamp;       /* Of its files' names, sizes and modification times. */
     size_t cache_bytes;   /* The memory that it may hold while open, where that is much. */
     const char *metadata; /* What the file says of itself, or NULL. */
@@ -47,6 +51,9 @@ ql_status ql_format_of(const char *path, ql_format *out, ql_error *err);
 ql_status ql_array_open(const ql_entry *entry, const char *path, const char *dataset, const ql_array *sibling,
                         ql_array **out, ql_error *err);
 void ql_array_close(ql_array *array); /* Accepts NULL. */
+
+/* Keeps an array open until one more call of ql_array_close. Accepts NULL. */
+void ql_array_share(ql_array *array);
 
 /* The formats. After a failure *out may be a half-made array, which the caller closes. */
 ql_status ql_array_open_values(const ql_entry *entry, ql_array **out, ql_error *err);
@@ -63,6 +70,10 @@ ql_status ql_array_describe_sbt(ql_array *array, ql_phrase *text, ql_error *err)
 /* For the formats: a zeroed struct of `size` bytes, with its ops and name set. */
 ql_status ql_array_create(size_t size, const ql_array_ops *ops, ql_array **out, ql_error *err, const char *name_format,
                           ...) QL_PRINTF(5, 6);
+/* For the formats: `read` of an array whose elements lie one after another in a file, from `offset` on. */
+struct ql_input;
+ql_status ql_array_read_flat(const ql_array *array, const struct ql_input *input, int64_t offset, const ql_box *box,
+                             void *out, ql_error *err);
 /* For the formats: checks what struct ql_array promises of `length`. */
 ql_status ql_array_count(const ql_array *array, int64_t *elements, ql_error *err);
 

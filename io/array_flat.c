@@ -15,15 +15,29 @@ typedef struct flat_array {
     int64_t offset;
 } flat_array;
 
+/* Adds the position of the box's first element to `offset`. */
+static ql_transfer transfer_of_box(const ql_array *array, const ql_box *box, int64_t *offset)
+{
+    ql_transfer transfer = ql_transfer_of(array, box->count, array->length, box->count);
+    for (int axis = 0; axis < array->rank; axis++)
+        *offset += box->start[axis] * transfer.axes[axis].from;
+    return transfer;
+}
+
+ql_status ql_array_read_flat(const ql_array *array, const ql_input *input, int64_t offset, const ql_box *box, void *out,
+                             ql_error *err)
+{
+    ql_transfer transfer = transfer_of_box(array, box, &offset);
+    return ql_input_transfer(input, offset, transfer, out, err);
+}
+
 static ql_status flat_read(ql_array *array, const ql_box *box, void *out, ql_error *err)
 {
     const flat_array *flat = (const flat_array *)array;
-    ql_transfer transfer = ql_transfer_of(array, box->count, array->length, box->count);
-    int64_t offset = flat->offset;
-    for (int axis = 0; axis < array->rank; axis++)
-        offset += box->start[axis] * transfer.axes[axis].from;
     if (!flat->values)
-        return ql_input_transfer(&flat->input, offset, transfer, out, err);
+        return ql_array_read_flat(array, &flat->input, flat->offset, box, out, err);
+    int64_t offset = 0;
+    ql_transfer transfer = transfer_of_box(array, box, &offset);
     ql_memory_transfer((const char *)flat->values + offset, transfer, out);
     return QL_OK;
 }

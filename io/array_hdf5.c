@@ -19,6 +19,8 @@ typedef struct hdf5_array {
     hid_t file, dataset, space, memory_type;
     bool chunked, unwritten;
     int64_t chunk[QL_MAX_AXES];
+    ql_input input; /* Unless the array is serial: HDF5's own descriptor, and where the elements begin. */
+    int64_t offset;
 } hdf5_array;
 
 static ql_status cannot(const ql_array *array, const char *verb, ql_error *err)
@@ -58,6 +60,8 @@ static ql_status hdf5_check(ql_array *array, const ql_box *box, ql_error *err)
 static ql_status hdf5_read(ql_array *array, const ql_box *box, void *out, ql_error *err)
 {
     const hdf5_array *self = (const hdf5_array *)array;
+    if (!array->serial)
+        return ql_array_read_flat(array, &self->input, self->offset, box, out, err);
     hsize_t start[QL_MAX_AXES] = {0}, count[QL_MAX_AXES] = {0};
     for (int axis = 0; axis < array->rank; axis++) {
         start[axis] = (hsize_t)box->start[axis];
@@ -240,11 +244,32 @@ static ql_status refuse_external(const hdf5_array *self, hid_t creation, ql_erro
         self->base.name, name);
 }
 
+/* HDF5 serves one thread at a time. So a contiguous dataset that needs no conversion is read past it, from the file
+ * that holds it, which after an external link is not the one that the job names. */
+static void find_elements(hdf5_array *self)
+{
+    hid_t stored = H5Dget_type(self->dataset), file = H5Iget_file_id(self->dataset), access = H5Fget_access_plist(file);
+    haddr_t offset = H5Dget_offset(self->dataset);
+    hsize_t bytes = (hsize_t)H5Sget_simple_extent_npoints(self->space) * self->base.element.bytes;
+    void *descriptor;
+    if (offset < (haddr_t)INT64_MAX - bytes && H5Dget_storage_size(self->dataset) == bytes &&
+        H5Tequal(stored, self->memory_type) > 0 && H5Pget_driver(access) == H5FD_SEC2 &&
+        H5Fget_vfd_handle(file, access, &descriptor) >= 0) {
+        self->input = (ql_input){.path = self->base.name, .descriptor = *(const int *)descriptor};
+        self->offset = (int64_t)offset;
+        self->base.serial = self->base.reads_are_dear = false;
+    }
+    ql_hdf5_release(access);
+    ql_hdf5_release(file);
+    ql_hdf5_release(stored);
+}
+
 static ql_status read_layout(hdf5_array *self, const char *dataset, ql_error *err)
 {
     hid_t creation = H5Dget_create_plist(self->dataset);
     H5D_layout_t layout = H5Pget_layout(creation);
     ql_status status = QL_OK;
+    self->base.serial = self->base.reads_are_dear = true;
     if (layout == H5D_CHUNKED)
         status = read_chunking(self, creation, dataset, err);
     else if (layout == H5D_VIRTUAL)
@@ -256,6 +281,8 @@ static ql_status read_layout(hdf5_array *self, const char *dataset, ql_error *er
     else
         self->unwritten = H5Dget_storage_size(self->dataset) == 0;
     ql_hdf5_release(creation);
+    if (status == QL_OK && layout == H5D_CONTIGUOUS)
+        find_elements(self);
     return status;
 }
 

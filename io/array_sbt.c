@@ -5,11 +5,14 @@
 
 #include <glob.h>
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
 /* Up to this size all checksums are verified at the first read; past it, only those of the blocks that are read. */
 enum { VERIFY_ALL_BYTES = 16 << 20 };
+enum { CHECKSUM_LOCKS = 61 }; /* Shared among the checksums, so that threads verify different ones side by side. */
 
 typedef struct piece {
     int64_t first, last; /* The least and greatest row-major position among the block's cells. */
@@ -25,8 +28,9 @@ typedef struct sbt_array {
     ql_sbt_index *parts;
     size_t part_count;
     QL_VEC(piece) pieces; /* One for each block, by `first`. */
-    ql_input input;       /* The part that was last used. */
-    bool verify_all;
+    ql_input input;       /* The last part. Any other is opened for each read. */
+    atomic_bool verify_all;
+    pthread_mutex_t locks[CHECKSUM_LOCKS];
 } sbt_array;
 
 /* What a block and a box share along one axis: two stretches at most, as the block may wrap. */
@@ -168,32 +172,45 @@ static ql_status sbt_check(ql_array *array, const ql_box *box, ql_error *err)
                    held ? "some of the cells are in no block" : "no block holds these cells");
 }
 
-static ql_status use_part(sbt_array *self, const ql_sbt_index *part, ql_error *err)
+/* In place of the part that `input` has, unless it is the same. */
+static ql_status open_part(const ql_sbt_index *part, ql_input *input, ql_error *err)
 {
-    if (self->input.path == part->path)
+    if (input->path == part->path)
         return QL_OK;
-    ql_input_close(&self->input);
-    QL_TRY(ql_input_open(part->path, &self->input, err));
-    if (self->input.stamp == part->stamp)
-        return QL_OK;
-    ql_input_close(&self->input);
-    return ql_fail(err, QL_ERR_INPUT, "%s changed while it was being read", part->path);
+    ql_input_close(input);
+    QL_TRY(ql_input_open(part->path, input, err));
+    return input->stamp == part->stamp ? QL_OK
+                                       : ql_fail(err, QL_ERR_INPUT, "%s changed while it was being read", part->path);
 }
 
-static ql_status verify(sbt_array *self, const piece *p, ql_error *err)
+static ql_status verify(sbt_array *self, const piece *p, const ql_input *input, ql_error *err)
 {
-    QL_TRY(use_part(self, p->part, err));
-    return ql_sbt_verify(&self->input, p->part, p->block, err);
+    bool is_for_part = p->part->checksums == QL_SBT_FILE_CHECKSUM;
+    pthread_mutex_t *lock =
+        &self->locks[(is_for_part ? p->part - self->parts : p - self->pieces.items) % CHECKSUM_LOCKS];
+    pthread_mutex_lock(lock);
+    ql_status status = ql_sbt_verify(input, p->part, p->block, err);
+    pthread_mutex_unlock(lock);
+    return status;
 }
 
-static ql_status read_piece(sbt_array *self, const piece *p, const ql_box *box, char *out, ql_error *err)
+/* Verifies the block, and reads what the box has of it. Without a box it only verifies. */
+static ql_status read_piece(sbt_array *self, const piece *p, const ql_box *box, char *out, ql_input *opened,
+                            ql_error *err)
 {
     const ql_array *array = &self->base;
     overlap shared[QL_MAX_AXES] = {0};
     int64_t stretches[QL_MAX_AXES], chosen[QL_MAX_AXES] = {0};
-    if (!intersect(array, p->block, box, shared, stretches))
+    if (box && !intersect(array, p->block, box, shared, stretches))
         return QL_OK;
-    QL_TRY(verify(self, p, err));
+    const ql_input *input = &self->input;
+    if (input->path != p->part->path) {
+        QL_TRY(open_part(p->part, opened, err));
+        input = opened;
+    }
+    QL_TRY(verify(self, p, input, err));
+    if (!box)
+        return QL_OK;
     do {
         ql_transfer transfer = ql_transfer_of(array, box->count, p->block->size, box->count);
         int64_t from = p->block->values.offset, to = 0;
@@ -202,16 +219,27 @@ static ql_status read_piece(sbt_array *self, const piece *p, const ql_box *box, 
             from += shared[axis].in_block[chosen[axis]] * transfer.axes[axis].from;
             to += shared[axis].in_box[chosen[axis]] * transfer.axes[axis].to;
         }
-        QL_TRY(ql_input_transfer(&self->input, from, transfer, out + to, err));
+        QL_TRY(ql_input_transfer(input, from, transfer, out + to, err));
     } while (ql_next_index(chosen, stretches, array->rank));
     return QL_OK;
 }
 
+static ql_status read_pieces(sbt_array *self, size_t first, size_t end, const ql_box *box, char *out, ql_error *err)
+{
+    ql_input opened = {0};
+    ql_status status = QL_OK;
+    for (size_t i = first; i < end && status == QL_OK; i++)
+        status = read_piece(self, &self->pieces.items[i], box, out, &opened, err);
+    ql_input_close(&opened);
+    return status;
+}
+
 static ql_status verify_if_small(sbt_array *self, ql_error *err)
 {
-    for (size_t i = 0; self->verify_all && i < self->pieces.count; i++)
-        QL_TRY(verify(self, &self->pieces.items[i], err));
-    self->verify_all = false;
+    if (self->verify_all) {
+        QL_TRY(read_pieces(self, 0, self->pieces.count, NULL, NULL, err));
+        self->verify_all = false;
+    }
     return QL_OK;
 }
 
@@ -235,15 +263,16 @@ static ql_status sbt_read(ql_array *array, const ql_box *box, void *out, ql_erro
     sbt_array *self = (sbt_array *)array;
     QL_TRY(verify_if_small(self, err));
     size_t at;
-    for (size_t end = candidates(self, box, &at); at < end; at++)
-        QL_TRY(read_piece(self, &self->pieces.items[at], box, out, err));
-    return QL_OK;
+    size_t end = candidates(self, box, &at);
+    return read_pieces(self, at, end, box, out, err);
 }
 
 static void sbt_close(ql_array *array)
 {
     sbt_array *self = (sbt_array *)array;
     ql_input_close(&self->input);
+    for (int i = 0; i < CHECKSUM_LOCKS; i++)
+        pthread_mutex_destroy(&self->locks[i]);
     globfree(&self->part_names);
     ql_arena_destroy(self->arena);
 }
@@ -308,6 +337,7 @@ static ql_status index_parts(ql_arena *arena, void *context, ql_error *err)
         p->reach = reach = QL_MAX(reach, p->last);
         bytes += p->block->values.bytes;
     }
+    self->base.reads_are_dear = self->part_count > 1;
     self->verify_all = bytes <= VERIFY_ALL_BYTES;
     return QL_OK;
 }
@@ -316,6 +346,8 @@ ql_status ql_array_open_sbt(const char *path, ql_array **out, ql_error *err)
 {
     QL_TRY(ql_array_create(sizeof(sbt_array), &sbt_ops, out, err, "%s", path));
     sbt_array *self = (sbt_array *)*out;
+    for (int i = 0; i < CHECKSUM_LOCKS; i++)
+        pthread_mutex_init(&self->locks[i], NULL);
     if (access(path, F_OK) != 0)
         find_parts(path, &self->part_names);
     self->arena = ql_arena_create();

@@ -1,5 +1,5 @@
 /* Reading bytes, and strided arrays of them, from a regular file. Errors name the file. The caller owns each
- * ql_input; one thread uses it at a time. */
+ * ql_input; threads may share an open one. */
 #ifndef QL_IO_INPUT_H
 #define QL_IO_INPUT_H
 

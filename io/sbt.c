@@ -10,9 +10,9 @@
 #include "io/phrase.h"
 
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <math.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { SIGNATURE = 314, BUFFER_BYTES = 256 * 1024 };
 
@@ -22,7 +22,7 @@ typedef struct reader {
     ql_sbt_index *index;
     ql_error *err;
     int64_t offset;
-    uLong crc; /* Of all that was taken. */
+    uint32_t crc; /* Of all that was taken. */
 } reader;
 
 bool ql_sbt_has_signature(const char head[4])
@@ -51,7 +51,7 @@ static ql_status take(reader *r, void *out, size_t bytes)
     QL_TRY(need(r, (int64_t)bytes));
     QL_TRY(ql_input_read(r->input, r->offset, bytes, out, r->err));
     r->offset += (int64_t)bytes;
-    r->crc = crc32_z(r->crc, out, bytes);
+    r->crc = libdeflate_crc32(r->crc, out, bytes);
     return QL_OK;
 }
 
@@ -136,7 +136,7 @@ static ql_status read_chunk(reader *r)
         values->offset = r->offset;
         r->offset += values->bytes;
     }
-    uLong crc = r->crc; /* The index's checksum leaves out those of the blocks. */
+    uint32_t crc = r->crc; /* The index's checksum leaves out those of the blocks. */
     for (size_t i = first; index->checksums == QL_SBT_BLOCK_CHECKSUMS && i < index->blocks.count; i++)
         QL_TRY(take_reals(r, &index->blocks.items[i].values.checksum, 1));
     r->crc = crc;
@@ -148,7 +148,7 @@ ql_status ql_sbt_read_index(ql_arena *arena, const ql_input *input, ql_sbt_index
     *out = (ql_sbt_index){.path = input->path, .stamp = input->stamp};
     reader r = {arena, input, out, err, 0, 0};
     QL_TRY(read_header(&r));
-    uLong crc = r.crc; /* It leaves out the number of chunks too. */
+    uint32_t crc = r.crc; /* It leaves out the number of chunks too. */
     int64_t chunks;
     QL_TRY(take_counts(&r, &chunks, 1));
     r.crc = crc;
@@ -170,7 +170,7 @@ ql_status ql_sbt_read_index(ql_arena *arena, const ql_input *input, ql_sbt_index
 
 /* The CRC-32 of the CRC-32s of the pieces. */
 static ql_status checksum_of(const ql_input *input, const ql_sbt_index *index, const ql_sbt_extent *extent,
-                             Bytef *buffer, uLong *out, ql_error *err)
+                             char *buffer, uint32_t *out, ql_error *err)
 {
     *out = 0;
     for (int64_t done = 0; done < extent->bytes;) {
@@ -178,11 +178,11 @@ static ql_status checksum_of(const ql_input *input, const ql_sbt_index *index, c
         for (int64_t end = QL_MIN(done + index->piece_bytes, extent->bytes); done < end;) {
             size_t bytes = (size_t)QL_MIN(end - done, BUFFER_BYTES);
             QL_TRY(ql_input_read(input, extent->offset + done, bytes, buffer, err));
-            crc = (uint32_t)crc32_z(crc, buffer, bytes);
+            crc = libdeflate_crc32(crc, buffer, bytes);
             done += (int64_t)bytes;
         }
         crc = index->element.swapped ? __builtin_bswap32(crc) : crc;
-        *out = crc32_z(*out, (const Bytef *)&crc, sizeof crc);
+        *out = libdeflate_crc32(*out, &crc, sizeof crc);
     }
     return QL_OK;
 }
@@ -192,10 +192,10 @@ ql_status ql_sbt_verify(const ql_input *input, ql_sbt_index *index, ql_sbt_block
     ql_sbt_extent *extent = index->checksums == QL_SBT_FILE_CHECKSUM ? &index->whole : &block->values;
     if (!index->checksums || extent->verified)
         return QL_OK;
-    Bytef *buffer = malloc(BUFFER_BYTES);
+    char *buffer = malloc(BUFFER_BYTES);
     if (!buffer)
         return ql_fail(err, QL_ERR_MEMORY, "no memory to verify %s", index->path);
-    uLong checksum;
+    uint32_t checksum;
     ql_status status = checksum_of(input, index, extent, buffer, &checksum, err);
     free(buffer);
     QL_TRY(status);

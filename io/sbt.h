@@ -40,7 +40,8 @@ bool ql_sbt_is_in_parts(const char *path); /* Whether some PATH.part_N exists. *
  * under ql_arena_run. The index keeps the input's path. */
 ql_status ql_sbt_read_index(ql_arena *arena, const ql_input *input, ql_sbt_index *out, ql_error *err);
 
-/* Checks the checksum that covers a block's values, if there is one and that has not been done. */
+/* Checks the checksum that covers a block's values, if there is one and that has not been done. One thread at a time
+ * may ask for the same checksum. */
 ql_status ql_sbt_verify(const ql_input *input, ql_sbt_index *index, ql_sbt_block *block, ql_error *err);
 
 #endif

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 20 }; /* What is converted at once: it stays in the cache, and off the memory budget. */
+/* What is read, converted and checked at once: it stays in the cache, and off the memory budget. */
+enum { PIECE_BYTES = 256 << 10 };
 
 /* Rounding in a long sum, relative to the tensor's largest element. */
 static const double single_tolerance = 2e-5, double_tolerance = 1e-11;
@@ -98,38 +99,64 @@ static size_t cells_from(const ql_array *array, const ql_box *box, int axis)
     return cells;
 }
 
-/* Cuts the box along `axis` and later ones into pieces of at most `room` elements. */
-static ql_status read_converting(ql_array *array, ql_box box, int axis, void *buffer, size_t room,
-                                 ql_precision precision, char *out, ql_error *err)
+/* A box on its way from an array to the host's numbers. */
+typedef struct reading {
+    const ql_selection *selection;
+    ql_precision precision;
+    void *buffer; /* For one piece as it is stored; NULL if that needs no conversion. */
+    size_t room;  /* The elements of a piece. */
+    char *out;
+    size_t done;     /* Elements. */
+    bool not_finite; /* The element at `done` is a NaN or an infinity, and the reading has stopped. */
+} reading;
+
+static ql_status read_piece(reading *r, const ql_box *box, size_t cells, ql_error *err)
 {
+    ql_array *array = r->selection->array;
+    void *out = r->out + r->done * ql_element_bytes(r->precision);
+    if (array->serial)
+        pthread_mutex_lock(r->selection->lock);
+    ql_status status = array->ops->read(array, box, r->buffer ? r->buffer : out, err);
+    if (array->serial)
+        pthread_mutex_unlock(r->selection->lock);
+    QL_TRY(status);
+    if (r->buffer)
+        ql_element_convert(array->element, r->buffer, cells, r->precision, out);
+    size_t finite = ql_first_not_finite(out, r->precision, cells);
+    r->done += finite;
+    r->not_finite = finite < cells;
+    return QL_OK;
+}
+
+/* Cuts the box along `axis` and later ones. */
+static ql_status read_pieces(reading *r, ql_box box, int axis, ql_error *err)
+{
+    const ql_array *array = r->selection->array;
     size_t cells = cells_from(array, &box, axis);
-    if (cells <= room) {
-        QL_TRY(array->ops->read(array, &box, buffer, err));
-        ql_element_convert(array->element, buffer, cells, precision, out);
-        return QL_OK;
-    }
+    if (cells <= r->room)
+        return read_piece(r, &box, cells, err);
     size_t slab = cells_from(array, &box, axis + 1);
-    int64_t step = (int64_t)QL_MAX(room / slab, 1), end = box.start[axis] + box.count[axis];
-    for (; box.start[axis] < end; box.start[axis] += step) {
+    int64_t step = (int64_t)QL_MAX(r->room / slab, 1), end = box.start[axis] + box.count[axis];
+    for (; box.start[axis] < end && !r->not_finite; box.start[axis] += step) {
         box.count[axis] = QL_MIN(step, end - box.start[axis]);
-        QL_TRY(read_converting(array, box, slab <= room ? axis : axis + 1, buffer, room, precision, out, err));
-        out += (size_t)box.count[axis] * slab * ql_element_bytes(precision);
+        QL_TRY(read_pieces(r, box, slab <= r->room ? axis : axis + 1, err));
     }
     return QL_OK;
 }
 
-static ql_status read_box(ql_array *array, const ql_box *box, ql_precision precision, void *out, ql_error *err)
+/* For a reading that has its selection, precision and `out`. */
+static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
 {
-    if (ql_element_is_native(array->element, precision))
-        return array->ops->read(array, box, out, err);
-    size_t room = cells_from(array, box, 0);
-    if (!array->column_major && !array->cache_bytes) /* Pieces of those would each go over the same bytes again. */
-        room = QL_MIN(room, PIECE_BYTES / array->element.bytes);
-    void *buffer = malloc(room * array->element.bytes);
-    if (!buffer)
+    const ql_array *array = r->selection->array;
+    bool is_native = ql_element_is_native(array->element, r->precision);
+    bool rereads = array->column_major || array->cache_bytes; /* Each piece would go over the same bytes again. */
+    r->room = cells_from(array, box, 0);
+    if (!rereads && !(is_native && array->reads_are_dear))
+        r->room = QL_MIN(r->room, PIECE_BYTES / array->element.bytes);
+    if (!is_native && !(r->buffer = malloc(r->room * array->element.bytes)))
         return ql_fail(err, QL_ERR_MEMORY, "no memory to read %s", array->name);
-    ql_status status = read_converting(array, *box, 0, buffer, room, precision, out, err);
-    free(buffer);
+    ql_status status = read_pieces(r, *box, 0, err);
+    free(r->buffer);
     return status;
 }
 
@@ -144,14 +171,14 @@ static void index_of(const ql_shape *shape, size_t at, int64_t *index)
 /* The element is read again as it is stored, since narrowing may have made the infinity. */
 static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql_error *err)
 {
-    ql_array *array = selection->array;
+    const ql_array *array = selection->array;
     ql_box cell = selection->box;
     int64_t *index = cell.start + array->rank - selection->shape.rank;
     index_of(&selection->shape, at, index);
     for (int axis = 0; axis < array->rank; axis++)
         cell.count[axis] = 1;
     double parts[2] = {0};
-    QL_TRY(read_box(array, &cell, QL_DOUBLE, parts, err));
+    QL_TRY(read_box(&(reading){selection, QL_DOUBLE, .out = (char *)parts}, &cell, err));
     const char *what = "a number too large for single precision";
     if (isnan(parts[0]) || isnan(parts[1]))
         what = "a NaN";
@@ -167,14 +194,16 @@ ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *sy
                             void *out, ql_error *err)
 {
     const ql_shape *shape = &selection->shape;
-    QL_TRY(read_box(selection->array, &selection->box, precision, out, err));
-    size_t count = (size_t)ql_shape_elements(shape), bad = ql_first_not_finite(out, precision, count);
-    if (bad < count)
-        return explain_not_finite(selection, bad, err);
+    reading r = {selection, precision, .out = out};
+    QL_TRY(read_box(&r, &selection->box, err));
+    if (r.not_finite)
+        return explain_not_finite(selection, r.done, err);
 
     ql_element element = selection->array->element;
     bool single = precision == QL_SINGLE || (strchr("fc", element.kind) && ql_element_part_bytes(element) == 4);
     double tolerance = single ? single_tolerance : double_tolerance;
+    if (ql_tensor_is_clearly_symmetric(out, precision, shape, symmetry, tolerance))
+        return QL_OK;
     ql_asymmetry worst = ql_tensor_asymmetry(out, precision, shape, symmetry);
     if (worst.relative <= tolerance)
         return QL_OK;

@@ -5,10 +5,13 @@
 
 #include "io/array.h"
 
+#include <pthread.h>
+
 typedef struct ql_selection {
     ql_array *array; /* NULL for a random tensor. */
     ql_box box;
     ql_shape stored, shape; /* Before and after `take`. */
+    pthread_mutex_t *lock;  /* The caller sets it. It is held while a serial array is read. */
 } ql_selection;
 
 /* Applies the keys that select, and `take`. Checks them, and that the declared symmetry fits the shape. `array` is

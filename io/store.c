@@ -23,6 +23,7 @@ struct ql_store {
     ql_shelf shelf;
     ql_problems problems;
     int64_t tensors, bytes;
+    pthread_mutex_t lock; /* For the source. Only the reading of numbers goes on without it. */
 };
 
 typedef struct request {
@@ -37,7 +38,8 @@ ql_status ql_store_create(const ql_entry *entries, size_t count, int64_t extent,
 {
     *out = calloc(1, sizeof **out);
     if (*out) {
-        **out = (ql_store){ql_arena_create(), entries, calloc(count + 1, sizeof(model)), .extent = extent};
+        **out = (ql_store){ql_arena_create(), entries, calloc(count + 1, sizeof(model)), .extent = extent,
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
         if ((*out)->arena && (*out)->models)
             return QL_OK;
     }
@@ -52,6 +54,7 @@ void ql_store_destroy(ql_store *store)
         return;
     ql_shelf_close(&store->shelf);
     ql_arena_destroy(store->arena);
+    pthread_mutex_destroy(&store->lock);
     free(store->models);
     free(store);
 }
@@ -104,27 +107,55 @@ static ql_status blame(const request *r, ql_status status, ql_error *err)
     return status;
 }
 
+/* The array stays open for the request, whatever other threads open meanwhile, until end_request. */
+static ql_status begin_request(request *r, ql_error *err)
+{
+    pthread_mutex_lock(&r->store->lock);
+    ql_status status = ql_arena_run(r->store->arena, locate, r, err);
+    if (status == QL_OK)
+        ql_array_share(r->found.array);
+    pthread_mutex_unlock(&r->store->lock);
+    r->found.lock = &r->store->lock;
+    return blame(r, status, err);
+}
+
+static void end_request(const request *r)
+{
+    pthread_mutex_lock(&r->store->lock);
+    ql_array_close(r->found.array);
+    pthread_mutex_unlock(&r->store->lock);
+}
+
 static ql_status store_shape(void *context, uint32_t entry, const ql_key_value *keys, ql_shape *out, ql_error *err)
 {
     request r = {.store = context, .entry = entry, .keys = keys};
-    QL_TRY(blame(&r, ql_arena_run(r.store->arena, locate, &r, err), err));
+    QL_TRY(begin_request(&r, err));
     *out = r.found.shape;
+    end_request(&r);
     return QL_OK;
+}
+
+static void make_up_numbers(const request *r, ql_precision precision, void *out)
+{
+    const ql_entry *declared = &r->store->entries[r->entry];
+    uint64_t seed = ql_mix(declared->seed);
+    for (int k = 0; k < declared->key_count; k++)
+        seed = ql_hash_step(seed, (uint64_t)r->keys[k].value);
+    ql_tensor_random(seed, &r->found.stored, &r->found.shape, &declared->symmetry, precision, out);
 }
 
 static ql_status store_read(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision, void *out,
                             ql_error *err)
 {
     request r = {.store = context, .entry = entry, .keys = keys};
-    const ql_entry *declared = &r.store->entries[entry];
-    QL_TRY(blame(&r, ql_arena_run(r.store->arena, locate, &r, err), err));
+    QL_TRY(begin_request(&r, err));
+    ql_status status = QL_OK;
     if (r.found.array)
-        return blame(&r, ql_selection_read(&r.found, &declared->symmetry, precision, out, err), err);
-    uint64_t seed = ql_mix(declared->seed);
-    for (int k = 0; k < declared->key_count; k++)
-        seed = ql_hash_step(seed, (uint64_t)keys[k].value);
-    ql_tensor_random(seed, &r.found.stored, &r.found.shape, &declared->symmetry, precision, out);
-    return QL_OK;
+        status = ql_selection_read(&r.found, &r.store->entries[entry].symmetry, precision, out, err);
+    else
+        make_up_numbers(&r, precision, out);
+    end_request(&r);
+    return blame(&r, status, err);
 }
 
 ql_source ql_store_source(ql_store *store)

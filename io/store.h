@@ -1,7 +1,7 @@
 /* The stored tensors of a job: HDF5, .npy, .sbt and raw files, inline values and random numbers.
  *
- * Files are opened when a tensor of theirs is first asked for, and only a few stay open. One thread at a time may use
- * a store, and it need not always be the same one. */
+ * Files are opened when a tensor of theirs is first asked for, and only a few stay open. Threads may share a
+ * store's source, and read side by side. For all else, one thread at a time may use a store. */
 #ifndef QL_IO_STORE_H
 #define QL_IO_STORE_H
 

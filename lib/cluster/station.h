@@ -25,7 +25,7 @@ typedef struct ql_station {
 
     const ql_brief *brief;
     ql_source source, checked_source;
-    bool *shape_checked; /* By entry. The source itself holds an entry's tensors to one shape. */
+    _Atomic bool *shape_checked; /* By entry. The source itself holds an entry's tensors to one shape. */
     ql_complex *gathered;
 
     size_t share;

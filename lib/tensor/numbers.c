@@ -51,25 +51,42 @@ static size_t product(const ql_shape *shape, int first, int end)
     return elements;
 }
 
-/* Sees the tensor as [outer][i][middle][j][inner]. Leaves an absolute deviation in `worst`. */
-static void compare_exchanged(const void *tensor, ql_precision precision, const ql_shape *shape, const int axes[2],
-                              double sign, ql_asymmetry *worst)
+/* A tensor as [outer][i][middle][j][inner], for the exchange of i and j. A slab has one value of outer and middle. */
+typedef struct exchange {
+    size_t n, inner, middle, slabs, i_stride;
+    double sign;
+} exchange;
+
+static exchange exchange_of(const ql_shape *shape, const ql_symmetry *symmetry, const int axes[2])
 {
     size_t n = (size_t)shape->length[axes[0]], inner = product(shape, axes[1] + 1, shape->rank);
-    size_t middle = product(shape, axes[0] + 1, axes[1]), i_stride = middle * n * inner;
-    double largest = worst->relative;
-    for (size_t slab = 0, slabs = product(shape, 0, axes[0]) * middle; slab < slabs; slab++) {
-        size_t base = slab / middle * n * i_stride + slab % middle * n * inner;
-        for (size_t i = 0; i < n; i++) {
-            for (size_t j = i; j < n; j++) {
-                size_t at = base + i * i_stride + j * inner, twin = base + j * i_stride + i * inner;
-                for (size_t k = 0; k < inner; k++) {
+    size_t middle = product(shape, axes[0] + 1, axes[1]);
+    return (exchange){n,
+                      inner,
+                      middle,
+                      product(shape, 0, axes[0]) * middle,
+                      middle * n * inner,
+                      symmetry->group[axes[0]] > 0 ? 1 : -1};
+}
+
+static size_t position_in(const exchange *e, size_t slab, size_t i, size_t j)
+{
+    return (slab / e->middle * e->n + i) * e->i_stride + (slab % e->middle * e->n + j) * e->inner;
+}
+
+/* Leaves an absolute deviation in `worst`. */
+static void compare_exchanged(const void *tensor, ql_precision precision, const exchange *e, const int axes[2],
+                              ql_asymmetry *worst)
+{
+    for (size_t slab = 0; slab < e->slabs; slab++) {
+        for (size_t i = 0; i < e->n; i++) {
+            for (size_t j = i; j < e->n; j++) {
+                size_t at = position_in(e, slab, i, j), twin = position_in(e, slab, j, i);
+                for (size_t k = 0; k < e->inner; k++) {
                     double deviation = larger_part(ql_tensor_get(tensor, precision, at + k) -
-                                                   sign * ql_tensor_get(tensor, precision, twin + k));
-                    if (deviation > largest) {
-                        largest = deviation;
+                                                   e->sign * ql_tensor_get(tensor, precision, twin + k));
+                    if (deviation > worst->relative)
                         *worst = (ql_asymmetry){deviation, {axes[0], axes[1]}, at + k};
-                    }
                 }
             }
         }
@@ -91,8 +108,10 @@ ql_asymmetry ql_tensor_asymmetry(const void *tensor, ql_precision precision, con
     ql_asymmetry worst = {0};
     for (int axis = 0; axis < shape->rank; axis++) {
         const int axes[2] = {axis, next_in_group(symmetry, shape->rank, axis)};
-        if (axes[1] >= 0)
-            compare_exchanged(tensor, precision, shape, axes, symmetry->group[axis] > 0 ? 1 : -1, &worst);
+        if (axes[1] < 0)
+            continue;
+        exchange e = exchange_of(shape, symmetry, axes);
+        compare_exchanged(tensor, precision, &e, axes, &worst);
     }
     if (worst.relative > 0) {
         double largest = 0;
@@ -103,6 +122,72 @@ ql_asymmetry ql_tensor_asymmetry(const void *tensor, ql_precision precision, con
         worst.relative /= largest;
     }
     return worst;
+}
+
+typedef double part_pair __attribute__((vector_size(16)));
+
+static inline part_pair parts_at(const void *tensor, ql_precision precision, size_t at)
+{
+    ql_complex value = ql_tensor_get(tensor, precision, at);
+    return (part_pair){creal(value), cimag(value)};
+}
+
+/* Whether |x[at + k] - sign x[twin + k stride]| <= limit for all k < count, in both parts. The loop has no branch:
+ * limit - |d| has its sign bit set where the limit is passed. */
+static inline bool run_agrees(const void *x, ql_precision precision, size_t at, size_t twin, size_t stride,
+                              size_t count, double sign, double limit)
+{
+    word_pair passed = {0, 0};
+    for (size_t k = 0; k < count; k++) {
+        part_pair d = parts_at(x, precision, at + k) - sign * parts_at(x, precision, twin + k * stride);
+        passed |= (word_pair)(limit - (part_pair)((word_pair)d & (UINT64_MAX >> 1)));
+    }
+    return !((passed[0] | passed[1]) >> 63);
+}
+
+__attribute__((always_inline)) static inline bool exchange_agrees(const void *x, ql_precision precision,
+                                                                  const exchange *e, double limit)
+{
+    bool agrees = true;
+    for (size_t slab = 0; slab < e->slabs; slab++) {
+        size_t diagonal = position_in(e, slab, 0, 0);
+        for (size_t i = 0; i < e->n; i++, diagonal += e->i_stride + e->inner) {
+            if (e->inner == 1)
+                agrees &= run_agrees(x, precision, diagonal, diagonal, e->i_stride, e->n - i, e->sign, limit);
+            for (size_t d = 0; e->inner > 1 && d < e->n - i; d++)
+                agrees &= run_agrees(x, precision, diagonal + d * e->inner, diagonal + d * e->i_stride, 1, e->inner,
+                                     e->sign, limit);
+        }
+    }
+    return agrees;
+}
+
+/* No more than the tensor's largest part. */
+static double largest_of_sample(const void *tensor, ql_precision precision, size_t count)
+{
+    enum { SAMPLE = 256 };
+    double largest = 0;
+    for (uint64_t i = 0, state = 0; i < QL_MIN(count, SAMPLE); i++) {
+        double part = larger_part(ql_tensor_get(tensor, precision, count <= SAMPLE ? i : ql_random(&state) % count));
+        largest = QL_MAX(largest, part);
+    }
+    return largest;
+}
+
+bool ql_tensor_is_clearly_symmetric(const void *tensor, ql_precision precision, const ql_shape *shape,
+                                    const ql_symmetry *symmetry, double tolerance)
+{
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const int axes[2] = {axis, next_in_group(symmetry, shape->rank, axis)};
+        if (axes[1] < 0)
+            continue;
+        exchange e = exchange_of(shape, symmetry, axes);
+        double limit = tolerance * largest_of_sample(tensor, precision, product(shape, 0, shape->rank));
+        if (!(precision == QL_SINGLE ? exchange_agrees(tensor, QL_SINGLE, &e, limit)
+                                     : exchange_agrees(tensor, QL_DOUBLE, &e, limit)))
+            return false;
+    }
+    return true;
 }
 
 static inline ql_complex random_at(uint64_t seed, uint64_t position, double scale)
@@ -139,29 +224,52 @@ static uint64_t position_of(const ql_shape *shape, const int64_t *index)
     return position;
 }
 
+/* A row along the last axis is cut at the other indices of that axis's group. Between two of them the group's order
+ * stays the same, and with it the sign and the stride. Returns where the run that begins at `index` ends. */
+static int64_t end_of_run(const int64_t *index, const ql_symmetry *symmetry, int last, int64_t end)
+{
+    for (int axis = 0; axis < last && symmetry->group[last]; axis++)
+        if (symmetry->group[axis] == symmetry->group[last] && index[axis] >= index[last])
+            end = QL_MIN(end, QL_MAX(index[axis], index[last] + 1));
+    return end;
+}
+
+typedef struct random_tensor {
+    const ql_shape *whole;
+    const ql_symmetry *symmetry;
+    int next[QL_MAX_RANK];
+} random_tensor;
+
+/* Of the element whose groups are sorted, which this one equals but for `sign`. */
+static uint64_t sorted_position(const random_tensor *t, const int64_t *index, int *sign)
+{
+    int64_t sorted[QL_MAX_RANK];
+    memcpy(sorted, index, sizeof sorted);
+    *sign = sort_groups(sorted, t->next, t->symmetry, t->whole->rank);
+    return position_of(t->whole, sorted);
+}
+
 void ql_tensor_random(uint64_t seed, const ql_shape *whole, const ql_shape *taken, const ql_symmetry *symmetry,
                       ql_precision precision, void *out)
 {
-    int rank = whole->rank, next[QL_MAX_RANK];
-    bool plain = rank > 0;
-    for (int axis = 0; axis < rank; axis++) {
-        next[axis] = next_in_group(symmetry, rank, axis);
-        plain = plain && next[axis] < 0;
-    }
+    random_tensor t = {whole, symmetry, {0}};
+    int rank = whole->rank, last = QL_MAX(rank - 1, 0);
+    for (int axis = 0; axis < rank; axis++)
+        t.next[axis] = next_in_group(symmetry, rank, axis);
     /* Each part is uniform in [-1, 1), so an element's mean square is 2/3. */
-    double scale = 0x1p-31 * sqrt(1.5 / (rank ? (double)whole->length[rank - 1] : 1));
-    int64_t index[QL_MAX_RANK] = {0};
+    double scale = 0x1p-31 * sqrt(1.5 / (rank ? (double)whole->length[last] : 1));
+    int64_t index[QL_MAX_RANK] = {0}, length = rank ? taken->length[last] : 1;
     size_t at = 0;
     do {
-        if (plain) { /* A whole row at once. */
-            uint64_t row = position_of(whole, index);
-            for (int64_t i = 0; i < taken->length[rank - 1]; i++)
-                ql_tensor_put(out, precision, at++, random_at(seed, row + (uint64_t)i, scale));
-        } else {
-            int64_t sorted[QL_MAX_RANK];
-            memcpy(sorted, index, sizeof sorted);
-            int sign = sort_groups(sorted, next, symmetry, rank);
-            ql_tensor_put(out, precision, at++, random_at(seed, position_of(whole, sorted), sign * scale));
+        for (int64_t first = 0, end; first < length; first = end) {
+            int sign, same_sign;
+            index[last] = first;
+            end = end_of_run(index, symmetry, last, length);
+            uint64_t position = sorted_position(&t, index, &sign);
+            index[last]++;
+            uint64_t stride = end > first + 1 ? sorted_position(&t, index, &same_sign) - position : 0;
+            for (int64_t i = first; i < end; i++, position += stride)
+                ql_tensor_put(out, precision, at++, random_at(seed, position, sign * scale));
         }
-    } while (ql_next_index(index, taken->length, rank - plain));
+    } while (ql_next_index(index, taken->length, last));
 }

@@ -46,6 +46,11 @@ typedef struct ql_asymmetry {
 ql_asymmetry ql_tensor_asymmetry(const void *tensor, ql_precision precision, const ql_shape *shape,
                                  const ql_symmetry *symmetry);
 
+/* A quick test for a tensor of finite numbers. True only if that asymmetry is within the tolerance; if it is close to
+ * it, or the tensor is mostly zeros, the answer may be false too. */
+bool ql_tensor_is_clearly_symmetric(const void *tensor, ql_precision precision, const ql_shape *shape,
+                                    const ql_symmetry *symmetry, double tolerance);
+
 /* Fills `out` with the leading part `taken` of a pseudo-random tensor of shape `whole`, which has the symmetry exactly
  * and depends on nothing but the seed. Its rows have a norm near 1, so long products neither overflow nor vanish. */
 void ql_tensor_random(uint64_t seed, const ql_shape *whole, const ql_shape *taken, const ql_symmetry *symmetry,

@@ -35,7 +35,7 @@ typedef struct ql_entry {
 } ql_entry;
 
 /* `entry` is a position in the job's entries, and `keys` has one value for each of its keys. Errors name the tensor
- * and the file. One thread at a time may call a source. */
+ * and the file. Any number of threads may call a source at once. */
 typedef struct ql_source {
     /* Reads no numbers. Fails if the tensor is missing, or differs in shape from an earlier one of its entry. */
     ql_status (*shape)(void *context, uint32_t entry, const ql_key_value *keys, ql_shape *out, ql_error *err);

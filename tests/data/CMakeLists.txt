@@ -1,4 +1,4 @@
-ql_add_suite(store SOURCES test_store.c folder.c USES ql_io)
+ql_add_suite(store SOURCES test_store.c folder.c USES ql_io LABELS threads)
 ql_add_suite(output SOURCES test_output.c folder.c USES ql_io)
 foreach(subject configurations damage export format_1 formats layouts overwrite results sample sbt_samples)
   ql_add_script(${subject} test_${subject}.py)

@@ -1,5 +1,6 @@
 /* What the store promises beyond what a job can show. test_formats.py covers the formats themselves. */
 #include "io/hdf5.h"
+#include "io/shelf.h"
 #include "io/store.h"
 #include "io/writer.h"
 #include "tensor/numbers.h"
@@ -158,6 +159,36 @@ START_TEST(hdf5_is_silent_on_a_second_thread)
 }
 END_TEST
 
+enum { SHARED_FILES = 3 * QL_SHELF_SIZE };
+
+/* Returns non-NULL if it read a wrong number. */
+static void *read_all_files(void *stride)
+{
+    for (int64_t i = 0; i < 4 * SHARED_FILES; i++) {
+        ql_key_value key = {i * *(const int *)stride % SHARED_FILES, false};
+        ql_complex value;
+        ql_error own;
+        if (source.read(source.context, 0, &key, QL_DOUBLE, &value, &own) != QL_OK || value != (double)key.value)
+            return stride;
+    }
+    return NULL;
+}
+
+START_TEST(threads_read_side_by_side_while_files_are_closed_under_them)
+{
+    write_numbered_files(SHARED_FILES);
+    open_store(&numbered_files);
+    int strides[] = {1, 5, 7, 11};
+    pthread_t threads[QL_COUNT(strides)];
+    for (size_t i = 0; i < QL_COUNT(strides); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, read_all_files, &strides[i]), 0);
+    for (size_t i = 0; i < QL_COUNT(strides); i++) {
+        void *failed;
+        ck_assert(pthread_join(threads[i], &failed) == 0 && !failed);
+    }
+}
+END_TEST
+
 static const ql_symmetry symmetries[] = {{{0}}, {{-1, -1, -1}}, {{1, 0, 1}}, {{1, -2, 1, -2}}};
 
 START_TEST(random_tensors_depend_on_seed_and_keys_alone_and_have_their_symmetry)
@@ -189,6 +220,28 @@ START_TEST(random_tensors_depend_on_seed_and_keys_alone_and_have_their_symmetry)
         worst = fmax(worst, cabs(ql_tensor_get(single, QL_SINGLE, at++) - expected));
     } while (ql_next_index(index, entry.take.length, 4));
     ck_assert_double_lt(worst, 1e-7);
+}
+END_TEST
+
+START_TEST(the_quick_test_of_symmetry_misses_no_element)
+{
+    enum { N = 4, COUNT = N * N * N * N };
+    const ql_shape shape = {4, {N, N, N, N}};
+    const ql_symmetry *symmetry = &symmetries[1 + _i / 2];
+    ql_precision precision = (ql_precision)(_i % 2);
+    ql_complex tensor[COUNT];
+    ql_tensor_random(7, &shape, &shape, symmetry, precision, tensor);
+    ck_assert(ql_tensor_is_clearly_symmetric(tensor, precision, &shape, symmetry, 0));
+    int wrong = 0;
+    for (size_t at = 0; at < COUNT; at++) {
+        ql_complex kept = ql_tensor_get(tensor, precision, at);
+        ql_tensor_put(tensor, precision, at, kept + (at % 3 ? 1e-3 : ql_complex_of(0, -1e-3)));
+        bool holds = ql_tensor_asymmetry(tensor, precision, &shape, symmetry).relative <= 1e-4;
+        wrong += ql_tensor_is_clearly_symmetric(tensor, precision, &shape, symmetry, 1e-4) != holds;
+        wrong += !ql_tensor_is_clearly_symmetric(tensor, precision, &shape, symmetry, 1e-2);
+        ql_tensor_put(tensor, precision, at, kept);
+    }
+    ck_assert_int_eq(wrong, 0);
 }
 END_TEST
 
@@ -224,5 +277,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(all, random_tensors_depend_on_seed_and_keys_alone_and_have_their_symmetry, 0,
                         QL_COUNT(symmetries));
     tcase_add_loop_test(all, a_nan_or_infinity_is_found_wherever_it_is, QL_DOUBLE, QL_SINGLE + 1);
+    tcase_add_loop_test(all, the_quick_test_of_symmetry_misses_no_element, 0, 2 * (QL_COUNT(symmetries) - 1));
+    tcase_add_test(all, threads_read_side_by_side_while_files_are_closed_under_them);
     return suite;
 }

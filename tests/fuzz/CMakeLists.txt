@@ -18,4 +18,4 @@ target_link_libraries(fuzz_dag PRIVATE ql_dag)
 
 # No mutation would survive a real checksum, so these two targets bring their own, which is always 0.
 target_link_options(fuzz_checkpoint PRIVATE LINKER:--wrap=XXH64)
-target_link_options(fuzz_sbt PRIVATE LINKER:--wrap=crc32_z)
+target_link_options(fuzz_sbt PRIVATE LINKER:--wrap=libdeflate_crc32)

@@ -2,10 +2,10 @@
 #include "io/array.h"
 #include "tests/fuzz/target.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
-uLong zero_crc(uLong crc, const Bytef *bytes, z_size_t size) __asm__("__wrap_crc32_z");
-uLong zero_crc(uLong crc, const Bytef *bytes, z_size_t size)
+uint32_t zero_crc(uint32_t crc, const void *bytes, size_t size) __asm__("__wrap_libdeflate_crc32");
+uint32_t zero_crc(uint32_t crc, const void *bytes, size_t size)
 {
     REQUIRE(bytes || !size);
     return crc;
