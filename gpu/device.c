@@ -36,28 +36,57 @@ static ql_status reserve(ql_device *device, int64_t bytes, ql_error *err)
     return QL_OK;
 }
 
-static ql_status begin_copy(const ql_gpu *gpu, ql_address address, int64_t bytes, ql_error *err)
+static ql_status check_in_pool(const ql_gpu *gpu, ql_address address, int64_t bytes, ql_error *err)
 {
     if (address < 0 || bytes < 0 || address > gpu->pool_bytes - bytes)
         return ql_fail(err, QL_ERR_INTERNAL, "a copy of %lld bytes at %lld leaves the pool", (long long)bytes,
                        (long long)address);
-    return ql_gpu_enter(gpu, err);
+    return QL_OK;
+}
+
+static ql_status allocate_pinned(ql_device *device, int64_t bytes, void **out, ql_error *err)
+{
+    *out = NULL;
+    QL_TRY(ql_gpu_enter(gpu_of(device), err));
+    if (QL_CUDA(cudaHostAlloc(out, (size_t)bytes, cudaHostAllocDefault), err) == QL_OK)
+        return QL_OK;
+    return ql_wrap(err, "cannot pin %s of host memory (a smaller --host-memory needs less)",
+                   ql_bytes_text((double)bytes).text);
+}
+
+static void free_pinned(ql_device *device, void *block)
+{
+    (void)cudaSetDevice(gpu_of(device)->card.ordinal);
+    (void)cudaFreeHost(block);
+}
+
+static ql_status copy(const ql_gpu *gpu, int queue, void *to, const void *from, int64_t bytes,
+                      enum cudaMemcpyKind direction, ql_error *err)
+{
+    QL_TRY(ql_gpu_enter(gpu, err));
+    return QL_CUDA(cudaMemcpyAsync(to, from, (size_t)bytes, direction, gpu->queues[queue].stream), err);
 }
 
 static ql_status copy_in(ql_device *device, int queue, ql_address to, const void *from, int64_t bytes, ql_error *err)
 {
     ql_gpu *gpu = gpu_of(device);
-    ql_gpu_queue *q = &gpu->queues[queue];
-    QL_TRY(begin_copy(gpu, to, bytes, err));
-    return bytes ? ql_gpu_upload(&q->staging, q->stream, (char *)gpu->pool + to, from, (size_t)bytes, err) : QL_OK;
+    QL_TRY(check_in_pool(gpu, to, bytes, err));
+    return copy(gpu, queue, (char *)gpu->pool + to, from, bytes, cudaMemcpyHostToDevice, err);
 }
 
 static ql_status copy_out(ql_device *device, int queue, void *to, ql_address from, int64_t bytes, ql_error *err)
 {
     ql_gpu *gpu = gpu_of(device);
-    ql_gpu_queue *q = &gpu->queues[queue];
-    QL_TRY(begin_copy(gpu, from, bytes, err));
-    return bytes ? ql_gpu_download(&q->staging, q->stream, to, (char *)gpu->pool + from, (size_t)bytes, err) : QL_OK;
+    QL_TRY(check_in_pool(gpu, from, bytes, err));
+    return copy(gpu, queue, to, (char *)gpu->pool + from, bytes, cudaMemcpyDeviceToHost, err);
+}
+
+static ql_status copy_within(ql_device *device, int queue, ql_address to, ql_address from, int64_t bytes, ql_error *err)
+{
+    ql_gpu *gpu = gpu_of(device);
+    QL_TRY(check_in_pool(gpu, to, bytes, err));
+    QL_TRY(check_in_pool(gpu, from, bytes, err));
+    return copy(gpu, queue, (char *)gpu->pool + to, (char *)gpu->pool + from, bytes, cudaMemcpyDeviceToDevice, err);
 }
 
 /* ---- Kernels ---- */
@@ -171,9 +200,9 @@ static ql_status kernel_seconds(ql_device *device, double *seconds, ql_error *er
 
 /* ---- Events ---- */
 
-static cudaEvent_t event_of(const ql_gpu *gpu, ql_event event)
+static cudaEvent_t *event_of(const ql_gpu *gpu, ql_event event)
 {
-    return gpu->queues[event.queue].events[event.ticket % QL_GPU_QUEUE_EVENTS];
+    return &gpu->queues[event.queue].events[event.ticket % QL_GPU_QUEUE_EVENTS];
 }
 
 static ql_status record(ql_device *device, int queue, ql_event *out, ql_error *err)
@@ -181,27 +210,32 @@ static ql_status record(ql_device *device, int queue, ql_event *out, ql_error *e
     ql_gpu *gpu = gpu_of(device);
     QL_TRY(ql_gpu_enter(gpu, err));
     *out = (ql_event){queue, gpu->queues[queue].tickets++};
-    return QL_CUDA(cudaEventRecord(event_of(gpu, *out), gpu->queues[queue].stream), err);
+    if (!*event_of(gpu, *out))
+        QL_TRY(ql_gpu_event_create(event_of(gpu, *out), err));
+    return QL_CUDA(cudaEventRecord(*event_of(gpu, *out), gpu->queues[queue].stream), err);
 }
 
 static ql_status await(ql_device *device, int queue, ql_event event, ql_error *err)
 {
     ql_gpu *gpu = gpu_of(device);
     QL_TRY(ql_gpu_enter(gpu, err));
-    return QL_CUDA(cudaStreamWaitEvent(gpu->queues[queue].stream, event_of(gpu, event), cudaEventWaitDefault), err);
+    return QL_CUDA(cudaStreamWaitEvent(gpu->queues[queue].stream, *event_of(gpu, event), cudaEventWaitDefault), err);
 }
 
 static ql_status wait_for(ql_device *device, ql_event event, ql_error *err)
 {
     ql_gpu *gpu = gpu_of(device);
     QL_TRY(ql_gpu_enter(gpu, err));
-    return QL_CUDA(cudaEventSynchronize(event_of(gpu, event)), err);
+    return QL_CUDA(cudaEventSynchronize(*event_of(gpu, event)), err);
 }
 
 const ql_device_ops ql_gpu_ops = {
     .name = "cuda",
     .destroy = ql_gpu_destroy,
     .reserve = reserve,
+    .allocate_pinned = allocate_pinned,
+    .free_pinned = free_pinned,
+    .copy_within = copy_within,
     .copy_in = copy_in,
     .copy_out = copy_out,
     .work_bytes = ql_gpu_work_bytes,

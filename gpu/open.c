@@ -65,17 +65,8 @@ static ql_status check_kernels(const ql_gpu *gpu, ql_error *err)
     return QL_OK;
 }
 
-static ql_status open_queue(ql_gpu_queue *queue, ql_error *err)
-{
-    QL_TRY_CUDA(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking), err);
-    for (int i = 0; i < QL_GPU_QUEUE_EVENTS; i++)
-        QL_TRY(ql_gpu_event_create(&queue->events[i], err));
-    return ql_gpu_staging_open(&queue->staging, err);
-}
-
 static void close_queue(ql_gpu_queue *queue)
 {
-    ql_gpu_staging_close(&queue->staging);
     for (int i = 0; i < QL_GPU_QUEUE_EVENTS; i++)
         if (queue->events[i])
             (void)cudaEventDestroy(queue->events[i]);
@@ -97,7 +88,7 @@ static ql_status fill(ql_gpu *gpu, int queue_count, ql_error *err)
     QL_TRY(ql_gpu_staging_open(&gpu->staging, err));
     QL_TRY(ql_gpu_stopwatch_open(&gpu->watch, gpu->lanes.lane[0].stream, &gpu->device.spans, err));
     for (int i = 0; i < queue_count; i++)
-        QL_TRY(open_queue(&gpu->queues[i], err));
+        QL_TRY_CUDA(cudaStreamCreateWithFlags(&gpu->queues[i].stream, cudaStreamNonBlocking), err);
     return QL_OK;
 }
 

@@ -30,43 +30,25 @@ void ql_gpu_staging_close(ql_gpu_staging *staging)
     }
 }
 
-static struct ql_gpu_stage *next_stage(ql_gpu_staging *staging)
+/* Leaves a full stage to the GPU, and waits until it has emptied the other. */
+static ql_status change_stage(ql_gpu_staging *staging, cudaStream_t stream, ql_error *err)
 {
-    return &staging->stages[staging->turn++ % QL_COUNT(staging->stages)];
+    QL_TRY_CUDA(cudaEventRecord(staging->stages[staging->turn].free, stream), err);
+    staging->turn = !staging->turn;
+    staging->filled = 0;
+    return QL_CUDA(cudaEventSynchronize(staging->stages[staging->turn].free), err);
 }
 
 ql_status ql_gpu_upload(ql_gpu_staging *staging, cudaStream_t stream, char *to, const char *from, size_t bytes,
                         ql_error *err)
 {
-    for (size_t done = 0; done < bytes; done += stage_bytes) {
-        struct ql_gpu_stage *stage = next_stage(staging);
-        size_t piece = QL_MIN(bytes - done, stage_bytes);
-        QL_TRY_CUDA(cudaEventSynchronize(stage->free), err);
-        memcpy(stage->bytes, from + done, piece);
-        QL_TRY_CUDA(cudaMemcpyAsync(to + done, stage->bytes, piece, cudaMemcpyHostToDevice, stream), err);
-        QL_TRY_CUDA(cudaEventRecord(stage->free, stream), err);
-    }
-    return QL_OK;
-}
-
-/* Each round asks for one piece, and takes delivery of the one before. */
-ql_status ql_gpu_download(ql_gpu_staging *staging, cudaStream_t stream, char *to, const char *from, size_t bytes,
-                          ql_error *err)
-{
-    const struct ql_gpu_stage *arriving = NULL;
-    for (size_t asked = 0; asked < bytes || arriving; asked += stage_bytes) {
-        const struct ql_gpu_stage *stage = asked < bytes ? next_stage(staging) : NULL;
-        if (stage) {
-            size_t piece = QL_MIN(bytes - asked, stage_bytes);
-            QL_TRY_CUDA(cudaMemcpyAsync(stage->bytes, from + asked, piece, cudaMemcpyDeviceToHost, stream), err);
-            QL_TRY_CUDA(cudaEventRecord(stage->free, stream), err);
-        }
-        if (arriving) {
-            size_t at = asked - stage_bytes;
-            QL_TRY_CUDA(cudaEventSynchronize(arriving->free), err);
-            memcpy(to + at, arriving->bytes, QL_MIN(bytes - at, stage_bytes));
-        }
-        arriving = stage;
+    for (size_t done = 0, piece; done < bytes; done += piece) {
+        if (staging->filled == stage_bytes)
+            QL_TRY(change_stage(staging, stream, err));
+        piece = QL_MIN(bytes - done, stage_bytes - staging->filled);
+        void *staged = memcpy((char *)staging->stages[staging->turn].bytes + staging->filled, from + done, piece);
+        staging->filled += piece;
+        QL_TRY_CUDA(cudaMemcpyAsync(to + done, staged, piece, cudaMemcpyHostToDevice, stream), err);
     }
     return QL_OK;
 }

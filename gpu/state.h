@@ -15,12 +15,11 @@
 #include <pthread.h>
 
 /* A ticket whose event has been recorded again stands for that later point, which is safe to wait for. */
-enum { QL_GPU_QUEUE_EVENTS = 8 };
+enum { QL_GPU_QUEUE_EVENTS = 1024 };
 
 typedef struct ql_gpu_queue {
     cudaStream_t stream;
-    ql_gpu_staging staging;
-    cudaEvent_t events[QL_GPU_QUEUE_EVENTS];
+    cudaEvent_t events[QL_GPU_QUEUE_EVENTS]; /* Each is made when it is first recorded. */
     uint64_t tickets;
 } ql_gpu_queue;
 

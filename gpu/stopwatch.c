@@ -31,7 +31,6 @@ static ql_status count_oldest(ql_gpu_stopwatch *watch, ql_error *err)
 {
     const cudaEvent_t *ends = watch->ends[watch->counted % QL_GPU_LAPS];
     float idle, busy; /* Milliseconds. */
-    QL_TRY_CUDA(cudaEventSynchronize(ends[1]), err);
     QL_TRY_CUDA(cudaEventElapsedTime(&idle, last_counted_end(watch), ends[0]), err);
     QL_TRY_CUDA(cudaEventElapsedTime(&busy, ends[0], ends[1]), err);
     double begin = watch->last_end + 1e-3 * idle;
@@ -43,10 +42,20 @@ static ql_status count_oldest(ql_gpu_stopwatch *watch, ql_error *err)
     return QL_OK;
 }
 
+/* Counts the laps before number `end`, with one wait for them all. */
+static ql_status count_until(ql_gpu_stopwatch *watch, uint64_t end, ql_error *err)
+{
+    if (watch->counted < end)
+        QL_TRY_CUDA(cudaEventSynchronize(watch->ends[(end - 1) % QL_GPU_LAPS][1]), err);
+    while (watch->counted < end)
+        QL_TRY(count_oldest(watch, err));
+    return QL_OK;
+}
+
 ql_status ql_gpu_stopwatch_start(ql_gpu_stopwatch *watch, cudaStream_t stream, ql_error *err)
 {
     if (watch->stopped - watch->counted == QL_GPU_LAPS - 1)
-        QL_TRY(count_oldest(watch, err));
+        QL_TRY(count_until(watch, watch->counted + QL_GPU_LAPS / 2, err));
     return QL_CUDA(cudaEventRecord(watch->ends[watch->stopped % QL_GPU_LAPS][0], stream), err);
 }
 
@@ -59,8 +68,7 @@ ql_status ql_gpu_stopwatch_stop(ql_gpu_stopwatch *watch, cudaStream_t stream, ql
 
 ql_status ql_gpu_stopwatch_read(ql_gpu_stopwatch *watch, double *seconds, ql_error *err)
 {
-    while (watch->counted < watch->stopped)
-        QL_TRY(count_oldest(watch, err));
+    QL_TRY(count_until(watch, watch->stopped, err));
     *seconds = watch->seconds;
     return QL_OK;
 }

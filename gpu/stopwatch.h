@@ -5,7 +5,9 @@
 #include "device/device.h"
 #include "gpu/status.h"
 
-enum { QL_GPU_LAPS = 8 }; /* The last that was counted, and those that may be under way before the host has to wait. */
+enum {
+    QL_GPU_LAPS = 128
+}; /* The last that was counted, and those that may be under way before the host has to wait. */
 
 typedef struct ql_gpu_stopwatch {
     cudaEvent_t ends[QL_GPU_LAPS][2];

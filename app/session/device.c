@@ -9,7 +9,7 @@ static ql_status open_gpu(const ql_device_choices *choices, const ql_device_requ
     ql_gpu_card card;
     QL_TRY(ql_gpu_find(request->cluster->node_rank, &card, err));
     ql_gpu_options options = {.precision = request->precision,
-                              .queue_count = QL_MOST_DEVICE_WORKERS + 2,
+                              .queue_count = QL_DEVICE_QUEUES,
                               .plain_streams = choices->gpu_launch == QL_LAUNCH_STREAMS};
     QL_TRY(ql_gpu_open(&card, &options, device, err));
     *memory = card.memory;

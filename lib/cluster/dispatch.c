@@ -21,14 +21,15 @@ struct ql_dispatcher {
     rank_state *ranks;
     int rank_count;
     double unit_work;
-    size_t pairs_left;
+    size_t pairs_ahead, pairs_left;
 };
 
-ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int ranks, double flop_rate)
+ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int ranks, double flop_rate,
+                                    size_t pairs_ahead)
 {
     ql_dispatcher *d = QL_NEW(arena, ql_dispatcher, 1);
     *d = (ql_dispatcher){split->shares, QL_NEW(arena, rank_state, (size_t)ranks), ranks,
-                         .unit_work = seconds_for_a_unit * flop_rate};
+                         .unit_work = seconds_for_a_unit * flop_rate, .pairs_ahead = pairs_ahead};
     for (int rank = 0; rank < ranks; rank++)
         QL_RESERVE(arena, &d->ranks[rank].queue, 1); /* For what it takes over. */
     for (size_t i = 0; i < split->stretch_count; i++) {
@@ -51,7 +52,7 @@ bool ql_dispatcher_next(ql_dispatcher *dispatcher, int rank, double now, ql_unit
     ql_unit *stretch = &r->queue.items[r->front];
     const ql_share *share = &dispatcher->shares[stretch->share];
     size_t size = (size_t)ceil(dispatcher->unit_work / share->pair_work);
-    if (r->held > (r->front_begun ? size : 0))
+    if (r->held > (r->front_begun ? QL_MAX(size, dispatcher->pairs_ahead) : 0))
         return false;
     if (r->held == 0)
         r->busy_since = now;

@@ -10,8 +10,10 @@
 
 typedef struct ql_dispatcher ql_dispatcher;
 
-/* `flop_rate` is roughly a rank's, and sets the size of units. The split must outlive the dispatcher. */
-ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int ranks, double flop_rate);
+/* `flop_rate` is roughly a rank's, and sets the size of units. A rank that holds no more than one unit, or no more
+ * than `pairs_ahead`, gets another. The split must outlive the dispatcher. */
+ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int ranks, double flop_rate,
+                                    size_t pairs_ahead);
 
 /* Gives the rank a unit if it should have one more now. A rank changes share only when it holds nothing. */
 bool ql_dispatcher_next(ql_dispatcher *dispatcher, int rank, double now, ql_unit *unit);

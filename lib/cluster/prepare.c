@@ -172,7 +172,8 @@ static ql_status share_out(ql_leader *leader, const ql_blueprint_options *bluepr
     QL_TRY(ql_station_take_job(&party->station, brief, leader->workload.source, err));
 
     double rate = ql_nominal_rates(blueprint).flops * (blueprint->separate_memory ? 1 : leader->capacity.threads);
-    leader->dispatcher = ql_dispatcher_create(leader->arena, &leader->split, party->cluster->size, rate);
+    leader->dispatcher = ql_dispatcher_create(leader->arena, &leader->split, party->cluster->size, rate,
+                                              blueprint->separate_memory ? QL_DEVICE_PAIRS_AHEAD : 1);
     return QL_OK;
 }
 

@@ -126,7 +126,8 @@ static ql_status take_share(ql_station *station, size_t share, ql_error *err)
     ql_engine_resources resources = {.device = station->device,
                                      .executor = station->executor,
                                      .source = &station->checked_source,
-                                     .scratch = station->options->scratch};
+                                     .scratch = station->options->scratch,
+                                     .threads = (unsigned)station->capacity.threads};
     return ql_engine_create(station->blueprint, &resources, &station->engine, err);
 }
 

@@ -98,20 +98,6 @@ static void *map(ql_device *device, ql_address address, int64_t bytes)
     return ((cpu_device *)device)->pool.start + address;
 }
 
-static ql_status copy_in(ql_device *device, int queue, ql_address to, const void *from, int64_t bytes, ql_error *err)
-{
-    (void)queue, (void)err;
-    memcpy(map(device, to, bytes), from, (size_t)bytes);
-    return QL_OK;
-}
-
-static ql_status copy_out(ql_device *device, int queue, void *to, ql_address from, int64_t bytes, ql_error *err)
-{
-    (void)queue, (void)err;
-    memcpy(to, map(device, from, bytes), (size_t)bytes);
-    return QL_OK;
-}
-
 int64_t ql_cpu_work_bytes(const ql_step *step, ql_precision precision)
 {
     (void)precision;
@@ -237,8 +223,6 @@ static const ql_device_ops cpu_ops = {
     .destroy = destroy,
     .reserve = reserve,
     .map = map,
-    .copy_in = copy_in,
-    .copy_out = copy_out,
     .work_bytes = ql_cpu_work_bytes,
     .prepare = prepare,
     .release = release,

@@ -50,6 +50,13 @@ typedef struct ql_device_ops {
     /* NULL unless the pool is host memory. Gives the bytes at `address` to a reader to fill, or to a writer to save,
      * in place of a copy. The caller first waits for all work that touches them. Safe on any thread. */
     void *(*map)(ql_device *device, ql_address address, int64_t bytes);
+
+    /* These five exist only where there is no `map`. There the host end of a copy must lie in pinned memory. One
+     * thread at a time allocates it, and frees it only when no queue is in use. */
+    ql_status (*allocate_pinned)(ql_device *device, int64_t bytes, void **out, ql_error *err);
+    void (*free_pinned)(ql_device *device, void *block);
+    ql_status (*copy_within)(ql_device *device, int queue, ql_address to, ql_address from, int64_t bytes,
+                             ql_error *err);
     ql_status (*copy_in)(ql_device *device, int queue, ql_address to, const void *from, int64_t bytes, ql_error *err);
     ql_status (*copy_out)(ql_device *device, int queue, void *to, ql_address from, int64_t bytes, ql_error *err);
 

@@ -70,11 +70,6 @@ static uint32_t shelf_of(const ql_rack *rack, size_t pair)
     return QL_NONE;
 }
 
-bool ql_rack_has(const ql_rack *rack, size_t pair)
-{
-    return shelf_of(rack, pair) != QL_NONE;
-}
-
 /* Pairs before `now` are done, if only by another rank. */
 static uint32_t least_wanted(ql_rack *rack, uint32_t now)
 {

@@ -39,8 +39,6 @@ typedef struct ql_rack {
 
 ql_rack ql_rack_create(ql_arena *arena, const ql_calendar *calendar, ql_dependence phase, uint32_t count);
 
-bool ql_rack_has(const ql_rack *rack, size_t pair);
-
 /* Finds the pair's shelf, and says whether the phase must run to fill it. The time that is expected again last gives
  * way. A rack without shelves never runs. */
 bool ql_rack_visit(ql_rack *rack, size_t pair, uint32_t *shelf);

@@ -10,6 +10,9 @@
 
 enum { READ_AHEAD_SHARE = 16 }; /* Of the budget, or of the pool. */
 
+/* The ring that feeds a device holds two pairs' leaves, or enough large ones to occupy a socket's readers. */
+enum { RING_PAIRS = 2, RING_LEAVES = 12, FEWEST_RING_LEAVES = 4, USUAL_RING_LIMIT = 1 << 30 };
+
 /* What the search for an order takes, as shares of one pair's time. */
 static const double AMPLE_SEARCH = 0.02, TRIAL_SEARCH = 0.002;
 /* Short of memory it goes on for this share of the time that the transfers take, for at most so many pairs. */
@@ -53,6 +56,35 @@ static int64_t first_reads(const ql_design *design, int64_t limit, bool at_least
     return most;
 }
 
+/* Sizes the ring that feeds a device with memory of its own, and mirrors it in the pool if the budget has room. */
+static void add_ring(ql_design *design)
+{
+    const ql_blueprint_options *options = &design->commission.options;
+    double one_pair = 0, all_pairs = 0, largest = QL_ALIGNMENT;
+    for (int which = 0; which < QL_PHASES; which++) {
+        const ql_program *program = &design->phases[which].program;
+        for (uint32_t i = 0; i < program->action_count; i++) {
+            if (program->actions[i].kind != QL_ACTION_READ)
+                continue;
+            double bytes = (double)ql_aligned(program->tensors[program->actions[i].tensor].bytes);
+            one_pair += bytes;
+            all_pairs += bytes * (double)design->hoisting.runs[which];
+            largest = fmax(largest, bytes);
+        }
+    }
+    double limit = fmax(USUAL_RING_LIMIT, FEWEST_RING_LEAVES * largest);
+    if (options->host_memory > 0)
+        limit = fmin(limit, (double)options->host_memory / 4);
+    double wanted = fmin(fmax(RING_PAIRS * one_pair, RING_LEAVES * largest), fmin(all_pairs, limit));
+    design->read_ahead_bytes = ql_aligned((int64_t)fmax(wanted, largest));
+
+    int64_t end = ql_aligned(design->bytes[QL_TIER_POOL]);
+    bool has_room = options->memory == 0 || design->read_ahead_bytes <= options->memory - end;
+    design->mirror = has_room && all_pairs > 0 && design->commission.pairs.count > 1 ? end : QL_NOWHERE;
+    if (design->mirror != QL_NOWHERE)
+        design->bytes[QL_TIER_POOL] = end + design->read_ahead_bytes;
+}
+
 static void place_phases(ql_arena *arena, int64_t capacity, ql_design *design)
 {
     const ql_commission *commission = &design->commission;
@@ -83,7 +115,10 @@ static ql_status complete(ql_arena *arena, const allowance *allowed, ql_design *
 {
     const ql_commission *commission = &design->commission;
     bool is_ample = allowed->kept == INT64_MAX, is_separate = commission->options.separate_memory;
-    int64_t taken = design->housing.bytes[QL_TIER_POOL] + (is_separate ? 0 : allowed->read_ahead), needed = 0;
+    int64_t for_reading = allowed->read_ahead;
+    if (is_separate) /* A mirror of part of the ring would be of no use. */
+        for_reading = for_reading >= USUAL_RING_LIMIT ? USUAL_RING_LIMIT : 0;
+    int64_t taken = design->housing.bytes[QL_TIER_POOL] + for_reading, needed = 0;
     int64_t capacity = is_ample ? INT64_MAX : commission->options.memory - taken;
     ql_phase_limits limits = {QL_MAX(capacity, 0), allowed->search_share};
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++) {
@@ -99,8 +134,11 @@ static ql_status complete(ql_arena *arena, const allowance *allowed, ql_design *
     }
     place_phases(arena, capacity, design);
     int64_t pool = design->bytes[QL_TIER_POOL];
-    design->read_ahead_bytes = first_reads(design, is_ample ? pool / READ_AHEAD_SHARE : allowed->read_ahead, is_ample);
-    design->peak_bytes = pool + (is_separate ? 0 : design->read_ahead_bytes);
+    if (is_separate)
+        add_ring(design);
+    else
+        design->read_ahead_bytes = first_reads(design, is_ample ? pool / READ_AHEAD_SHARE : for_reading, is_ample);
+    design->peak_bytes = design->bytes[QL_TIER_POOL] + (is_separate ? 0 : design->read_ahead_bytes);
     return QL_OK;
 }
 

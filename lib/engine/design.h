@@ -91,7 +91,8 @@ typedef struct ql_design {
     ql_housing housing;
     ql_phase phases[QL_PHASES];
     int64_t bytes[QL_TIER_COUNT]; /* Of each tier, homes included. */
-    int64_t read_ahead_bytes;     /* Host memory for the first leaves of the next pair. */
+    int64_t read_ahead_bytes;     /* Host memory for the leaves of later pairs. */
+    ql_address mirror;            /* Of as much in a pool that is not host memory, or QL_NOWHERE. */
     int64_t peak_bytes;
     double seconds, transfer_seconds; /* Estimates for all pairs. The first includes the second. */
     bool evicts;

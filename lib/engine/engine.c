@@ -15,8 +15,7 @@ ql_task_options ql_engine_workers(const ql_device *device, unsigned threads)
     threads = QL_MAX(threads, 1);
     if (device->ops->map)
         return (ql_task_options){.workers = {[QL_TASK_CPU] = threads, [QL_TASK_IO] = 1}};
-    return (ql_task_options){
-        .workers = {[QL_TASK_CPU] = 1, [QL_TASK_GPU] = QL_MIN(threads, QL_MOST_DEVICE_WORKERS), [QL_TASK_IO] = 1}};
+    return (ql_task_options){.workers = {[QL_TASK_CPU] = 1, [QL_TASK_GPU] = 1, [QL_TASK_IO] = threads}};
 }
 
 /* ---- For the tasks ---- */
@@ -27,7 +26,35 @@ int64_t ql_engine_resolve(const ql_running_phase *running, uint32_t tensor, ql_t
     if (address != QL_AT_HOME)
         return address == QL_NOWHERE ? QL_NOWHERE : housing->bytes[tier] + address;
     const ql_home *home = &housing->homes[running->phase->node_of[tensor]];
-    return home->address + home->stride * running->engine->phases[home->phase].shelf;
+    return home->address + home->stride * running->engine->present->shelf[home->phase];
+}
+
+ql_move ql_move_of(const ql_running_phase *running, const ql_action *action)
+{
+    return (ql_move){
+        .address = ql_engine_resolve(running, action->tensor, QL_TIER_POOL, action->address),
+        .tier = action->tier,
+        .offset = ql_engine_resolve(running, action->tensor, action->tier, action->offset),
+        .bytes = running->phase->program.tensors[action->tensor].bytes,
+    };
+}
+
+const ql_ticket *ql_next_ticket(ql_engine *engine)
+{
+    pthread_mutex_lock(&engine->desk.lock);
+    const ql_ticket *next = engine->desk.waiting;
+    pthread_mutex_unlock(&engine->desk.lock);
+    return next;
+}
+
+void ql_count_transfer(const ql_running_phase *running, const ql_action *action)
+{
+    ql_tally *tally = &running->engine->tally;
+    ql_count(&tally->evictions, action->evictions);
+    if (ql_action_is_transfer(action)) {
+        ql_count(&tally->transfers, 1);
+        ql_count(&tally->bytes_moved, (uint64_t)running->phase->program.tensors[action->tensor].bytes);
+    }
 }
 
 void ql_count_time(ql_engine *engine, ql_activity activity, double since)
@@ -90,9 +117,13 @@ static ql_status set_up(ql_arena *arena, void *context, ql_error *err)
     ql_engine *engine = context;
     ql_device *device = engine->resources.device;
     const ql_blueprint_options *options = &engine->commission->options;
-    if (device->precision != options->precision || device->ops->work_bytes != options->work_bytes)
+    if (device->precision != options->precision || device->ops->work_bytes != options->work_bytes ||
+        options->separate_memory == (device->ops->map != NULL))
         return ql_fail(err, QL_ERR_INTERNAL, "the blueprint was not made for this %s device", device->ops->name);
-    QL_TRY(ql_porter_open(engine, err));
+    int64_t scratch_bytes = engine->design->bytes[QL_TIER_SCRATCH];
+    if (scratch_bytes > 0)
+        QL_TRY(ql_scratch_create(engine->resources.scratch, scratch_bytes, &engine->scratch, err));
+    QL_TRY(options->separate_memory ? ql_queues_open(engine, err) : ql_read_ahead_open(engine, err));
     QL_TRY(device->ops->reserve(device, engine->design->bytes[QL_TIER_POOL], err));
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++)
         QL_TRY(prepare_phase(engine, which, err));
@@ -122,6 +153,7 @@ ql_status ql_engine_create(const ql_blueprint *blueprint, const ql_engine_resour
     engine->design = &blueprint->design;
     engine->sizes = ql_blueprint_sizes(blueprint);
     engine->resources = *resources;
+    engine->leaves = (ql_leaves){engine->commission->plan, resources->source, engine->commission->options.precision};
     open_desk(&engine->desk);
     engine->arena = ql_arena_create();
     ql_status status = engine->arena ? ql_arena_run(engine->arena, set_up, engine, err)
@@ -154,7 +186,9 @@ void ql_engine_destroy(ql_engine *engine)
         for (size_t i = 0; running->kernels && i < running->phase->steps.count; i++)
             device->ops->release(device, running->kernels[i]);
     }
-    ql_porter_close(&engine->porter);
+    ql_queues_close(engine);
+    ql_scratch_destroy(engine->scratch);
+    free(engine->ahead.bytes);
     free_tickets(engine->desk.oldest);
     free(engine->handed_back);
     pthread_cond_destroy(&engine->desk.news);
@@ -181,14 +215,27 @@ static void finish_run(ql_engine *engine)
     engine->run = NULL;
 }
 
+/* After a failure or a stop. The caller may then use the source again. */
+static void halt(ql_engine *engine)
+{
+    if (engine->is_halted)
+        return;
+    engine->is_halted = true;
+    if (engine->run)
+        ql_task_run_cancel(engine->run);
+    if (engine->queues.feed)
+        ql_feed_stop(engine->queues.feed);
+    finish_run(engine);
+    if (engine->queues.feed)
+        ql_queues_drain(engine);
+}
+
 void ql_engine_stop(ql_engine *engine)
 {
     ql_error stopped;
     ql_error_record(&stopped, QL_STOPPED, (ql_place){0}, "stopped on request");
     record_failure(&engine->desk, &stopped);
-    if (engine->run)
-        ql_task_run_cancel(engine->run);
-    finish_run(engine);
+    halt(engine);
 }
 
 /* On failure nothing stays allocated. */
@@ -208,6 +255,19 @@ static bool issue_tickets(ql_pairs pairs, ql_ticket **first, ql_ticket **last)
     return true;
 }
 
+/* Decides which phases the pair will run. The feed may then read for them, long before the pair begins. */
+static void book(ql_engine *engine, ql_ticket *ticket)
+{
+    for (int phase = 0; phase < QL_HOISTED_PHASES; phase++)
+        ticket->is_due[phase] = ql_rack_visit(&engine->phases[phase].rack, ticket->pair, &ticket->shelf[phase]);
+    ticket->is_due[QL_ON_PAIR] = true;
+    ql_error err;
+    if (engine->queues.feed && !engine->is_halted && ql_queues_request(engine, ticket, &err) != QL_OK) {
+        record_failure(&engine->desk, &err);
+        halt(engine);
+    }
+}
+
 ql_status ql_engine_submit(ql_engine *engine, ql_pairs pairs, ql_error *err)
 {
     QL_TRY(ql_calendar_check(engine->commission->calendar, pairs, err));
@@ -217,6 +277,8 @@ ql_status ql_engine_submit(ql_engine *engine, ql_pairs pairs, ql_error *err)
     if (!first)
         return QL_OK;
     engine->pending += pairs.count;
+    for (ql_ticket *ticket = first; ticket; ticket = ticket->next)
+        book(engine, ticket);
 
     ql_desk *desk = &engine->desk;
     pthread_mutex_lock(&desk->lock);
@@ -281,6 +343,11 @@ ql_status ql_engine_poll(ql_engine *engine, double seconds, ql_finished_pair *fi
 
     ql_desk *desk = &engine->desk;
     pthread_mutex_lock(&desk->lock);
+    if (desk->failure.status != QL_OK) { /* A pair that the device was working on may still finish. */
+        pthread_mutex_unlock(&desk->lock);
+        halt(engine);
+        pthread_mutex_lock(&desk->lock);
+    }
     ql_ticket *done = desk->oldest && desk->oldest->slots ? desk->oldest : NULL;
     ql_status status = done ? QL_OK : desk->failure.status;
     if (done)
@@ -289,8 +356,6 @@ ql_status ql_engine_poll(ql_engine *engine, double seconds, ql_finished_pair *fi
         *err = desk->failure;
     pthread_mutex_unlock(&desk->lock);
 
-    if (status != QL_OK)
-        finish_run(engine); /* The caller may now use the source again. */
     if (done) {
         free(engine->handed_back);
         engine->handed_back = done->slots;
@@ -312,5 +377,7 @@ ql_counters ql_engine_counters(const ql_engine *engine)
     counters.figures.bytes_moved = (int64_t)tally->bytes_moved;
     for (int activity = 0; activity < QL_ACTIVITY_COUNT; activity++)
         counters.seconds[activity] = 1e-9 * (double)tally->nanoseconds[activity];
+    if (engine->queues.feed)
+        counters.seconds[QL_ACTIVITY_READ] = ql_feed_seconds(engine->queues.feed);
     return counters;
 }

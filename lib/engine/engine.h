@@ -16,14 +16,17 @@ typedef struct ql_engine ql_engine;
 typedef struct ql_engine_resources {
     ql_device *device;
     ql_task_executor *executor; /* With ql_engine_workers. Its observer sees tasks named as in ql_activity_names. */
-    const ql_source *source;    /* Only the I/O worker calls it, and only while pairs are pending. */
+    const ql_source *source;    /* Only I/O workers call it, and only while pairs are pending. */
     const char *scratch;        /* The folder of the scratch file, or NULL for $TMPDIR. */
+    unsigned threads;           /* As given to ql_engine_workers. */
 } ql_engine_resources;
 
-enum { QL_MOST_DEVICE_WORKERS = 3 }; /* In the GPU domain, beside one for the CPU and one for I/O. */
+/* A device with memory of its own needs so many queues. It reads for the pairs that are pending, so its engine should
+ * have this many besides the one that the device is working on. */
+enum { QL_DEVICE_QUEUES = 3, QL_DEVICE_PAIRS_AHEAD = 6 };
 
-/* The workers that an engine needs on this device, with no observer. The device needs a queue for each: `threads` + 1
- * if its pool is host memory, and otherwise at most `threads` + 2. */
+/* The workers that an engine needs on this device, with no observer. If the pool is host memory the threads compute,
+ * and the device needs `threads` + 1 queues. Otherwise they read. */
 ql_task_options ql_engine_workers(const ql_device *device, unsigned threads);
 
 typedef enum ql_activity {
@@ -37,7 +40,7 @@ typedef enum ql_activity {
 
 extern const char *const ql_activity_names[QL_ACTIVITY_COUNT];
 
-/* Counted as the work is done. */
+/* Counted as the work is done, or on a device with memory of its own, as it is enqueued. */
 typedef struct ql_counters {
     ql_figures figures;
     double seconds[QL_ACTIVITY_COUNT]; /* Summed over the workers. */

@@ -16,9 +16,8 @@ static bool begin_pair(ql_engine *engine)
     pthread_mutex_unlock(&desk->lock);
     if (!engine->present)
         return false;
-    for (ql_running_phase *running = engine->phases; running < engine->phases + QL_HOISTED_PHASES; running++)
-        running->is_due = ql_rack_visit(&running->rack, engine->present->pair, &running->shelf);
-    engine->phases[QL_ON_PAIR].is_due = true;
+    for (int phase = 0; phase < QL_PHASES; phase++)
+        engine->phases[phase].is_due = engine->present->is_due[phase];
     return true;
 }
 
@@ -40,25 +39,15 @@ static int64_t result_bytes(const ql_running_phase *running)
     return first[running->which + 1] - first[running->which];
 }
 
-static unsigned char *present_results(const ql_running_phase *running)
+unsigned char *ql_results_for(const ql_running_phase *running, const ql_ticket *ticket)
 {
-    return running->results + running->shelf * result_bytes(running);
+    return running->results + ticket->shelf[running->which] * result_bytes(running);
 }
 
-static ql_status fetch_results(const ql_running_phase *running, int queue, ql_error *err)
-{
-    ql_device *device = running->engine->resources.device;
-    if (result_bytes(running) == 0)
-        return QL_OK;
-    ql_address first = running->engine->design->housing.first_result[running->which];
-    QL_TRY(device->ops->copy_out(device, queue, present_results(running), first, result_bytes(running), err));
-    return ql_device_finish(device, queue, err);
-}
-
-static void fill_slots(const ql_running_phase *running, ql_complex *slots)
+static void fill_slots(const ql_running_phase *running, const ql_ticket *ticket, ql_complex *slots)
 {
     const ql_commission *commission = running->engine->commission;
-    const unsigned char *results = present_results(running);
+    const unsigned char *results = ql_results_for(running, ticket);
     QL_FOR_NODES (root, running->engine->design->housing.roots[running->which]) {
         const ql_node *node = &commission->plan->nodes[root];
         if (commission->options.precision == QL_DOUBLE)
@@ -72,19 +61,29 @@ static void fill_slots(const ql_running_phase *running, ql_complex *slots)
     }
 }
 
-static ql_status end_pair(ql_engine *engine, ql_error *err)
+ql_status ql_finish_pair(ql_engine *engine, ql_ticket *ticket, ql_error *err)
 {
     ql_complex *slots = calloc((size_t)engine->commission->plan->slot_count + 1, sizeof *slots);
     if (!slots)
         return ql_fail(err, QL_ERR_MEMORY, "no host memory for the results of a pair");
     for (int phase = 0; phase < QL_PHASES; phase++)
-        fill_slots(&engine->phases[phase], slots);
+        fill_slots(&engine->phases[phase], ticket, slots);
     pthread_mutex_lock(&engine->desk.lock);
-    engine->present->slots = slots;
-    engine->present = NULL;
+    ticket->slots = slots;
     pthread_cond_signal(&engine->desk.news);
     pthread_mutex_unlock(&engine->desk.lock);
     return QL_OK;
+}
+
+static ql_status end_phase_on_host(const ql_running_phase *running, ql_error *err)
+{
+    ql_engine *engine = running->engine;
+    ql_device *device = engine->resources.device;
+    ql_address first = engine->design->housing.first_result[running->which];
+    int64_t bytes = result_bytes(running);
+    if (bytes > 0)
+        memcpy(ql_results_for(running, engine->present), device->ops->map(device, first, bytes), (size_t)bytes);
+    return running->which == QL_ON_PAIR ? ql_finish_pair(engine, engine->present, err) : QL_OK;
 }
 
 int ql_end_phase(ql_task_context *context, void *data)
@@ -95,9 +94,10 @@ int ql_end_phase(ql_task_context *context, void *data)
     if (ql_task_stopping(context))
         return LEAVE;
     ql_error err;
-    ql_status status = fetch_results(running, ql_queue_of(context), &err);
-    if (status == QL_OK && running->which == QL_ON_PAIR)
-        status = end_pair(running->engine, &err);
+    ql_status status =
+        running->engine->queues.feed ? ql_queues_end_phase(running, &err) : end_phase_on_host(running, &err);
+    if (running->which == QL_ON_PAIR)
+        running->engine->present = NULL;
     ql_report(running->engine, context, status, &err);
     return status == QL_OK ? GO_ON : LEAVE;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/design.h"
 #include "engine/engine.h"
+#include "engine/feed.h"
 #include "memory/scratch.h"
 
 #include <pthread.h>
@@ -13,6 +14,8 @@
 typedef struct ql_ticket {
     struct ql_ticket *next;
     size_t pair;
+    bool is_due[QL_PHASES]; /* The phases that must run for it, and the shelf of each. */
+    uint32_t shelf[QL_PHASES];
     ql_complex *slots; /* Set when it has finished. */
 } ql_ticket;
 
@@ -39,26 +42,30 @@ typedef struct ql_running_phase {
     ql_address **addresses; /* For each action that is a step, on the present shelves. */
     ql_call *calls;         /* Likewise: its kernel with those addresses. */
     ql_task_graph *graph;
-    ql_rack rack;
-    uint32_t shelf;
-    bool is_due;            /* For the present pair. */
+    ql_rack rack;           /* The caller's own. */
+    bool is_due;            /* It has yet to run for the present pair. */
     unsigned char *results; /* Its roots as the device holds them, for each shelf. */
 } ql_running_phase;
 
-/* The I/O worker's own. */
-typedef struct ql_porter {
-    unsigned char *host_tier;
-    unsigned char *bounce; /* Between files and a pool that is not host memory. */
-    int64_t bounce_bytes;
-    ql_scratch *scratch;
-    struct ql_read_ahead {
-        unsigned char *bytes;
-        size_t pair;
-        uint32_t *leaves; /* In the order in which the pair will ask for them. */
-        uint32_t count, taken;
-        int64_t taken_bytes;
-    } ahead;
-} ql_porter;
+/* For a pool that is host memory: the first leaves of the next pair. The I/O worker's own. */
+typedef struct ql_read_ahead {
+    unsigned char *bytes;
+    size_t pair;
+    uint32_t *leaves; /* In the order in which the pair will ask for them. */
+    uint32_t count, taken;
+    int64_t taken_bytes;
+} ql_read_ahead;
+
+/* For a device with memory of its own. */
+typedef struct ql_queues {
+    ql_feed *feed; /* NULL for any other. */
+    ql_ids reads[QL_PHASES];
+    void *pinned; /* Holds the four kinds of buffer that follow. */
+    unsigned char *ring, *host_tier, *bounce, *results[2];
+    int turn;            /* Which of the results the present pair fills. */
+    ql_ticket *enqueued; /* The pair before it, until that is collected. */
+    ql_event enqueued_done;
+} ql_queues;
 
 struct ql_engine {
     ql_arena *arena;
@@ -69,12 +76,16 @@ struct ql_engine {
     ql_running_phase phases[QL_PHASES];
     ql_task_graph *graph;
     ql_ticket *present;
-    ql_porter porter;
+    ql_leaves leaves;
+    ql_scratch *scratch;
+    ql_read_ahead ahead;
+    ql_queues queues;
     ql_tally tally;
     ql_desk desk;
 
     /* The caller's own. */
     ql_task_run *run;
+    bool is_halted;
     size_t pending;
     ql_complex *handed_back;
 };
@@ -88,8 +99,20 @@ static inline void ql_count(atomic_uint_least64_t *counter, uint64_t amount)
 }
 
 void ql_count_time(ql_engine *engine, ql_activity activity, double since);
+void ql_count_transfer(const ql_running_phase *running, const ql_action *action);
 
-/* Each worker has a queue of its own. */
+/* A transfer of the present pair: `address` is in the pool, and `offset` in `tier`. */
+typedef struct ql_move {
+    ql_address address;
+    ql_tier tier;
+    int64_t offset, bytes;
+} ql_move;
+
+ql_move ql_move_of(const ql_running_phase *running, const ql_action *action);
+
+const ql_ticket *ql_next_ticket(ql_engine *engine); /* The first that has not begun, or NULL. */
+
+/* Where the pool is host memory, each worker has a queue of its own. */
 static inline int ql_queue_of(const ql_task_context *context)
 {
     return (int)ql_task_worker(context);
@@ -103,20 +126,35 @@ typedef struct ql_stretch {
     ql_running_phase *running;
     uint32_t first, end;  /* Actions. */
     ql_activity activity; /* That of most of them. */
+
+    /* On a device with memory of its own. */
+    const struct ql_stretch *awaits; /* The last one on the other queue that it must follow, or NULL. */
+    bool is_awaited;
+    ql_event done;
 } ql_stretch;
 
-/* steps.c. The data is a stretch. */
-void ql_run_steps(ql_task_context *context, void *data);
+/* steps.c */
+void ql_run_steps(ql_task_context *context, void *data); /* A stretch. */
+ql_status ql_enqueue_steps(ql_stretch *stretch, int queue, ql_error *err);
 
-/* transfers.c */
-ql_status ql_porter_open(ql_engine *engine, ql_error *err); /* Under ql_arena_run on the engine's arena. */
-void ql_porter_close(ql_porter *porter);
-void ql_run_transfers(ql_task_context *context, void *data); /* A stretch. */
-void ql_read_ahead(ql_task_context *context, void *data);    /* The engine. */
+/* transfers.c, where the pool is host memory. */
+ql_status ql_read_ahead_open(ql_engine *engine, ql_error *err);   /* Under ql_arena_run on the engine's arena. */
+void ql_run_transfers(ql_task_context *context, void *data);      /* A stretch. */
+void ql_read_for_next_pair(ql_task_context *context, void *data); /* The engine. */
+
+/* queues.c, for a device with memory of its own. */
+ql_status ql_queues_open(ql_engine *engine, ql_error *err); /* Under ql_arena_run on the engine's arena. */
+ql_status ql_queues_request(ql_engine *engine, const ql_ticket *ticket, ql_error *err); /* Its leaves. */
+void ql_enqueue_stretch(ql_task_context *context, void *data);                          /* A stretch. */
+ql_status ql_queues_end_phase(const ql_running_phase *running, ql_error *err);
+void ql_queues_drain(ql_engine *engine); /* When no task runs. A pair that was enqueued in full still comes back. */
+void ql_queues_close(ql_engine *engine); /* After that. Accepts an engine for which they were not opened. */
 
 /* loop.c */
 int ql_choose_phase(ql_task_context *context, void *data); /* The engine. */
 int ql_end_phase(ql_task_context *context, void *data);    /* A running phase. */
+unsigned char *ql_results_for(const ql_running_phase *running, const ql_ticket *ticket);
+ql_status ql_finish_pair(ql_engine *engine, ql_ticket *ticket, ql_error *err); /* Hands those results back. */
 
 /* graph.c */
 ql_status ql_build_graphs(ql_engine *engine, ql_error *err); /* Under ql_arena_run on the engine's arena. */

@@ -96,20 +96,22 @@ static void spawn_tiles(ql_task_context *context, ql_stretch *stretch)
 
 /* ---- Small steps, one after another ---- */
 
-static ql_status run_in_turn(ql_task_context *context, const ql_stretch *stretch, ql_error *err)
+ql_status ql_enqueue_steps(ql_stretch *stretch, int queue, ql_error *err)
 {
     const ql_running_phase *running = stretch->running;
     ql_device *device = running->engine->resources.device;
     const ql_call *calls = running->calls + stretch->first;
     size_t count = stretch->end - stretch->first;
-    int queue = ql_queue_of(context);
+    double start = ql_seconds();
     for (uint32_t action = stretch->first; action < stretch->end; action++)
         resolve_addresses(running, action);
     if (device->ops->launch_stretch)
         QL_TRY(device->ops->launch_stretch(device, queue, calls, count, err));
     for (size_t i = 0; i < count && !device->ops->launch_stretch; i++)
         QL_TRY(ql_device_run(device, queue, calls[i].kernel, calls[i].addresses, err));
-    return ql_device_finish(device, queue, err);
+    ql_count_time(running->engine, stretch->activity, start);
+    count_steps(NULL, stretch);
+    return QL_OK;
 }
 
 void ql_run_steps(ql_task_context *context, void *data)
@@ -119,11 +121,9 @@ void ql_run_steps(ql_task_context *context, void *data)
         spawn_tiles(context, stretch);
         return;
     }
-    double start = ql_seconds();
     ql_error err;
-    ql_status status = run_in_turn(context, stretch, &err);
-    ql_count_time(stretch->running->engine, stretch->activity, start);
+    ql_status status = ql_enqueue_steps(stretch, ql_queue_of(context), &err);
     if (status == QL_OK)
-        count_steps(context, stretch);
+        status = ql_device_finish(stretch->running->engine->resources.device, ql_queue_of(context), &err);
     ql_report(stretch->running->engine, context, status, &err);
 }

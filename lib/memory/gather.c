@@ -6,24 +6,8 @@
 /* A run stops taking transfers in at this fraction of the program's, so that later ones overlap with it. */
 enum { TRANSFER_SHARE = 8 };
 
-/* For each action, one more than the latest step that it must follow directly, or 0. */
-static const uint32_t *latest_steps(ql_arena *arena, const ql_program *program)
-{
-    ql_precedence order = ql_precedence_of(arena, program, (ql_grain){0}); /* A task is an action. */
-    uint32_t *latest = QL_NEW(arena, uint32_t, order.task_count + order.release_count);
-    for (const ql_edge *edge = order.edges; edge && edge < order.edges + order.edge_count; edge++) {
-        uint32_t step = 0;
-        if (edge->before >= order.task_count) /* The edges into a release come before those out of it. */
-            step = latest[edge->before];
-        else if (program->actions[edge->before].kind == QL_ACTION_STEP)
-            step = edge->before + 1;
-        latest[edge->after] = QL_MAX(latest[edge->after], step);
-    }
-    return latest;
-}
-
 /* Where the run that begins with the step `first` must end. */
-static uint32_t end_of_run(const ql_program *program, const uint32_t *latest, uint32_t first, uint32_t most_steps)
+static uint32_t end_of_run(const ql_program *program, const ql_latest *latest, uint32_t first, uint32_t most_steps)
 {
     int64_t bytes = 0;
     uint32_t end = first;
@@ -31,7 +15,7 @@ static uint32_t end_of_run(const ql_program *program, const uint32_t *latest, ui
         const ql_action *action = &program->actions[end];
         if (action->kind == QL_ACTION_STEP)
             steps++;
-        else if (latest[end] > first || bytes > program->bytes_moved / TRANSFER_SHARE)
+        else if (latest[end].step > first || bytes > program->bytes_moved / TRANSFER_SHARE)
             break;
         else
             bytes += program->tensors[action->tensor].bytes;
@@ -42,7 +26,8 @@ static uint32_t end_of_run(const ql_program *program, const uint32_t *latest, ui
 void ql_gather_steps(ql_arena *arena, ql_program *program, uint32_t most_steps)
 {
     ql_arena *work = ql_arena_child(arena);
-    const uint32_t *latest = latest_steps(work, program);
+    ql_precedence order = ql_precedence_of(work, program, (ql_grain){0}); /* A task is an action. */
+    const ql_latest *latest = ql_latest_before(work, program, &order);
     ql_action *gathered = QL_NEW(work, ql_action, program->action_count), *next = gathered;
     for (uint32_t first = 0, end; first < program->action_count; first = end) {
         end =

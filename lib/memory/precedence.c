@@ -227,3 +227,19 @@ ql_precedence ql_precedence_of(ql_arena *arena, const ql_program *program, ql_gr
     return (ql_precedence){first_action.items, task_count, (uint32_t)b.last_follower.count - task_count, b.edges.items,
                            b.edges.count};
 }
+
+const ql_latest *ql_latest_before(ql_arena *arena, const ql_program *program, const ql_precedence *order)
+{
+    ql_latest *latest = QL_NEW(arena, ql_latest, order->task_count + order->release_count);
+    for (size_t i = 0; i < order->edge_count; i++) {
+        ql_edge edge = order->edges[i];
+        ql_latest through = {0, edge.before + 1};
+        if (edge.before >= order->task_count) /* The edges into a release come before those out of it. */
+            through = latest[edge.before];
+        else if (program->actions[order->first_action[edge.before]].kind == QL_ACTION_STEP)
+            through = (ql_latest){edge.before + 1, 0};
+        latest[edge.after].step = QL_MAX(latest[edge.after].step, through.step);
+        latest[edge.after].transfer = QL_MAX(latest[edge.after].transfer, through.transfer);
+    }
+    return latest;
+}

@@ -29,6 +29,14 @@ typedef struct ql_grain {
 
 ql_precedence ql_precedence_of(ql_arena *arena, const ql_program *program, ql_grain grain);
 
+/* One more than the number of the latest task of each kind that a task must follow directly, or 0. */
+typedef struct ql_latest {
+    uint32_t step, transfer;
+} ql_latest;
+
+const ql_latest *ql_latest_before(ql_arena *arena, const ql_program *program,
+                                  const ql_precedence *order); /* By task. */
+
 /* Moves transfers ahead of the steps that they do not wait for, so that up to `most_steps` steps follow each other. */
 void ql_gather_steps(ql_arena *arena, ql_program *program, uint32_t most_steps);
 

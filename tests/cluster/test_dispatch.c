@@ -53,7 +53,7 @@ static ql_status simulate(ql_arena *arena, void *context, ql_error *err)
 {
     world *w = context;
     ql_split split = {.shares = w->shares, .stretches = w->stretches, .stretch_count = w->stretch_count};
-    ql_dispatcher *dispatcher = ql_dispatcher_create(arena, &split, w->ranks, 1);
+    ql_dispatcher *dispatcher = ql_dispatcher_create(arena, &split, w->ranks, 1, 1);
     for (int tick = 0; !ql_dispatcher_done(dispatcher); tick++) {
         w->end = tick / 16.0;
         for (int rank = 0; rank < w->ranks; rank++) {

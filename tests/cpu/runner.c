@@ -43,8 +43,7 @@ static void write_leaf(const runner *r, size_t node)
     for (int64_t i = 0; i < 2 * leaf->elements; i++)
         narrow[i] = (float)parts[i];
     const void *from = r->device->precision == QL_SINGLE ? (const void *)narrow : parts;
-    ql_error err;
-    assert_ok(r->device->ops->copy_in(r->device, 0, r->homes[node], from, bytes_of(r, node), &err), err);
+    memcpy(r->device->ops->map(r->device, r->homes[node], bytes_of(r, node)), from, (size_t)bytes_of(r, node));
 }
 
 static ql_complex *read_node(const runner *r, size_t node)
@@ -53,9 +52,8 @@ static ql_complex *read_node(const runner *r, size_t node)
     ql_complex *values = QL_NEW(r->arena, ql_complex, elements);
     float *narrow = QL_NEW(r->arena, float, 2 * elements);
     bool is_single = r->device->precision == QL_SINGLE;
-    ql_error err;
     void *to = is_single ? (void *)narrow : values;
-    assert_ok(r->device->ops->copy_out(r->device, 0, to, r->homes[node], bytes_of(r, node), &err), err);
+    memcpy(to, r->device->ops->map(r->device, r->homes[node], bytes_of(r, node)), (size_t)bytes_of(r, node));
     for (size_t i = 0; is_single && i < elements; i++)
         values[i] = ql_complex_of(narrow[2 * i], narrow[2 * i + 1]);
     return values;

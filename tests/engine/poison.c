@@ -21,6 +21,7 @@ typedef struct span {
 typedef struct order {
     struct order *next;
     int queue;
+    uint64_t ticket; /* The first that it comes before. */
     const ql_kernel *kernel;
     uint32_t stage, tile;
     void *to_host;
@@ -37,6 +38,7 @@ typedef struct poison {
     uint32_t *marks;
     int64_t bytes, element_bytes, launches_left;
     order *orders;
+    uint64_t tickets;
     double flops;
     atomic_uint waits;
 } poison;
@@ -180,7 +182,10 @@ static ql_status do_order(poison *p, const order *next, ql_error *err)
     if (next->kernel)
         return do_tile(p, next, err);
     span where = next->spans[0];
-    if (next->to_host) {
+    if (next->span_count == 2) {
+        memcpy(p->pool + where.address, p->pool + next->spans[1].address, (size_t)where.bytes);
+        mark(p, where, FROM_HOST);
+    } else if (next->to_host) {
         memcpy(next->to_host, p->pool + where.address, (size_t)where.bytes);
     } else {
         memcpy(p->pool + where.address, next->from_host, (size_t)where.bytes);
@@ -219,6 +224,7 @@ static ql_status enqueue(poison *p, order *next, ql_error *err)
 {
     pthread_mutex_lock(&p->lock);
     ql_status status = check_order(p, next, err);
+    next->ticket = p->tickets;
     order **end = &p->orders;
     while (*end)
         end = &(*end)->next;
@@ -230,6 +236,7 @@ static ql_status enqueue(poison *p, order *next, ql_error *err)
     return status;
 }
 
+/* Does the queue's work up to the event, and no further. */
 static ql_status poison_wait(ql_device *device, ql_event event, ql_error *err)
 {
     poison *p = (poison *)device;
@@ -239,7 +246,7 @@ static ql_status poison_wait(ql_device *device, ql_event event, ql_error *err)
     ql_status status = QL_OK;
     for (order **link = &p->orders; *link;) {
         order *next = *link;
-        if (next->queue != event.queue) {
+        if (next->queue != event.queue || next->ticket > event.ticket) {
             link = &next->next;
             continue;
         }
@@ -254,8 +261,11 @@ static ql_status poison_wait(ql_device *device, ql_event event, ql_error *err)
 
 static ql_status poison_record(ql_device *device, int queue, ql_event *out, ql_error *err)
 {
-    (void)device, (void)err;
-    *out = (ql_event){.queue = queue};
+    (void)err;
+    poison *p = (poison *)device;
+    pthread_mutex_lock(&p->lock);
+    *out = (ql_event){queue, p->tickets++};
+    pthread_mutex_unlock(&p->lock);
     return QL_OK;
 }
 
@@ -280,6 +290,29 @@ static ql_status poison_copy_out(ql_device *device, int queue, void *to, ql_addr
     copy->to_host = to;
     copy->spans[0] = (span){from, bytes, false};
     return enqueue((poison *)device, copy, err);
+}
+
+static ql_status poison_copy_within(ql_device *device, int queue, ql_address to, ql_address from, int64_t bytes,
+                                    ql_error *err)
+{
+    order *copy = new_order(queue, 2);
+    copy->spans[0] = (span){to, bytes, true};
+    copy->spans[1] = (span){from, bytes, false};
+    return enqueue((poison *)device, copy, err);
+}
+
+static ql_status poison_allocate_pinned(ql_device *device, int64_t bytes, void **out, ql_error *err)
+{
+    (void)device, (void)err;
+    *out = memset(must_allocate((size_t)bytes, 1), 0xff, (size_t)bytes);
+    return QL_OK;
+}
+
+static void poison_free_pinned(ql_device *device, void *block)
+{
+    if (((poison *)device)->orders)
+        abort(); /* A copy may still need it. */
+    free(block);
 }
 
 /* It cannot tell what the caller will do there, so it counts on the results to show a wrong tensor. */
@@ -391,7 +424,9 @@ static void poison_destroy(ql_device *device)
     .await = poison_await, .wait = poison_wait
 
 static const ql_device_ops HOST_OPS = {POISON_OPS, .map = poison_map};
-static const ql_device_ops SEPARATE_OPS = {POISON_OPS, .launch_stretch = poison_launch_stretch};
+static const ql_device_ops SEPARATE_OPS = {POISON_OPS, .launch_stretch = poison_launch_stretch,
+                                           .copy_within = poison_copy_within, .allocate_pinned = poison_allocate_pinned,
+                                           .free_pinned = poison_free_pinned};
 
 ql_device *poison_create(poison_options options)
 {

@@ -47,7 +47,7 @@ void rig_start(rig *r)
     ck_assert_int_eq(ql_task_executor_create(&workers, &r->executor, NULL), QL_TASK_OK);
     r->source = timed_source(&r->store);
     r->store.reads = 0;
-    ql_engine_resources resources = {r->device, r->executor, &r->source, NULL};
+    ql_engine_resources resources = {r->device, r->executor, &r->source, NULL, r->threads};
     assert_ok(ql_engine_create(r->blueprint, &resources, &r->engine, &err), err);
 }
 

@@ -301,6 +301,7 @@ ARENA_TEST(a_missing_tensor_loses_no_earlier_pair_and_keeps_its_message)
 {
     rig *r = small_rig(arena, 2, (ql_times){64, true, COUNTING, COUNTING, 1, 6});
     r->store.missing_time = 4;
+    r->options.separate_memory = round;
     r->threads = 2;
     rig_start(r);
     ql_error err;
@@ -330,10 +331,48 @@ static void dawdle(void *context, const ql_key_value *keys, int key_count)
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
+/* The first read does not return until other threads have gone on to the second pair. */
+typedef struct overtaking {
+    atomic_int reads;
+    atomic_bool second_pair_is_read, was_overtaken;
+} overtaking;
+
+static void hold_first_read(void *context, const ql_key_value *keys, int key_count)
+{
+    overtaking *o = context;
+    if (key_count > 0 && keys[key_count - 1].value == 1)
+        o->second_pair_is_read = true;
+    if (o->reads++ > 0)
+        return;
+    for (int naps = 0; naps < 3000 && !o->second_pair_is_read; naps++)
+        dawdle(NULL, NULL, 0);
+    o->was_overtaken = o->second_pair_is_read;
+}
+
+ARENA_TEST(for_a_gpu_several_threads_read_and_go_on_to_later_pairs)
+{
+    rig *r = small_rig(arena, 5, (ql_times){8, true, COUNTING, COUNTING, 1, 3});
+    overtaking o = {0};
+    r->store.before_read = hold_first_read;
+    r->store.context = &o;
+    r->options.separate_memory = true;
+    r->threads = 2;
+    rig_start(r);
+    ql_error err;
+    assert_ok(ql_engine_submit(r->engine, r->assignment.pairs, &err), err);
+    for (ql_finished_pair finished; ql_engine_pending(r->engine) > 0;) {
+        assert_ok(ql_engine_poll(r->engine, 100, &finished, &err), err);
+        rig_verify(arena, r, (ql_pairs){&finished.pair, 1}, finished.slots);
+    }
+    rig_end(r);
+    ck_assert(o.was_overtaken);
+}
+
 ARENA_TEST(a_stop_abandons_the_rest_and_what_came_back_is_right)
 {
     rig *r = small_rig(arena, 2, (ql_times){64, true, COUNTING, COUNTING, 20, 20});
     r->store.before_read = dawdle;
+    r->options.separate_memory = round;
     r->threads = 2;
     rig_start(r);
     ql_error err;
@@ -404,9 +443,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_plan_in_stripes_gives_the_slots_of_the_whole_one, 0, 8);
     tcase_add_test(tests, a_matrix_of_traces_runs_in_a_third_of_its_memory_without_a_scratch_file);
     tcase_add_test(tests, one_worker_reads_and_begins_on_the_next_pair_before_this_one_ends);
-    tcase_add_test(tests, a_missing_tensor_loses_no_earlier_pair_and_keeps_its_message);
+    tcase_add_loop_test(tests, a_missing_tensor_loses_no_earlier_pair_and_keeps_its_message, 0, 2);
+    tcase_add_test(tests, for_a_gpu_several_threads_read_and_go_on_to_later_pairs);
     tcase_add_loop_test(tests, a_failing_device_ends_the_run, 0, 6);
-    tcase_add_test(tests, a_stop_abandons_the_rest_and_what_came_back_is_right);
+    tcase_add_loop_test(tests, a_stop_abandons_the_rest_and_what_came_back_is_right, 0, 2);
     tcase_add_test(tests, a_pair_that_was_not_planned_is_refused);
     tcase_add_test(tests, the_poisoning_device_finds_overwritten_and_contested_tensors);
     Suite *suite = suite_create("engine");

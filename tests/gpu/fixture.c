@@ -115,14 +115,16 @@ static ql_status pass_on(ql_device *device, int from, int to, ql_error *err)
     return device->ops->await(device, to, event, err);
 }
 
-static ql_status run_once(ql_device *device, const exercise *e, const ql_call *calls, bool *right, ql_error *err)
+static ql_status run_once(ql_device *device, const exercise *e, const ql_call *calls, void *pinned, bool *right,
+                          ql_error *err)
 {
-    QL_TRY(device->ops->copy_in(device, 0, 0, e->before, e->pool_bytes, err));
+    QL_TRY(device->ops->copy_in(device, 0, 0, memcpy(pinned, e->before, (size_t)e->pool_bytes), e->pool_bytes, err));
     QL_TRY(pass_on(device, 0, 1, err));
     QL_TRY(device->ops->launch_stretch(device, 1, calls, e->step_count, err));
     QL_TRY(pass_on(device, 1, 2, err));
-    QL_TRY(device->ops->copy_out(device, 2, e->after, 0, e->pool_bytes, err));
+    QL_TRY(device->ops->copy_out(device, 2, pinned, 0, e->pool_bytes, err));
     QL_TRY(ql_device_finish(device, 2, err));
+    memcpy(e->after, pinned, (size_t)e->pool_bytes);
     *right &= is_untouched(e, e->steps[0].work_bytes) && is_untouched(e, 2 * e->steps[0].work_bytes + GAP);
     for (size_t node = 0; node < e->plan.node_count; node++)
         *right &= !e->expected[node] || is_right(e, node);
@@ -133,6 +135,8 @@ ql_status run_exercise(ql_device *device, const exercise *e, int runs, bool *rig
 {
     *right = true;
     QL_TRY(device->ops->reserve(device, e->pool_bytes, err));
+    void *pinned;
+    QL_TRY(device->ops->allocate_pinned(device, e->pool_bytes, &pinned, err));
     ql_call *calls = calloc(e->step_count, sizeof *calls);
     ql_status status = QL_OK;
     for (size_t i = 0; status == QL_OK && i < e->step_count; i++) {
@@ -141,9 +145,10 @@ ql_status run_exercise(ql_device *device, const exercise *e, int runs, bool *rig
         calls[i] = (ql_call){kernel, e->addresses[i]};
     }
     for (int run = 0; status == QL_OK && run < runs; run++)
-        status = run_once(device, e, calls, right, err);
+        status = run_once(device, e, calls, pinned, right, err);
     for (size_t i = 0; i < e->step_count; i++)
         device->ops->release(device, (ql_kernel *)calls[i].kernel);
     free(calls);
+    device->ops->free_pinned(device, pinned);
     return status;
 }

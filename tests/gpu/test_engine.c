@@ -3,6 +3,8 @@
 #include "tests/gpu/fixture.h"
 #include "tests/memory/arena_test.h"
 
+enum { READERS = 3 };
+
 void run_on_engine(ql_arena *arena, ql_device *device, const ql_plan *plan, int64_t memory_percent,
                    int64_t host_percent)
 {
@@ -15,11 +17,12 @@ void run_on_engine(ql_arena *arena, ql_device *device, const ql_plan *plan, int6
 
     ql_error err;
     assert_ok(ql_blueprint_create(&r->assignment, &r->options, &r->blueprint, &err), err);
-    ql_task_options workers = ql_engine_workers(device, QUEUES - 2);
+    ql_task_options workers = ql_engine_workers(device, READERS);
     ck_assert_int_eq(ql_task_executor_create(&workers, &r->executor, NULL), QL_TASK_OK);
     r->device = device;
     r->source = timed_source(&r->store);
-    ql_engine_resources resources = {.device = device, .executor = r->executor, .source = &r->source};
+    ql_engine_resources resources = {
+        .device = device, .executor = r->executor, .source = &r->source, .threads = READERS};
     assert_ok(ql_engine_create(r->blueprint, &resources, &r->engine, &err), err);
     rig_verify(arena, r, r->assignment.pairs, rig_run(arena, r, r->assignment.pairs));
     rig_end(r);

@@ -44,8 +44,8 @@ ARENA_TEST(every_call_that_fails_is_reported_and_nothing_leaks)
     ck_assert(right && stand_in_count().captures == 1);
     int64_t work = stand_in_count().work;
 
-    /* The last call before closing only frees the graph. */
-    for (settings.failing_call = 1; settings.failing_call < calls; settings.failing_call++) {
+    /* The last three calls before closing only free the graph and the pinned memory. */
+    for (settings.failing_call = 1; settings.failing_call < calls - 2; settings.failing_call++) {
         ck_assert_msg(session(&e, settings, &right, NULL, &err) == QL_ERR_DEVICE, "call %lld went unnoticed",
                       (long long)settings.failing_call);
         assert_mentions(err.message, " failed: ");

@@ -145,18 +145,25 @@ ARENA_TEST(fused_traces_are_matrix_products_and_a_lone_one_is_not)
     ck_assert(!first->gemm && first->kernel == QL_GPU_CONTRACT && first->sweep.blocks >= 256);
 }
 
-ARENA_TEST(copies_longer_than_the_staging_buffers_arrive_whole)
+ARENA_TEST(tables_longer_than_the_staging_buffers_arrive_whole_and_the_pool_has_bounds)
 {
     enum { WORDS = (13 << 20) / sizeof(uint64_t) + 1, BYTES = WORDS * sizeof(uint64_t), ADDRESS = 48 };
-    uint64_t *sent = QL_NEW(arena, uint64_t, WORDS), *received = QL_NEW(arena, uint64_t, WORDS);
+    uint64_t *sent = QL_NEW(arena, uint64_t, WORDS);
     for (size_t i = 0; i < WORDS; i++)
         sent[i] = i;
     ql_device *device = open_gpu(QL_DOUBLE, false);
+    ql_gpu *gpu = (ql_gpu *)device;
     ql_error err;
+    void *received;
+    assert_ok(device->ops->allocate_pinned(device, BYTES, &received, &err), err);
     assert_ok(device->ops->reserve(device, ADDRESS + BYTES, &err), err);
-    assert_ok(device->ops->copy_in(device, 0, ADDRESS, sent, BYTES, &err), err);
+    assert_ok(
+        ql_gpu_upload(&gpu->staging, gpu->queues[0].stream, (char *)gpu->pool + ADDRESS, (char *)sent, BYTES, &err),
+        err);
     assert_ok(device->ops->copy_out(device, 0, received, ADDRESS, BYTES, &err), err);
+    assert_ok(ql_device_finish(device, 0, &err), err);
     ck_assert(memcmp(sent, received, BYTES) == 0);
+    device->ops->free_pinned(device, received);
     ck_assert_int_eq(device->ops->copy_in(device, 0, ADDRESS + 16, sent, BYTES, &err), QL_ERR_INTERNAL);
 
     ck_assert_int_eq(device->ops->reserve(device, (int64_t)1 << 50, &err), QL_ERR_INPUT);
@@ -174,6 +181,6 @@ void add_step_tests(Suite *suite)
     tcase_add_test(tests, fused_traces_of_one_layout_read_each_operand_once);
     tcase_add_test(tests, large_products_go_to_cublas_where_they_lie);
     tcase_add_test(tests, fused_traces_are_matrix_products_and_a_lone_one_is_not);
-    tcase_add_test(tests, copies_longer_than_the_staging_buffers_arrive_whole);
+    tcase_add_test(tests, tables_longer_than_the_staging_buffers_arrive_whole_and_the_pool_has_bounds);
     suite_add_tcase(suite, tests);
 }
