@@ -10,6 +10,7 @@
 static const double worthwhile_gain = 0.02; /* More parts must save this share of the time. */
 static const double search_share = 0.02;    /* Of the time that a search may save. */
 static const double seconds_for_a_pair = 20e-6;
+static const double padding_elements = 64; /* No less than aligning a tensor adds. */
 
 typedef struct splitter {
     ql_arena *arena;
@@ -34,11 +35,48 @@ typedef struct candidate {
     double work, spill;   /* its work with ample memory, and what the budget adds. */
 } candidate;
 
+static ql_pairs all_pairs(ql_arena *arena, const ql_times *times)
+{
+    size_t count = times->source_count * times->separation_count, *items = QL_NEW(arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = i;
+    return (ql_pairs){items, count};
+}
+
+/* Whether the roots and any one node with its operands fit with room to spare for work space and alignment. */
+static bool fits_easily(const ql_plan *plan, const ql_blueprint_options *options)
+{
+    double largest = 0, roots = 0;
+    for (const ql_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
+        double elements = (double)node->elements + padding_elements;
+        roots += node->slot >= 0 ? elements : 0;
+        for (uint32_t i = 0; node->kind == QL_NODE_COMPUTED && i < node->count; i++) {
+            const ql_term *term = &plan->terms[node->first + i];
+            elements += (double)plan->nodes[term->a.node].elements + padding_elements;
+            elements += term->b.node == QL_NONE ? 0 : (double)plan->nodes[term->b.node].elements + padding_elements;
+        }
+        largest = fmax(largest, elements);
+    }
+    return (roots + 4 * largest) * (double)ql_element_bytes(options->precision) <= (double)options->memory;
+}
+
+/* A larger budget may get a plan that needs more than it has. The plan of the smallest budgets then takes over, so that
+ * every budget from the one named in a refusal upwards will do. */
 ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_blueprint_options *options,
                          ql_plan *plan, ql_plan_summary *summary, ql_error *err)
 {
-    int64_t element_bytes = (int64_t)ql_element_bytes(options->precision);
+    int64_t element_bytes = (int64_t)ql_element_bytes(options->precision), needed;
     ql_plan_options within = {.memory_elements = options->memory ? QL_MAX(options->memory / element_bytes, 1) : 0};
+    ql_arena *first = ql_arena_child(arena);
+    QL_TRY(ql_plan_create(first, diagrams, &within, plan, summary, err));
+    if (within.memory_elements <= 1 || fits_easily(plan, options))
+        return QL_OK;
+    ql_assignment whole = {.plan = plan, .all_roots = true, .pairs = all_pairs(first, &plan->times)};
+    QL_TRY(ql_blueprint_smallest_budget(&whole, options, &needed, err));
+    if (needed <= options->memory)
+        return QL_OK;
+    ql_arena_destroy(first);
+    within.memory_elements = 1;
     return ql_plan_create(arena, diagrams, &within, plan, summary, err);
 }
 
@@ -187,6 +225,24 @@ static candidate choose(const splitter *s)
     return by_trees(s, most, &runs, ql_total_work(&s->whole, &runs) / most);
 }
 
+/* A part that does not fit would name a budget that is too small for another, so then the whole takes their place. */
+static ql_status keep_parts_that_fit(const splitter *s, candidate *c, ql_error *err)
+{
+    const ql_blueprint_options *options = &s->options->blueprint;
+    if (!c->trees || !options->memory || fits_easily(s->plan, options))
+        return QL_OK;
+    int64_t needed;
+    ql_assignment assignment = {.plan = s->plan, .all_roots = true, .pairs = c->pairs};
+    QL_TRY(ql_blueprint_smallest_budget(&assignment, options, &needed, err));
+    for (int part = 0, parts = needed > options->memory ? c->parts : 0; part < parts && c->trees; part++) {
+        assignment = (ql_assignment){.plan = s->plan, .roots = c->trees[part].roots, .pairs = c->pairs};
+        QL_TRY(ql_blueprint_smallest_budget(&assignment, options, &needed, err));
+        if (needed > options->memory)
+            *c = by_pairs(s);
+    }
+    return QL_OK;
+}
+
 static size_t add_share(splitter *s, ql_assignment assignment, const ql_by_dependence *runs)
 {
     ql_by_dependence work = assignment.all_roots ? s->whole : work_of_trees(s, assignment.roots);
@@ -246,14 +302,6 @@ static ql_status add_remnant(splitter *s, ql_assignment remnant, ql_error *err)
     return QL_OK;
 }
 
-static ql_pairs all_pairs(ql_arena *arena, const ql_times *times)
-{
-    size_t count = times->source_count * times->separation_count, *items = QL_NEW(arena, size_t, count);
-    for (size_t i = 0; i < count; i++)
-        items[i] = i;
-    return (ql_pairs){items, count};
-}
-
 static ql_status weigh_nodes(splitter *s, bool with_dag, ql_error *err)
 {
     s->node_work = QL_NEW(s->arena, double, s->plan->node_count);
@@ -276,6 +324,7 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
     if (s.pairs.count > 0) {
         QL_TRY(put_in_order(&s, &s.pairs, err));
         candidate best = choose(&s);
+        QL_TRY(keep_parts_that_fit(&s, &best, err));
         lay_out(&s, &best, split);
     }
     for (size_t i = 0; i < left.remnant_count; i++)

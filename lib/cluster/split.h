@@ -55,7 +55,7 @@ typedef struct ql_split_options {
     ql_blueprint_options blueprint;
 } ql_split_options;
 
-/* The plan for a rank with these options. */
+/* The plan for a rank with these options. Call it under ql_arena_run. */
 ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_blueprint_options *options,
                          ql_plan *plan, ql_plan_summary *summary, ql_error *err);
 

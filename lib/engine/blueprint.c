@@ -104,6 +104,7 @@ typedef struct drafting {
     const ql_assignment *assignment;
     const ql_blueprint_options *options;
     ql_blueprint *blueprint;
+    int64_t *smallest_budget;
 } drafting;
 
 static ql_status draft(ql_arena *arena, void *context, ql_error *err)
@@ -124,7 +125,7 @@ ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprin
     ql_arena *arena = ql_arena_create();
     if (!arena)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    drafting job = {assignment, options, NULL};
+    drafting job = {assignment, options, NULL, NULL};
     ql_status status = ql_arena_run(arena, draft, &job, err);
     if (status == QL_OK)
         *out = job.blueprint;
@@ -137,6 +138,21 @@ void ql_blueprint_destroy(ql_blueprint *blueprint)
 {
     if (blueprint)
         ql_arena_destroy(blueprint->arena);
+}
+
+static ql_status find_smallest_budget(ql_arena *arena, void *context, ql_error *err)
+{
+    const drafting *job = context;
+    QL_TRY(check_sizes(job->assignment, err));
+    ql_calendar calendar;
+    return ql_design_smallest_budget(arena, commission_of(arena, job->assignment, *job->options, &calendar),
+                                     job->smallest_budget, err);
+}
+
+ql_status ql_blueprint_smallest_budget(const ql_assignment *assignment, const ql_blueprint_options *options,
+                                       int64_t *bytes, ql_error *err)
+{
+    return run_briefly(find_smallest_budget, &(drafting){assignment, options, NULL, bytes}, err);
 }
 
 /* ---- Figures ---- */

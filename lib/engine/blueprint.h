@@ -58,6 +58,10 @@ ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprin
                               ql_error *err);
 void ql_blueprint_destroy(ql_blueprint *blueprint); /* Accepts NULL. */
 
+/* The budget that such a refusal names. Every budget from there up is accepted. */
+ql_status ql_blueprint_smallest_budget(const ql_assignment *assignment, const ql_blueprint_options *options,
+                                       int64_t *bytes, ql_error *err);
+
 /* Exactly what a new engine reports after running these pairs in this order, however they are cut into units. */
 ql_status ql_blueprint_predict(const ql_blueprint *blueprint, ql_pairs pairs, ql_figures *figures, ql_error *err);
 

@@ -26,6 +26,7 @@ static const double STRIPED_SHARE = 0.5;
 typedef struct allowance {
     int64_t kept, read_ahead; /* INT64_MAX for `kept` lifts the budget. */
     double search_share;
+    bool smallest_steps; /* Order and lower as if there were no room, whatever the budget. */
 } allowance;
 
 uint32_t ql_stored_leaf_of(const ql_plan *plan, const ql_phase *phase, const ql_action *action)
@@ -120,7 +121,7 @@ static ql_status complete(ql_arena *arena, const allowance *allowed, ql_design *
         for_reading = for_reading >= USUAL_RING_LIMIT ? USUAL_RING_LIMIT : 0;
     int64_t taken = design->housing.bytes[QL_TIER_POOL] + for_reading, needed = 0;
     int64_t capacity = is_ample ? INT64_MAX : commission->options.memory - taken;
-    ql_phase_limits limits = {QL_MAX(capacity, 0), allowed->search_share};
+    ql_phase_limits limits = {allowed->smallest_steps ? 0 : QL_MAX(capacity, 0), allowed->search_share};
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++) {
         ql_phase *phase = &design->phases[which];
         QL_TRY(ql_compile_phase(arena, commission, &design->hoisting, &design->housing, which, limits, phase, err));
@@ -154,7 +155,7 @@ static ql_status design_amply(ql_arena *arena, const ql_commission *commission, 
     if (kept > 0x1p61)
         return ql_fail(err, QL_ERR_INPUT, "the tensors kept from pair to pair take %s", ql_bytes_text(kept).text);
     design->housing = ql_house(arena, commission, &design->hoisting, INT64_MAX);
-    QL_TRY(complete(arena, &(allowance){INT64_MAX, 0, AMPLE_SEARCH}, design, err));
+    QL_TRY(complete(arena, &(allowance){INT64_MAX, 0, AMPLE_SEARCH, false}, design, err));
     *fits = budget == 0 || design->peak_bytes <= budget;
     return QL_OK;
 }
@@ -194,7 +195,7 @@ static ql_status try_shares(contest *c, const ql_commission *commission, ql_erro
     int64_t budget = commission->options.memory, last_kept = -1;
     int64_t read_ahead = commission->pairs.count > 1 ? budget / READ_AHEAD_SHARE : 0;
     for (int quarters = 3; quarters >= 0; quarters--) {
-        allowance allowed = {budget / 4 * quarters, quarters ? read_ahead : 0, TRIAL_SEARCH};
+        allowance allowed = {budget / 4 * quarters, quarters ? read_ahead : 0, TRIAL_SEARCH, false};
         ql_arena *trial = ql_arena_child(c->arena);
         ql_design design = house_within(trial, commission, allowed.kept);
         bool is_new = design.housing.bytes[QL_TIER_POOL] != last_kept || allowed.read_ahead != read_ahead;
@@ -249,10 +250,29 @@ static ql_status search_longer(contest *c, ql_error *err)
     return QL_OK;
 }
 
+/* The other designs fuse steps by the budget, so what they lack says nothing of another budget. This one needs the same
+ * in all. */
+static ql_status enter_smallest(contest *c, const ql_commission *commission, ql_error *err)
+{
+    ql_arena *trial = ql_arena_child(c->arena);
+    return enter(c, trial, house_within(trial, commission, 0), (allowance){0, 0, TRIAL_SEARCH, true}, err);
+}
+
+ql_status ql_design_smallest_budget(ql_arena *arena, ql_commission commission, int64_t *bytes, ql_error *err)
+{
+    contest c = {arena, .best.seconds = INFINITY};
+    commission.options.memory = 1;
+    QL_TRY(enter_smallest(&c, &commission, err));
+    *bytes = c.best.peak_bytes;
+    return QL_OK;
+}
+
 static ql_status design_thriftily(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err)
 {
     contest c = {arena, .best.seconds = INFINITY};
     QL_TRY(try_shares(&c, commission, err));
+    if (isinf(c.best.seconds))
+        QL_TRY(enter_smallest(&c, commission, err));
     if (isinf(c.best.seconds))
         return ql_fail(err, QL_ERR_INPUT,
                        "a memory budget of %s is too small for this job: the smallest that will do is %" PRId64

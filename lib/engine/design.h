@@ -100,6 +100,7 @@ typedef struct ql_design {
 
 /* Fails, and names the smallest budget that would do, if the budget is too small. */
 ql_status ql_design_create(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err);
+ql_status ql_design_smallest_budget(ql_arena *arena, ql_commission commission, int64_t *bytes, ql_error *err);
 
 /* The model peak of the phases' orders, one after another. */
 ql_status ql_model_peak(ql_arena *arena, const ql_design *design, int64_t *peak, ql_error *err);

@@ -56,6 +56,24 @@ correlators:
     for: m in 1..32; n in 1..32
     formula: spin(m)[a,b] phi(m,t)[i,j] tau(t,t0)[b,c,j,k] spin(n)[c,d] phi(n,t0)[k,l] tau(t0,t)[d,a,l,i]
 """
+# A budget a little above what its least plan needs gets another plan, which needs more.
+TIGHT = """\
+variables: {N: 3}
+time: {extent: 3, sources: [0, 2], separations: [0, 1]}
+tensors:
+  A(p, t): {random: 1, shape: ["{N}", "{N}"], symmetric: [0, 1]}
+  B(p, t): {random: 2, shape: ["{N}"]}
+  C(p, t): {random: 3, shape: ["{N}", "{N}"], antisymmetric: [0, 1]}
+correlators:
+  c0[y,z]:
+    - 0.5 B(0,t)[b] C(1,t)[z,1] conj(A(1,t)[y,y]) A(0,t0)[a,a]
+    - 0.5 A(0,t0)[a,a] C(1,t)[y,1] B(0,t)[b] conj(A(1,t)[z,z])
+  c1: 0.5 A(1,t0)[a,a]
+  c2[y,z]: -conj(B(0,t+1)[d]) A(0,t0)[b,d] A(0,t+1)[b,a] C(0,t)[z,y] A(0,t+1)[c,a] B(0,t0)[c]
+  c3[y]: 2 B(1,t)[y]
+  c4[y,z]: 1i conj(A(0,t+1)[b,a]) conj(A(0,t+1)[c,a]) conj(C(0,t)[y,z]) B(0,t+1)[d] conj(B(0,t0)[c]) conj(A(0,t0)[b,d])
+  c5[y]: conj(B(0,t)[b]) C(0,t0)[a,y]
+"""
 
 
 def files_here():
@@ -152,6 +170,14 @@ def test_paths_are_checked_before_any_work():
     refused("run", job, "-o", "out.h5", "--report", "./out.h5", saying="is the output")
     refused("run", job, *ENDLESS, "-o", "out.h5", "--memory", "1K", saying="smallest")
     assert files_here() == [job]
+
+
+def test_the_budget_that_a_refusal_names_will_do():
+    for length, options in itertools.product((3, 4, 8), ([], ["--tree-parts", 3])):
+        words = ["run", write_job(TIGHT), "--set", f"N={length}", "-o", "out.h5", "--force", *options, "--memory"]
+        smallest = int(re.search(r"(\d+) bytes", refused(*words, 1, saying="smallest"))[1])
+        for budget in smallest, smallest + 64, smallest * 5 // 4:
+            quarkloom(*words, budget)
 
 
 def test_too_many_pairs_are_refused():

@@ -1,6 +1,7 @@
 """One job, run by the product and by the naive evaluator."""
 
 import json
+import re
 import subprocess
 
 import h5py
@@ -127,13 +128,16 @@ class Trial:
         return job, results
 
     def run(self):
-        """A budget that is refused grows by half until it is taken, which leaves it close to the least possible."""
-        while True:
-            words = self.words(self.folder / "job.yaml", self.folder / "out.h5")
-            done = subprocess.run(words, capture_output=True, text=True, check=False, timeout=60)
-            if done.returncode != 2 or "budget" not in done.stderr or self.options.get("--memory", 2**30) >= 2**30:
-                return done
-            self.options["--memory"] += self.options["--memory"] // 2
+        """A budget that is refused gives way to the one that the refusal names, which must do."""
+        done = self.attempt()
+        if named := done.returncode == 2 and re.search(r"the smallest that will do is (\d+)", done.stderr):
+            self.options["--memory"] = int(named[1])
+            done = self.attempt()
+        return done
+
+    def attempt(self):
+        words = self.words(self.folder / "job.yaml", self.folder / "out.h5")
+        return subprocess.run(words, capture_output=True, text=True, check=False, timeout=60)
 
     def failure(self):
         """What is wrong, or None."""
