@@ -36,9 +36,9 @@ void rig_start(rig *r)
     assert_ok(make_blueprint(r, r->options.memory, &r->blueprint, &err), err);
     int queues = (int)r->threads + 2;
     if (r->on_cpu)
-        assert_ok(
-            ql_cpu_create(&(ql_cpu_options){r->options.precision, queues, (int)r->threads, NULL}, &r->device, &err),
-            err);
+        assert_ok(ql_cpu_create(&(ql_cpu_options){r->options.precision, queues, .workers = (int)r->threads}, &r->device,
+                                &err),
+                  err);
     else
         r->device = poison_create((poison_options){r->blueprint->design.commission.plan, r->options.precision, queues,
                                                    r->options.separate_memory, r->failing_launch});
@@ -95,7 +95,7 @@ static void check_figures(const rig *r, ql_pairs pairs)
     ck_assert_int_eq(counted.peak_bytes, predicted.peak_bytes);
     if (r->options.memory)
         ck_assert_int_le(counted.peak_bytes, r->options.memory);
-    if (!r->on_cpu)
+    if (!r->on_cpu && !r->device->identity) /* A GPU has one, and is no poison device. */
         ck_assert_int_le(poison_pool_bytes(r->device), counted.peak_bytes);
 }
 
