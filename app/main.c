@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "app/messages.h"
+#include "app/startup.h"
 #include "base/text.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -91,11 +91,11 @@ static ql_status dispatch(char **words, size_t count, ql_error *err)
 
 int main(int argc, char **argv)
 {
+    ql_start_process();
     if (argc < 2) {
         print_overview(stderr);
         return QL_EXIT_WRONG_INPUT;
     }
-    signal(SIGXFSZ, SIG_IGN); /* A write past the file size limit then fails, and gets a message. */
     ql_error err = {0};
     return ql_conclude(dispatch(argv + 1, (size_t)argc - 1, &err), &err);
 }

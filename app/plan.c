@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cluster/forecast.h"
+#include "cluster/node.h"
 #include "dag/files.h"
 #include "dag/of_plan.h"
 #include "gpu/gpu.h"
@@ -208,10 +209,22 @@ static ql_status load(planning *p, const char *path, ql_error *err)
     return ql_loaded_job_expand(&p->loaded, &options, false, err);
 }
 
+static ql_status count_cores_here(int *threads, ql_error *err)
+{
+    ql_cluster alone = ql_cluster_alone();
+    ql_cores cores;
+    ql_status status = ql_node_share_cores(&alone, &cores, err);
+    *threads = cores.workers;
+    ql_cores_close(&cores);
+    return status;
+}
+
 ql_status ql_command_plan(ql_command_line *line, ql_error *err)
 {
-    planning p = {.ranks = 1, .threads = ql_cluster_alone().own_cores, .started = ql_seconds()};
+    planning p = {.ranks = 1, .started = ql_seconds()};
     ql_status status = parse(line, &p, err);
+    if (status == QL_OK && !p.threads)
+        status = count_cores_here(&p.threads, err);
     if (status == QL_OK)
         status = load(&p, line->words[0], err);
     if (status == QL_OK)

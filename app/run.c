@@ -61,8 +61,9 @@ static ql_status print_summary(void *context, const ql_whole_run *whole, ql_erro
 static ql_status parse(ql_command_line *line, run *r, ql_error *err)
 {
     ql_option options[] = {
-        [QL_RUNNING_OPTION_COUNT] = {"no-mpi", 0, NULL, ql_option_flag, &r->no_mpi,
-                                     "ignore the launcher, so that each of its processes can run a job of its own"},
+        [QL_RUNNING_OPTION_COUNT] =
+            {"no-mpi", 0, NULL, ql_option_flag, &r->no_mpi,
+             "let each of the launcher's processes run a job of its own, on its share of the node"},
         {"quiet", 'q', NULL, ql_option_flag, &r->quiet, "print only warnings and errors"},
     };
     ql_running_options(&r->choices, options);
@@ -124,7 +125,7 @@ ql_status ql_command_run(ql_command_line *line, ql_error *err)
     ql_error usage_error;
     if (parse(line, &r, &usage_error) != QL_OK)
         session.refusal = &usage_error;
-    ql_cluster cluster = ql_cluster_alone();
+    ql_cluster cluster = ql_cluster_apart();
     ql_status status = r.no_mpi ? QL_OK : ql_cluster_start(&cluster, err);
     ql_explain_forced_stop(cluster.rank == 0);
     if (status == QL_OK)

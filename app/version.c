@@ -14,5 +14,6 @@ ql_status ql_command_version(ql_command_line *line, ql_error *err)
     printf("CUDA: %s\n", ql_gpu_toolkit() ? ql_gpu_toolkit() : "none");
     printf("PAPI: %s\n", QL_HAS_PAPI ? "yes" : "none");
     printf("HDF5: %s\n", QL_HDF5_VERSION);
+    printf("BLAS: %s\n", QL_BLAS);
     return QL_OK;
 }

@@ -10,6 +10,9 @@ typedef struct ql_gpu_card {
     uint64_t identity; /* The same for all processes that use this card, however they number it. Never 0. */
     int64_t memory;    /* All of it, in bytes; or less, if other programs hold much of it. */
     int generation;    /* The major compute capability. */
+    int revision;      /* The minor one. */
+    unsigned pci_domain, pci_bus, pci_device;
+    double single_flops, double_flops; /* In a second, at the peak and without tensor cores. */
     char name[256];
 } ql_gpu_card;
 
@@ -21,8 +24,14 @@ typedef struct ql_gpu_options {
 
 const char *ql_gpu_toolkit(void); /* Its version, or NULL in a build without CUDA. */
 
-/* Picks the card of this rank on its node. Where there is none it gives QL_ERR_INPUT and the reason. */
-ql_status ql_gpu_find(int node_rank, ql_gpu_card *card, ql_error *err);
+/* How many cards this process sees. Where there is none it gives QL_ERR_INPUT and the reason. */
+ql_status ql_gpu_count(int *count, ql_error *err);
+
+/* All but the card's memory. It makes no CUDA context, and so takes nothing from a card that another rank uses. */
+ql_status ql_gpu_describe(int ordinal, ql_gpu_card *card, ql_error *err);
+
+/* All about the card that is to be opened, whose ordinal is `number` modulo the count. Fails as ql_gpu_count does. */
+ql_status ql_gpu_find(int number, ql_gpu_card *card, ql_error *err);
 
 /* On failure *out is NULL. A missing cuBLAS, or a card that the kernels were not built for, gives QL_ERR_INPUT. */
 ql_status ql_gpu_open(const ql_gpu_card *card, const ql_gpu_options *options, ql_device **out, ql_error *err);

@@ -11,7 +11,7 @@ const char *ql_gpu_toolkit(void)
     return QL_TOOLKIT_VERSION;
 }
 
-static ql_status count_cards(int *count, ql_error *err)
+ql_status ql_gpu_count(int *count, ql_error *err)
 {
     int driver = 0;
     QL_TRY_CUDA(cudaDriverGetVersion(&driver), err);
@@ -37,17 +37,59 @@ static ql_status measure_memory(ql_gpu_card *card, ql_error *err)
     return QL_OK;
 }
 
-ql_status ql_gpu_find(int node_rank, ql_gpu_card *card, ql_error *err)
+/* A processor has 64 or 128 lanes for single precision, each with one multiply-add in a cycle. */
+static ql_status estimate_rates(ql_gpu_card *card, int processors, ql_error *err)
+{
+    int kilohertz, single_to_double;
+    QL_TRY_CUDA(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, card->ordinal), err);
+    QL_TRY_CUDA(cudaDeviceGetAttribute(&single_to_double, cudaDevAttrSingleToDoublePrecisionPerfRatio, card->ordinal),
+                err);
+    int capability = 10 * card->generation + card->revision;
+    int lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
+    card->single_flops = 2e3 * kilohertz * lanes * processors;
+    card->double_flops = card->single_flops / QL_MAX(single_to_double, 1);
+    return QL_OK;
+}
+
+ql_status ql_gpu_describe(int ordinal, ql_gpu_card *card, ql_error *err)
+{
+    struct cudaDeviceProp properties;
+    QL_TRY_CUDA(cudaGetDeviceProperties(&properties, ordinal), err);
+    *card = (ql_gpu_card){.ordinal = ordinal,
+                          .identity = ql_hash_bytes(&properties.uuid, sizeof properties.uuid) | 1,
+                          .generation = properties.major,
+                          .revision = properties.minor,
+                          .pci_domain = (unsigned)properties.pciDomainID,
+                          .pci_bus = (unsigned)properties.pciBusID,
+                          .pci_device = (unsigned)properties.pciDeviceID};
+    snprintf(card->name, sizeof card->name, "%s", properties.name);
+    return estimate_rates(card, properties.multiProcessorCount, err);
+}
+
+ql_status ql_gpu_find(int number, ql_gpu_card *card, ql_error *err)
 {
     int count = 0;
-    QL_TRY(count_cards(&count, err));
-    struct cudaDeviceProp properties;
-    QL_TRY_CUDA(cudaGetDeviceProperties(&properties, node_rank % count), err);
-    *card = (ql_gpu_card){.ordinal = node_rank % count,
-                          .identity = ql_hash_bytes(&properties.uuid, sizeof properties.uuid) | 1,
-                          .generation = properties.major};
-    snprintf(card->name, sizeof card->name, "%s", properties.name);
+    QL_TRY(ql_gpu_count(&count, err));
+    QL_TRY(ql_gpu_describe(number % count, card, err));
     return measure_memory(card, err);
+}
+
+/* Why CUDA has no kernels for a card, or NULL if `code` means something else. */
+static const char *cause_of_no_kernels(cudaError_t code)
+{
+    switch (code) {
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+        return "";
+    case cudaErrorJitCompilerNotFound:
+        return ", and the driver's PTX compiler (libnvidia-ptxjitcompiler) is not installed";
+    case cudaErrorUnsupportedPtxVersion:
+        return ", and the driver is too old to compile the PTX of CUDA " QL_TOOLKIT_VERSION;
+    case cudaErrorJitCompilationDisabled:
+        return ", and CUDA_DISABLE_PTX_JIT forbids compiling them";
+    default:
+        return NULL;
+    }
 }
 
 /* Also loads them, which CUDA would otherwise do at their first launch. */
@@ -57,9 +99,11 @@ static ql_status check_kernels(const ql_gpu *gpu, ql_error *err)
         struct cudaFuncAttributes attributes;
         cudaError_t code =
             cudaFuncGetAttributes(&attributes, ql_gpu_kernel_function(kernel, gpu->device.precision == QL_SINGLE));
-        if (code == cudaErrorNoKernelImageForDevice || code == cudaErrorInvalidDeviceFunction)
-            return ql_fail(err, QL_ERR_INPUT, "this build has no kernels for %s; add it to CMAKE_CUDA_ARCHITECTURES",
-                           gpu->card.name);
+        const char *cause = cause_of_no_kernels(code);
+        if (cause)
+            return ql_fail(err, QL_ERR_INPUT,
+                           "this build has no kernels for %s%s; add %d%d to CMAKE_CUDA_ARCHITECTURES", gpu->card.name,
+                           cause, gpu->card.generation, gpu->card.revision);
         QL_TRY(ql_gpu_status(code, "cudaFuncGetAttributes", err));
     }
     return QL_OK;

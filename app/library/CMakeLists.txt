@@ -4,4 +4,8 @@ if(QUARKLOOM_HAS_MPI)
 endif()
 ql_add_public_library(quarkloom FILE quarkloom HEADER ${CMAKE_CURRENT_SOURCE_DIR}/quarkloom.h PREFIX quarkloom_
                       SOURCES call.c job.c options.c ${ranks} result.c run.c schedule.c USES ql_session)
+# A BLAS starts threads in any program that loads it, so the library brings one only where it would use it.
+if(NOT TARGET ql_simd_avx2_double)
+  target_link_libraries(ql_public_quarkloom PRIVATE ql_blas)
+endif()
 target_include_directories(ql_public_quarkloom INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)

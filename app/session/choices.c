@@ -41,12 +41,13 @@ void ql_running_options(ql_run_choices *choices, ql_option options[QL_RUNNING_OP
 {
     const ql_option all[QL_RUNNING_OPTION_COUNT] = {
         {"output", 'o', "OUT.h5", ql_option_text, &choices->output, "where the correlators go; required"},
-        [1 + QL_PLANNING_OPTION_COUNT] = {"device", 0, QL_DEVICE_CHOICES, ql_option_choice, &choices->device.kind,
-                                          "where contractions run (default: auto, a GPU if there is one)"},
+        [1 + QL_PLANNING_OPTION_COUNT] =
+            {"device", 0, QL_DEVICE_CHOICES, ql_option_choice, &choices->device.kind,
+             "where contractions run (default: auto, a GPU if there is one that outruns the cores)"},
         {"gpu-launch", 0, QL_GPU_LAUNCH_CHOICES, ql_option_choice, &choices->device.gpu_launch,
          "replay captured CUDA graphs (default), or launch each kernel"},
         {"threads", 0, "N", ql_option_count, &choices->threads,
-         "worker threads of each rank (default: the cores that the rank may use)"},
+         "worker threads of each rank (default: its share of the physical cores)"},
         {"scratch", 0, "DIR", ql_option_text, &choices->scratch,
          "where evicted intermediates go when RAM is short (default: $TMPDIR)"},
         {"resume", 0, NULL, ql_option_flag, &choices->resume,

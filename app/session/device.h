@@ -14,9 +14,19 @@ typedef struct ql_device_choices {
     int kind, gpu_launch;
 } ql_device_choices;
 
-/* As the hook `open_device` of ql_run_hooks. `no_gpu` gets the reason if `auto` looked for a GPU and took the CPU;
- * otherwise its status is QL_OK. */
-ql_status ql_open_device(const ql_device_choices *choices, const ql_device_request *request, ql_device **device,
-                         int64_t *memory, ql_error *no_gpu, ql_error *err);
+typedef struct ql_card_choice {
+    int ordinal;     /* Or -1 for no GPU. */
+    int sharers;     /* As in ql_card_share. */
+    ql_error reason; /* Why not, if one was looked for. Otherwise its status is QL_OK. */
+    bool is_fatal;   /* The CPU may not take its place. */
+} ql_card_choice;
+
+/* Collective, whatever each rank's choices are. It fails only as ql_node_share_cards does. */
+ql_status ql_choose_card(const ql_device_choices *choices, const ql_run_options *options, ql_cluster *cluster,
+                         ql_card_choice *card, ql_error *err);
+
+/* As the hook `open_device` of ql_run_hooks. If `auto` looked for a GPU and takes the CPU, `card` has the reason. */
+ql_status ql_open_device(const ql_device_choices *choices, ql_card_choice *card, const ql_device_request *request,
+                         ql_device **device, int64_t *memory, ql_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "app/session/files.h"
 #include "app/session/range.h"
 #include "app/session/report.h"
+#include "cluster/node.h"
 #include "io/destination.h"
 #include "io/overwrite.h"
 #include "io/spin_check.h"
@@ -12,6 +13,7 @@
 typedef struct run {
     const ql_session *session;
     const ql_run_choices *choices;
+    ql_card_choice card;
     ql_destination destination;
     ql_loaded_job loaded; /* On rank 0. */
     ql_store *store;      /* On the others. */
@@ -31,15 +33,14 @@ static void explain_cpu(const ql_session *session, ql_error *no_gpu)
 static ql_status open_device(void *context, const ql_device_request *request, ql_device **device, int64_t *memory,
                              ql_error *err)
 {
-    const run *r = context;
+    run *r = context;
     if (r->session->refusal) {
         *err = *r->session->refusal;
         return err->status;
     }
-    ql_error no_gpu;
-    QL_TRY(ql_open_device(&r->choices->device, request, device, memory, &no_gpu, err));
-    if (no_gpu.status != QL_OK && request->cluster->rank == 0)
-        explain_cpu(r->session, &no_gpu);
+    QL_TRY(ql_open_device(&r->choices->device, &r->card, request, device, memory, err));
+    if (r->card.reason.status != QL_OK && request->cluster->rank == 0)
+        explain_cpu(r->session, &r->card.reason);
     return QL_OK;
 }
 
@@ -191,6 +192,20 @@ static ql_status conclude(void *context, const ql_outcome *outcome, ql_error *er
     return ql_arena_run(r->loaded.arena, hand_over, r, err);
 }
 
+static ql_status run_on_own_hardware(run *r, ql_cluster *cluster, ql_run_options options, ql_error *err)
+{
+    ql_cores cores;
+    options.cores = &cores;
+    ql_status status = ql_node_share_cores(cluster, &cores, err);
+    if (status == QL_OK)
+        status = ql_choose_card(&r->choices->device, &options, cluster, &r->card, err);
+    ql_run_hooks hooks = {open_device, load, open_source, pass_progress_on, conclude, r};
+    if (status == QL_OK)
+        status = ql_run(cluster, &options, &hooks, err);
+    ql_cores_close(&cores);
+    return status;
+}
+
 ql_status ql_session_run(const ql_session *session, ql_cluster *cluster, ql_error *err)
 {
     const ql_run_choices *choices = session->choices;
@@ -210,8 +225,7 @@ ql_status ql_session_run(const ql_session *session, ql_cluster *cluster, ql_erro
                               .purpose = session->purpose,
                               .stop = session->stop,
                               .warnings = session->warnings};
-    ql_run_hooks hooks = {open_device, load, open_source, pass_progress_on, conclude, &r};
-    ql_status status = ql_run(cluster, &options, &hooks, err);
+    ql_status status = run_on_own_hardware(&r, cluster, options, err);
     if (status != QL_OK && session->hooks.list_problems)
         session->hooks.list_problems(r.loaded.store, err);
     ql_destination_close(&r.destination, status == QL_OK ? NULL : err);

@@ -8,9 +8,7 @@
 
 typedef struct ql_cluster {
     int rank, size;
-    int node_rank, node_size; /* Among the ranks that share this node's memory. */
-    int cores;                /* That this rank may run on. */
-    int own_cores;            /* Its share of those, where other ranks may run on them too. At least 1. */
+    int node_rank, node_size; /* Among the ranks, or the processes that run apart, on this node. */
 
     /* The ranks are out of step, and only the end of the job can free them. This rank alone may know why. */
     bool broken;
@@ -18,10 +16,10 @@ typedef struct ql_cluster {
 } ql_cluster;
 
 ql_cluster ql_cluster_alone(void); /* One rank, without MPI. It needs no release. */
+ql_cluster ql_cluster_apart(void); /* The same, but it shares its node with the launcher's other processes. */
 
-/* For a program's start: the ranks that mpirun or srun started. Initialises MPI only if there are several, and may
- * change the environment for that, so call it before any thread is made. ql_cluster_stop must follow, on
- * failure too. */
+/* For a program's start: the ranks that a launcher started. Initialises MPI only if there may be several, and fails if
+ * MPI does not join them. ql_cluster_stop must follow, on failure too. */
 ql_status ql_cluster_start(ql_cluster *cluster, ql_error *err);
 
 /* For a program's end, once all its output is closed: finalises MPI. If the cluster is broken, this instead ends every

@@ -5,7 +5,7 @@
 #include "cluster/communicator.h"
 
 struct ql_link {
-    MPI_Comm communicator;
+    MPI_Comm communicator, node;
     struct ql_parcel *outbox; /* Messages that are still on their way. */
     double last_news;         /* When one was last sent or received. */
 };

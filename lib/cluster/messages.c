@@ -199,3 +199,17 @@ ql_status ql_cluster_broadcast(ql_cluster *cluster, ql_bytes bytes, ql_message *
         return no_memory(cluster, size, err);
     return settle(cluster, broadcast_pieces(cluster, message->bytes, size, err), message);
 }
+
+ql_status ql_cluster_gather_on_node(ql_cluster *cluster, ql_bytes own, void **all, ql_error *err)
+{
+    *all = NULL;
+    ql_message message = {.bytes = calloc((size_t)cluster->node_size, own.size)};
+    if (!message.bytes)
+        return no_memory(cluster, (size_t)cluster->node_size * own.size, err);
+    MPI_Request request;
+    int code = MPI_Iallgather(own.start, (int)own.size, MPI_BYTE, message.bytes, (int)own.size, MPI_BYTE,
+                              cluster->link->node, &request);
+    ql_status status = settle(cluster, complete(cluster, code, &request, transfer_pause, err), &message);
+    *all = message.bytes;
+    return status;
+}

@@ -27,6 +27,10 @@ ql_status ql_cluster_receive(ql_cluster *cluster, ql_message *message, ql_error 
 /* Collective. The other ranks get rank 0's `bytes` in `message`; rank 0 gets nothing. */
 ql_status ql_cluster_broadcast(ql_cluster *cluster, ql_bytes bytes, ql_message *message, ql_error *err);
 
+/* Collective over the ranks of a node, in a cluster of several. Each gives as many bytes, and gets all in the order of
+ * `node_rank`. The caller frees *all, which is NULL on failure. */
+ql_status ql_cluster_gather_on_node(ql_cluster *cluster, ql_bytes own, void **all, ql_error *err);
+
 /* How many seconds to sleep before looking for messages again. For an idle rank, the longer the silence has lasted, the
  * more. A `busy` one looks seldom, since each look interrupts a worker. One that is alone wakes only to look for a
  * request to stop. */

@@ -9,6 +9,7 @@
 #include "cluster/journal.h"
 #include "cluster/split.h"
 #include "engine/engine.h"
+#include "host/affinity.h"
 #include "profile/profile.h"
 
 #include <stdatomic.h>
@@ -16,9 +17,10 @@
 typedef struct ql_run_options {
     ql_blueprint_options blueprint; /* Budgets of 0 get their defaults. The device sets its own traits. */
     ql_split_wish split;
-    int threads;         /* Of each rank, or 0 for its own cores. */
-    const char *scratch; /* Or NULL. */
-    const char *events;  /* For PAPI, or NULL. */
+    const ql_cores *cores; /* This rank's. */
+    int threads;           /* Of each rank, or 0 for its own cores. */
+    const char *scratch;   /* Or NULL. */
+    const char *events;    /* For PAPI, or NULL. */
     bool trace;
     uint64_t purpose;        /* A hash of what the rank was asked for. Ranks that differ in it are refused. */
     const atomic_bool *stop; /* Or NULL. Setting it on any rank, from anywhere, stops the run. */
@@ -39,6 +41,8 @@ typedef struct ql_device_request {
     const ql_cluster *cluster;
     ql_precision precision;
     int threads;
+    ql_caches caches;
+    const ql_affinity *affinity; /* It outlives the device. */
 } ql_device_request;
 
 typedef struct ql_rank_figures {

@@ -10,6 +10,7 @@ static ql_status start_workers(ql_station *station, ql_error *err)
 {
     ql_task_options workers = ql_engine_workers(station->device, (unsigned)station->capacity.threads);
     QL_TRY(ql_profile_observe(station->profile, &workers, err));
+    ql_affinity_pin(&station->affinity, &workers);
     ql_task_error cause;
     if (ql_task_executor_create(&workers, &station->executor, &cause) != QL_TASK_OK)
         return ql_fail(err, QL_ERR_SYSTEM, "cannot start %d threads: %s", station->capacity.threads, cause.message);
@@ -24,25 +25,29 @@ static void trace_kernels(void *profile, double begin, double end)
 ql_status ql_station_open(ql_station *station, const ql_cluster *cluster, const ql_run_options *options,
                           const ql_run_hooks *hooks, ql_error *err)
 {
-    int threads = options->threads ? options->threads : cluster->own_cores;
+    int threads = options->threads ? options->threads : options->cores->workers;
     *station = (ql_station){.options = options, .figures.threads = threads};
+    ql_affinity_open(&station->affinity, options->cores, threads, QL_CLAIMS_FILE);
     ql_profile_options profile = {.events = options->events, .trace = options->trace};
     if (cluster->rank == 0)
         profile.warnings = options->warnings;
     QL_TRY(ql_profile_create(&profile, &station->profile, err));
 
-    ql_device_request request = {cluster, options->blueprint.precision, threads};
-    int64_t own_memory = 0, host_memory = ql_default_budget(ql_host_limit("", cluster->node_size).bytes);
+    ql_device_request request = {cluster, options->blueprint.precision, threads, options->cores->caches,
+                                 &station->affinity};
+    int64_t own_memory = 0;
     QL_TRY(hooks->open_device(hooks->context, &request, &station->device, &own_memory, err));
     station->device->spans = (ql_span_listener){trace_kernels, station->profile};
     station->capacity = (ql_capacity){.separate_memory = own_memory > 0,
                                       .card = station->device->identity,
-                                      .memory = own_memory > 0 ? ql_default_budget(own_memory) : host_memory,
-                                      .host_memory = host_memory,
                                       .threads = threads,
-                                      .cores = cluster->cores};
+                                      .cores = options->cores->allowed_count};
     snprintf(station->capacity.device, sizeof station->capacity.device, "%s", station->device->ops->name);
-    return start_workers(station, err);
+    QL_TRY(start_workers(station, err));
+    /* Only now, when the device and the workers have taken their part of the address space. */
+    station->capacity.host_memory = ql_default_budget(ql_host_limit("", cluster->node_size).bytes);
+    station->capacity.memory = own_memory > 0 ? ql_default_budget(own_memory) : station->capacity.host_memory;
+    return QL_OK;
 }
 
 static void retire_engine(ql_station *station)
@@ -71,6 +76,7 @@ void ql_station_close(ql_station *station)
     end_workers(station);
     ql_device_destroy(station->device);
     ql_profile_destroy(station->profile);
+    ql_affinity_close(&station->affinity);
     free(station->shape_checked);
     free(station->gathered);
     *station = (ql_station){0};

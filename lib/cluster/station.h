@@ -19,6 +19,7 @@ typedef struct ql_capacity {
 typedef struct ql_station {
     const ql_run_options *options;
     ql_capacity capacity;
+    ql_affinity affinity;
     ql_device *device;
     ql_profile *profile;
     ql_task_executor *executor;

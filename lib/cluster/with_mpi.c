@@ -5,6 +5,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,17 +24,11 @@ ql_status ql_link_check(ql_cluster *cluster, int code, ql_error *err)
 /* Slurm's and mpirun's own local ranks are wrong under the other launcher, so MPI is asked. */
 static ql_status meet_neighbours(ql_cluster *cluster, ql_error *err)
 {
-    MPI_Comm node;
-    int code = MPI_Comm_split_type(cluster->link->communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    struct ql_link *link = cluster->link;
+    int code = MPI_Comm_split_type(link->communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &link->node);
     QL_TRY(ql_link_check(cluster, code, err));
-    MPI_Comm_rank(node, &cluster->node_rank);
-    MPI_Comm_size(node, &cluster->node_size);
-    int allowed[CPU_SETSIZE], users[CPU_SETSIZE];
-    ql_find_cores(allowed);
-    code = MPI_Allreduce(allowed, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
-    MPI_Comm_free(&node);
-    QL_TRY(ql_link_check(cluster, code, err));
-    ql_share_cores(cluster, allowed, users);
+    MPI_Comm_rank(link->node, &cluster->node_rank);
+    MPI_Comm_size(link->node, &cluster->node_size);
     return QL_OK;
 }
 
@@ -62,6 +57,7 @@ void ql_cluster_detach(ql_cluster *cluster)
     /* A broken link is left as it is, since MPI may still read its messages. */
     if (!cluster->link || cluster->broken || ql_link_drain(cluster, &ignored) != QL_OK)
         return;
+    MPI_Comm_free(&cluster->link->node);
     MPI_Comm_free(&cluster->link->communicator);
     free(cluster->link);
     cluster->link = NULL;
@@ -71,22 +67,22 @@ ql_status ql_cluster_start(ql_cluster *cluster, ql_error *err)
 {
     *cluster = ql_cluster_alone();
     ql_launch_facts launch = ql_launcher_facts();
-    if (!launch.several_ranks)
+    if (launch.size == 1 && launch.rank == 0)
         return QL_OK;
-    /* One node needs no fabric, and Open MPI would spend 0.2 s looking for one. The user's own choice stands. */
-    if (launch.one_node)
-        setenv("OMPI_MCA_pml", "ob1", 0);
     int granted;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted) != MPI_SUCCESS)
         return ql_fail(err, QL_ERR_SYSTEM, "MPI did not start");
     QL_TRY(ql_cluster_attach(MPI_COMM_WORLD, cluster, err));
     if (granted < MPI_THREAD_FUNNELED)
         return ql_fail(err, QL_ERR_SYSTEM, "this MPI library does not allow threads");
-    if (cluster->size == 1 && launch.rank > 0) {
-        cluster->rank = launch.rank;
-        return ql_fail(err, QL_ERR_INPUT, "the launcher is not that of the MPI library that quarkloom was built with");
-    }
-    return QL_OK;
+    if (cluster->size > 1)
+        return QL_OK;
+    /* Each process is then a rank 0, and gives the cause: the launcher may kill the others once one has ended. */
+    char why[256];
+    snprintf(why, sizeof why,
+             "%.128s cannot reach the others; use its own mpirun, or srun with --mpi=pmix or --mpi=pmi2",
+             ql_cluster_library());
+    return ql_check_launch(&launch, why, err);
 }
 
 /* Open MPI 4 takes leave of its launcher in small TCP messages, of which one waits 40 ms for a delayed acknowledgement.

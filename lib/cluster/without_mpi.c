@@ -6,10 +6,7 @@ ql_status ql_cluster_start(ql_cluster *cluster, ql_error *err)
 {
     *cluster = ql_cluster_alone();
     ql_launch_facts launch = ql_launcher_facts();
-    if (!launch.several_ranks)
-        return QL_OK;
-    cluster->rank = launch.rank;
-    return ql_fail(err, QL_ERR_INPUT, "started as one of several ranks, but this quarkloom was built without MPI");
+    return ql_check_launch(&launch, "this quarkloom was built without MPI", err);
 }
 
 void ql_cluster_stop(ql_cluster *cluster, int exit_status)
@@ -39,6 +36,13 @@ ql_status ql_cluster_broadcast(ql_cluster *cluster, ql_bytes bytes, ql_message *
 {
     (void)bytes;
     return ql_cluster_receive(cluster, message, err);
+}
+
+ql_status ql_cluster_gather_on_node(ql_cluster *cluster, ql_bytes own, void **all, ql_error *err)
+{
+    (void)cluster, (void)own;
+    *all = NULL;
+    return ql_fail(err, QL_ERR_INTERNAL, "a gathering of ranks in a build without MPI");
 }
 
 double ql_cluster_pause(const ql_cluster *cluster, bool busy)

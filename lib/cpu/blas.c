@@ -1,210 +1,102 @@
-/* Products by OpenBLAS, a piece at a time. A piece that is not a plain matrix where it lies goes through the buffer. */
-#include "cpu/jobs.h"
+/* CBLAS has no way to control threads or memory, so each maker's own calls are used where they exist. Every symbol is
+ * weak, and NULL if no library of the program has it. */
+#include "cpu/blas.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <string.h>
+#include "base/text.h"
 
-/* The values of CBLAS, and of OpenBLAS's own fourth operation. */
-enum { COLUMN_MAJOR = 102, AS_IT_IS = 111, TRANSPOSED = 112, ADJOINT = 113, CONJUGATED = 114 };
-enum { PIECE = 256 };
+#include <stdlib.h>
+#include <sys/mman.h>
 
-typedef struct blas_job {
-    ql_gemm gemm;
-    const ql_grid *grid;
-    size_t first, end; /* Cells. */
-    int64_t first_row, end_row;
-} blas_job;
+#define WEAK __attribute__((weak))
 
-typedef struct buffer {
-    ql_complex left[PIECE * PIECE], right[PIECE * PIECE], out[PIECE * PIECE];
-    int64_t firsts[PIECE], seconds[PIECE];
-} buffer;
+WEAK ql_gemm cblas_zgemm, cblas_cgemm;
 
-_Static_assert(sizeof(buffer) <= QL_BUFFER_BYTES, "a queue's buffer must hold three pieces");
+WEAK int openblas_get_parallel(void);
+WEAK int openblas_get_num_threads(void);
+WEAK void openblas_set_num_threads(int count);
+WEAK void *blas_memory_alloc(int position);
+WEAK void blas_memory_free(void *buffer);
 
-typedef struct span {
-    int64_t first, length;
-} span;
+WEAK int64_t bli_thread_get_num_threads(void);
+WEAK void bli_thread_set_num_threads(int64_t count);
 
-typedef struct piece {
-    int64_t batch;
-    span rows, columns, depth;
-} piece;
+WEAK int MKL_Set_Num_Threads_Local(int count);
+WEAK void omp_set_num_threads(int count);
 
-/* Element (i, j) is at [i + j lead], or if `transposed` at [j + i lead]. */
-typedef struct matrix {
-    char *start;
-    int lead;
-    bool transposed;
-} matrix;
+enum { OPENBLAS_BUFFER_BYTES = 130 << 20 }; /* 128 MiB on x86-64 and at most that on AArch64, and a margin. */
 
-static bool find_function(void *library, const char *name, void *function)
+bool ql_blas_buffer_fits(void)
 {
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
+    void *trial = mmap(NULL, OPENBLAS_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, OPENBLAS_BUFFER_BYTES) == 0;
 }
 
-ql_status ql_blas_open(ql_precision precision, ql_blas *out, ql_error *err)
+bool ql_blas_maps_as_it_loads(void)
+{
+    enum { WITH_OPENMP = 2 };
+    return openblas_get_parallel && openblas_get_parallel() == WITH_OPENMP;
+}
+
+/* OpenBLAS maps a buffer for each call that overlaps others, and keeps it for later ones. If the mapping fails, it
+ * tries again for ever. So all are mapped now, each once it is known to fit. */
+static ql_status map_openblas_buffers(int count, ql_error *err)
+{
+    void **buffers = calloc((size_t)count, sizeof *buffers);
+    int mapped = 0;
+    while (buffers && mapped < count && ql_blas_buffer_fits() && (buffers[mapped] = blas_memory_alloc(0)))
+        mapped++;
+    for (int i = 0; i < mapped; i++)
+        blas_memory_free(buffers[i]);
+    free(buffers);
+    if (mapped == count)
+        return QL_OK;
+    return ql_fail(err, QL_ERR_INPUT,
+                   "OpenBLAS needs %s of address space for each thread, and there is room for %d of %d; raise ulimit, "
+                   "or set QUARKLOOM_KERNELS=portable",
+                   ql_bytes_text(OPENBLAS_BUFFER_BYTES).text, mapped, count);
+}
+
+static int64_t get_threads(void)
+{
+    if (openblas_get_num_threads)
+        return openblas_get_num_threads();
+    return bli_thread_get_num_threads ? bli_thread_get_num_threads() : 1;
+}
+
+static void set_threads(int64_t count)
+{
+    if (openblas_set_num_threads)
+        openblas_set_num_threads((int)count);
+    else if (bli_thread_set_num_threads)
+        bli_thread_set_num_threads(count);
+}
+
+ql_status ql_blas_open(ql_precision precision, int workers, ql_blas *out, ql_error *err)
 {
     *out = (ql_blas){0};
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
-    ql_blas blas;
-    int (*is_parallel)(void);
-    int (*get_threads)(void);
-    if (!library || !find_function(library, "openblas_get_parallel", &is_parallel) ||
-        !find_function(library, "openblas_get_num_threads", &get_threads) ||
-        !find_function(library, "openblas_set_num_threads", &blas.set_threads) ||
-        !find_function(library, precision == QL_SINGLE ? "cblas_cgemm" : "cblas_zgemm", &blas.gemm))
-        return ql_fail(err, QL_ERR_INPUT, "cannot load OpenBLAS: %s", dlerror());
-    if (!is_parallel())
+    ql_gemm *gemm = precision == QL_SINGLE ? cblas_cgemm : cblas_zgemm;
+    if (!gemm)
+        return ql_fail(err, QL_ERR_INPUT, "this program is linked with no CBLAS");
+    if (workers > 1 && openblas_get_parallel && !openblas_get_parallel())
         return ql_fail(err, QL_ERR_INPUT, "this OpenBLAS is a serial build, which threads cannot share");
-    blas.former_threads = get_threads();
-    blas.set_threads(1);
-    *out = blas;
+    if (blas_memory_alloc && blas_memory_free)
+        QL_TRY(map_openblas_buffers(QL_MAX(workers, 1), err));
+    *out = (ql_blas){gemm, get_threads()};
+    if (out->former_threads > 1)
+        set_threads(1);
     return QL_OK;
 }
 
 void ql_blas_close(const ql_blas *blas)
 {
     if (blas->former_threads > 1)
-        blas->set_threads(blas->former_threads);
+        set_threads(blas->former_threads);
 }
 
-/* The stride of a span, or 0 if it has no single one that BLAS can take. */
-static int stride_of(ql_dimensions axes, span s)
+void ql_blas_enter(void)
 {
-    const ql_dimension *fastest = axes.axis;
-    bool is_even = axes.count && s.first % fastest->length + s.length <= fastest->length;
-    return is_even && fastest->stride <= INT_MAX ? (int)fastest->stride : 0;
-}
-
-static char *start_of(const ql_site *site, const ql_view *view, int64_t batch)
-{
-    return ql_element_at(site, view->tensor, view->offset + ql_offset_of(view->layout->batch, batch));
-}
-
-/* `start` is NULL if the piece is not a matrix in place. */
-static matrix find_matrix(const ql_site *site, const ql_view *view, int64_t batch, span first, span second)
-{
-    int down = stride_of(view->layout->first, first);
-    int across = stride_of(view->layout->second, second);
-    int64_t offset = ql_offset_of(view->layout->first, first.first) + ql_offset_of(view->layout->second, second.first);
-    char *start = start_of(site, view, batch) + offset * site->simd->element_bytes;
-    if (down == 1 && across >= first.length)
-        return (matrix){start, across, false};
-    if (across == 1 && down >= second.length)
-        return (matrix){start, down, true};
-    return (matrix){0};
-}
-
-static void list_offsets(buffer *b, const ql_view *view, span first, span second)
-{
-    ql_offsets_of(view->layout->first, first.first, first.length, b->firsts);
-    ql_offsets_of(view->layout->second, second.first, second.length, b->seconds);
-}
-
-static matrix operand_matrix(const ql_site *site, const ql_view *view, const piece *p, span lines, void *spare)
-{
-    matrix found = find_matrix(site, view, p->batch, lines, p->depth);
-    if (found.start)
-        return found;
-    buffer *b = (buffer *)site->buffer;
-    int64_t bytes = site->simd->element_bytes;
-    list_offsets(b, view, lines, p->depth);
-    for (int64_t k = 0; k < p->depth.length; k++)
-        site->simd->gather((char *)spare + k * lines.length * bytes,
-                           start_of(site, view, p->batch) + b->seconds[k] * bytes, b->firsts, lines.length);
-    return (matrix){spare, (int)lines.length, false};
-}
-
-static int operation(bool transposed, bool conjugated)
-{
-    if (transposed)
-        return conjugated ? ADJOINT : TRANSPOSED;
-    return conjugated ? CONJUGATED : AS_IT_IS;
-}
-
-static void scatter(const ql_site *site, const ql_view *view, const piece *p, bool overwrites)
-{
-    buffer *b = (buffer *)site->buffer;
-    int64_t bytes = site->simd->element_bytes;
-    char *out = start_of(site, view, p->batch);
-    const char *from = (const char *)b->out;
-    list_offsets(b, view, p->rows, p->columns);
-    for (int64_t j = 0; j < p->columns.length; j++)
-        for (int64_t i = 0; i < p->rows.length; i++, from += bytes)
-            site->simd->deliver(out + (b->firsts[i] + b->seconds[j]) * bytes, site->simd->read(from), overwrites);
-}
-
-static void multiply_piece(const blas_job *job, const ql_cell *cell, const piece *p, const ql_site *site)
-{
-    buffer *b = (buffer *)site->buffer;
-    const ql_view *views[] = {&job->grid->lefts[cell->left], &job->grid->rights[cell->right]};
-    const matrix operands[] = {operand_matrix(site, views[0], p, p->rows, b->left),
-                               operand_matrix(site, views[1], p, p->columns, b->right)};
-    const int lengths[] = {(int)p->rows.length, (int)p->columns.length};
-    bool overwrites = cell->overwrites && p->depth.first == 0;
-    matrix out = find_matrix(site, &job->grid->outs[cell->out], p->batch, p->rows, p->columns);
-    bool in_place = out.start != NULL;
-    if (!in_place)
-        out = (matrix){(char *)b->out, lengths[0], false};
-
-    ql_complex alpha, beta; /* Room for either precision. */
-    site->simd->deliver(&alpha, cell->coefficient, true);
-    site->simd->deliver(&beta, in_place && !overwrites, true);
-    int x = out.transposed; /* The transpose of a product is the product in the other order. */
-    int y = !x;
-    job->gemm(COLUMN_MAJOR, operation(operands[x].transposed, views[x]->conjugated != cell->conjugated),
-              operation(!operands[y].transposed, views[y]->conjugated != cell->conjugated), lengths[x], lengths[y],
-              (int)p->depth.length, &alpha, operands[x].start, operands[x].lead, operands[y].start, operands[y].lead,
-              &beta, out.start, out.lead);
-    if (!in_place)
-        scatter(site, &job->grid->outs[cell->out], p, overwrites);
-}
-
-/* Moves on from {first, 0}. False when nothing is left. */
-static bool next_span(span *s, int64_t end)
-{
-    s->first += s->length;
-    s->length = QL_MIN(PIECE, end - s->first);
-    return s->length > 0;
-}
-
-static double run(const void *data, const ql_site *site)
-{
-    const blas_job *job = data;
-    ql_product_size size = job->grid->size;
-    double flops = 0;
-    for (size_t i = job->first; i < job->end; i++)
-        for (piece p = {0}; p.batch < size.batch; p.batch++)
-            for (p.rows = (span){job->first_row, 0}; next_span(&p.rows, job->end_row);)
-                for (p.columns = (span){0}; next_span(&p.columns, size.columns);)
-                    for (p.depth = (span){0}; next_span(&p.depth, size.depth);) {
-                        multiply_piece(job, &job->grid->cells[i], &p, site);
-                        flops += 8 * (double)(p.rows.length * p.columns.length * p.depth.length);
-                    }
-    return flops;
-}
-
-void ql_add_blas_products(ql_job_list *list, const ql_op *op)
-{
-    ql_grid grid = ql_grid_of(list->arena, op, list->step->loops);
-    blas_job job = {list->gemm, QL_COPY(list->arena, &grid, 1), 0, op->term_count, 0, grid.size.rows};
-    int64_t tiles = ql_tiles_for(list, (double)op->term_count * ql_term_flops(&op->terms[0].term, list->step->loops));
-    int64_t pieces = ql_divide_up(grid.size.rows, PIECE);
-    for (int64_t tile = 0; tile < tiles; tile++) {
-        if (grid.disjoint && pieces >= QL_MIN(tiles, (int64_t)op->term_count)) {
-            job.first_row = ql_part_start(pieces, tile, tiles) * PIECE;
-            job.end_row = QL_MIN(ql_part_start(pieces, tile + 1, tiles) * PIECE, grid.size.rows);
-        } else {
-            job.first = ql_first_term_of_tile(op, tile, tiles);
-            job.end = ql_first_term_of_tile(op, tile + 1, tiles);
-        }
-        if (job.first < job.end && job.first_row < job.end_row)
-            ql_add_job(list, run, &job, sizeof job);
-        ql_end_tile(list);
-    }
-    ql_end_stage(list);
+    if (MKL_Set_Num_Threads_Local)
+        MKL_Set_Num_Threads_Local(1);
+    if (omp_set_num_threads)
+        omp_set_num_threads(1);
 }

@@ -8,7 +8,7 @@
 typedef struct ql_kernel_set {
     const char *name;
     const ql_simd *in_double, *in_single;
-    bool uses_blas; /* Sizeable products go to OpenBLAS, without which the set is not usable. */
+    bool uses_blas; /* Sizeable products go to CBLAS, without which the set is not usable. */
 } ql_kernel_set;
 
 enum { QL_MOST_KERNEL_SETS = 4 };

@@ -40,6 +40,8 @@ typedef struct cpu_device {
     const ql_simd *simd;
     ql_blas blas; /* Zeroed unless the kernels use it. */
     int workers;
+    ql_caches caches;
+    const ql_affinity *affinity;
     region pool, buffers, tallies; /* A buffer and a tally for each queue. */
     shelf *shelf;                  /* The open one, which counts the device as a user. */
 } cpu_device;
@@ -89,7 +91,9 @@ static ql_status reserve(ql_device *device, int64_t bytes, ql_error *err)
 {
     cpu_device *cpu = (cpu_device *)device;
     unmap_region(&cpu->pool);
-    return map_region(&cpu->pool, bytes, err);
+    QL_TRY(map_region(&cpu->pool, bytes, err));
+    ql_affinity_place(cpu->affinity, cpu->pool.mapping, cpu->pool.mapped);
+    return QL_OK;
 }
 
 static void *map(ql_device *device, ql_address address, int64_t bytes)
@@ -119,7 +123,8 @@ static ql_status build_kernel(ql_arena *arena, void *context, ql_error *err)
                         .simd = p->cpu->simd,
                         .gemm = p->cpu->blas.gemm,
                         .step = p->step,
-                        .workers = p->cpu->workers};
+                        .workers = p->cpu->workers,
+                        .caches = p->cpu->caches};
     ql_jobs_of_step(&list);
     size_t stages = list.tile_counts.count;
     uint32_t *first_tiles = QL_NEW(arena, uint32_t, stages);
@@ -242,7 +247,9 @@ ql_status ql_cpu_create_with(const ql_kernel_set *set, const ql_cpu_options *opt
     cpu->device = (ql_device){&cpu_ops, options->precision, options->queue_count, .identity = 0};
     cpu->simd = options->precision == QL_SINGLE ? set->in_single : set->in_double;
     cpu->workers = options->workers;
-    ql_status status = set->uses_blas ? ql_blas_open(options->precision, &cpu->blas, err) : QL_OK;
+    cpu->caches = options->caches;
+    cpu->affinity = options->affinity;
+    ql_status status = set->uses_blas ? ql_blas_open(options->precision, options->workers, &cpu->blas, err) : QL_OK;
     if (status == QL_OK)
         status = map_region(&cpu->buffers, (int64_t)options->queue_count * QL_BUFFER_BYTES, err);
     if (status == QL_OK)
@@ -261,6 +268,8 @@ ql_status ql_cpu_create(const ql_cpu_options *options, ql_device **out, ql_error
     int count = ql_kernel_sets(sets);
     const char *name = options->kernels ? options->kernels : getenv("QUARKLOOM_KERNELS");
     bool is_named = name && *name;
+    if (is_named && strcmp(name, "openblas") == 0)
+        name = "blas";
     for (int i = 0; i < count; i++) {
         if (is_named && strcmp(name, sets[i].name) != 0)
             continue;

@@ -4,13 +4,16 @@
 #define QL_CPU_CPU_H
 
 #include "device/device.h"
+#include "host/affinity.h"
 
 typedef struct ql_cpu_options {
     ql_precision precision;
     int queue_count;
     int workers; /* How many threads will share the tiles of a large step. */
-    /* "avx512", "avx2", "openblas" or "portable". NULL for $QUARKLOOM_KERNELS, or else the first that runs here. */
+    /* "avx512", "avx2", "blas" or "portable". NULL for $QUARKLOOM_KERNELS, or else the first that runs here. */
     const char *kernels;
+    ql_caches caches;
+    const ql_affinity *affinity; /* Places the pool; or NULL. */
 } ql_cpu_options;
 
 /* On failure *out is NULL. The pool is empty until it is reserved. */

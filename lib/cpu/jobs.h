@@ -9,6 +9,7 @@
 #include "cpu/blas.h"
 #include "cpu/simd.h"
 #include "device/grid.h"
+#include "host/cores.h"
 
 enum { QL_BUFFER_BYTES = 4 << 20 };
 
@@ -36,9 +37,10 @@ typedef struct ql_job_list {
     ql_arena *arena;   /* For what the jobs keep. */
     ql_arena *scratch; /* For the rest. */
     const ql_simd *simd;
-    ql_gemm gemm; /* For sizeable products, or NULL for our own kernel. */
+    ql_gemm *gemm; /* For sizeable products, or NULL for our own kernel. */
     const ql_step *step;
     int workers;
+    ql_caches caches;
     QL_VEC(ql_job) jobs;
     ql_ids tile_ends, tile_counts; /* Positions in `jobs`; and for each stage. */
     uint32_t open_tiles;

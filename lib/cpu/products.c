@@ -256,6 +256,18 @@ static int64_t lines_within(const ql_simd *simd, int64_t bytes, int64_t strip_by
     return QL_MIN(QL_MAX(bytes / strip_bytes, QL_TILE_STRIPS) * simd->lanes, most);
 }
 
+/* The sizes above suit a core with 512 KiB of second cache and 3 MiB in all, or more. Smaller caches shrink them. */
+static int64_t block_bytes(ql_caches caches)
+{
+    return caches.second ? QL_MIN(caches.second * 3 / 10, BLOCK_BYTES) : BLOCK_BYTES;
+}
+
+static int64_t panel_bytes(ql_caches caches)
+{
+    enum { LEAST = 1 << 20 }; /* The lefts are packed again for each panel. */
+    return caches.third ? QL_MIN(QL_MAX(caches.second + caches.third, LEAST), PANEL_BYTES) : PANEL_BYTES;
+}
+
 /* The panels reorder the cells of an output, so the duty to overwrite it passes to the one that now comes first. */
 static const bool *find_overwriters(const ql_job_list *list, const ql_grid *grid, ql_panels panels,
                                     const uint32_t *cells, size_t count)
@@ -281,8 +293,8 @@ static products_job job_for(const ql_job_list *list, const ql_grid *grid, const 
     products_job job = {.grid = grid, .rows = {0, grid->size.rows}, .columns = {0, grid->size.columns}};
     job.piece.depth = piece_size(grid->size.depth, QL_MOST_DEPTH, QL_TURN_DEPTH);
     int64_t strip_bytes = ql_packed_bytes(simd, simd->lanes, job.piece.depth);
-    int64_t most_rows = lines_within(simd, BLOCK_BYTES, strip_bytes, MOST_ROWS);
-    int64_t most_columns = lines_within(simd, PANEL_BYTES, strip_bytes, MOST_COLUMNS);
+    int64_t most_rows = lines_within(simd, block_bytes(list->caches), strip_bytes, MOST_ROWS);
+    int64_t most_columns = lines_within(simd, panel_bytes(list->caches), strip_bytes, MOST_COLUMNS);
     int64_t few = lines_within(simd, SMALL_BYTES, strip_bytes, MOST_ROWS);
     if (grid->size.rows * (int64_t)grid->left_count <= most_rows)
         most_columns = 2 * few;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The CPU's kernels against OpenBLAS. Arguments: [double|single [avx512|avx2|openblas|portable]].
+# The CPU's kernels against OpenBLAS. Arguments: [double|single [avx512|avx2|blas|portable]].
 # Targets: bench_kernels
 set -euo pipefail
 

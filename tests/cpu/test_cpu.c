@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <math.h>
+#include <stdio.h>
 
 /* The AVX-512 kernels' source and vector width, compiled for any CPU. */
 extern const ql_simd ql_simd_wide_double, ql_simd_wide_float;
@@ -86,10 +87,13 @@ static void check_recipe(ql_arena *arena, int index)
     int count = ql_kernel_sets(sets);
     sets[count++] = (ql_kernel_set){"avx512's shapes", &ql_simd_wide_double, &ql_simd_wide_float, false};
     static const int workers[] = {1, 2, 7};
+    static const ql_caches caches[] = {{0}, {128 << 10, 512 << 10}};
     for (int set = 0; set < count; set++)
         for (int single = 0; single < 2; single++) {
-            ql_cpu_options options = {single ? QL_SINGLE : QL_DOUBLE, 2, workers[(index + set + single) % 3], NULL};
-            check_on(arena, &sets[set], &options, &plan, expected);
+            ql_cpu_options options = {single ? QL_SINGLE : QL_DOUBLE, 2, workers[(index + set + single) % 3],
+                                      .caches = caches[(index / 3 + set) % 2]};
+            if (!sets[set].uses_blas || strcmp(QL_BLAS, "none") != 0)
+                check_on(arena, &sets[set], &options, &plan, expected);
         }
 }
 
@@ -123,9 +127,12 @@ END_TEST
 
 START_TEST(openblas_gets_its_threads_back)
 {
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
-    ck_assert_ptr_nonnull(library);
-    void *addresses[] = {dlsym(library, "openblas_get_num_threads"), dlsym(library, "openblas_set_num_threads")};
+    void *addresses[] = {dlsym(RTLD_DEFAULT, "openblas_get_num_threads"),
+                         dlsym(RTLD_DEFAULT, "openblas_set_num_threads")};
+    if (!strstr(QL_BLAS, "openblas") || !addresses[0] || !addresses[1]) {
+        puts("skipped: this build has no shared OpenBLAS");
+        return;
+    }
     int (*get_threads)(void);
     void (*set_threads)(int);
     memcpy(&get_threads, &addresses[0], sizeof get_threads);

@@ -19,7 +19,7 @@ program=$contents/bin/quarkloom
 
 add_programs() {
     QUARKLOOM_BUILD=$QUARKLOOM_BUILD/variants/gpu-bundle
-    configure -DQUARKLOOM_MPI=OFF -DQUARKLOOM_PAPI=OFF -DQUARKLOOM_CUDA=ON -DCMAKE_SKIP_RPATH=ON
+    configure -DQUARKLOOM_MPI=OFF -DQUARKLOOM_PAPI=OFF -DQUARKLOOM_BLAS=OFF -DQUARKLOOM_CUDA=ON -DCMAKE_SKIP_RPATH=ON
     grep -q '\.cu"' "$QUARKLOOM_BUILD/compile_commands.json" || fail "the CUDA toolkit was not found"
     build quarkloom gpu_probe test_gpu_card >&2
     cp "$QUARKLOOM_BUILD"/{quarkloom,tests/gpu/gpu_probe,tests/gpu/test_gpu_card} "$contents/bin"

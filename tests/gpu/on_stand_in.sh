@@ -51,6 +51,20 @@ part_choice() {
     STAND_IN_CARDS=0 says 2 'error: --device cuda: this process sees no NVIDIA GPU' "$program" "${run[@]}" --device cuda
     STAND_IN_MEMORY=1000 says 0 'warning: using the CPU: cudaMalloc failed' "$program" "${run[@]}"
 
+    # 305 Gflop/s in double precision outrun 4 cores, but not 16.
+    local -x STAND_IN_SLOW_DOUBLE=1 HWLOC_SYNTHETIC='core:16 pu:1'
+    says 0 'using the CPU: .* 560 Gflop/s and the GPU at most 305 Gflop/s' "$program" "${run[@]}"
+    [[ $(figure device) == cpu ]] || fail "--device auto took a GPU that is slower than the cores"
+    local option
+    for option in --threads=4 --precision=single --device=cuda; do
+        "$program" "${run[@]}" --quiet "$option"
+        [[ $(figure device) == cuda ]] || fail "$option did not take the GPU"
+    done
+    unset STAND_IN_SLOW_DOUBLE HWLOC_SYNTHETIC
+
+    STAND_IN_KERNEL_ERROR=221 says 2 'PTX compiler.*add 80 to CMAKE_CUDA_ARCH' "$program" "${run[@]}" --device cuda
+    STAND_IN_KERNEL_ERROR=222 says 0 'using the CPU: .*driver is too old.*add 80 to CMAKE_CUDA_ARCH' "$program" "${run[@]}"
+
     rm out.h5
     STAND_IN_FAILING_WORK=40 says 1 'illegal memory access' "$program" "${run[@]}"
     [[ ! -e out.h5 ]] || fail "a run whose GPU faulted left a result"
@@ -71,6 +85,24 @@ part_ranks() {
     STAND_IN_CARDS=2 says 0 'warning: 2 ranks share one GPU' mpirun -np 3 "$program" "${run[@]}"
     (($(figure memory_bytes) == alone / 2)) || fail "ranks that share a card did not share its memory"
     assert_exact
+
+    # Card 0 is beside the second socket, and card 1 beside the first.
+    HWLOC_XMLFILE=$QUARKLOOM_ROOT/tests/host/two-sockets.xml STAND_IN_REPORT=1 \
+        says 0 ',0\]<stderr>: ?stand-in: card 1' mpirun -np 2 --bind-to none --tag-output "$program" "${run[@]}"
+
+    local one=(env STAND_IN_CARDS=1 "$program" "${run[@]}") others=(env STAND_IN_FIRST_CARD=1 "$program" "${run[@]}")
+    says 2 '3 ranks of a node can use only 2 of its 3 GPUs' mpirun -np 2 "${one[@]}" : -np 1 "${others[@]}"
+    SLURM_GPUS_PER_TASK=1 SLURM_JOB_GPUS=2,3 says 2 'only 1 of its 2 GPUs' mpirun -np 2 "${one[@]}"
+    says 0 'wrote' mpirun -np 1 "$program" "${run[@]}" : -np 1 "${one[@]}"
+    ! grep share log || fail "rank 0 took the only card that rank 1 sees"
+
+    # shellcheck disable=SC2016 # Each process expands it.
+    local apart=(sh -c 'exec "$@" --no-mpi -o "$OMPI_COMM_WORLD_RANK.h5" --force --report "$OMPI_COMM_WORLD_RANK.json"' -)
+    STAND_IN_REPORT=1 says 0 'stand-in: card 1' mpirun -np 3 "${apart[@]}" "$program" run job.yaml
+    cp 1.json report.json
+    (($(figure memory_bytes) == alone)) || fail "a process with a card of its own did not get its memory"
+    cp 2.json report.json
+    (($(figure memory_bytes) == alone / 2)) || fail "processes that run apart on one card did not share its memory"
 }
 
 # check.sh as on a GPU node, with a small bundle of programs that use the stand-in.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Clones the project from a git URL, and builds it without MPI, PAPI and CUDA. Then, with the clone and the build
-# deleted, what `cmake --install` and the TGZ and DEB packages gave must each run the sample.
+# Clones the project from a git URL, and builds it without MPI, PAPI, CUDA and BLAS. Then, with the clone and the
+# build deleted, what `cmake --install` and the TGZ and DEB packages gave must each run the sample.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -19,7 +19,7 @@ cd "$work"
 say "Cloning and building"
 git -c advice.detachedHead=false clone --quiet "file://$QUARKLOOM_ROOT" clone
 git -C "$QUARKLOOM_ROOT" diff --binary HEAD | git -C clone apply --allow-empty # What is not yet committed.
-cmake -S clone -B build -DCMAKE_BUILD_TYPE=None -DQUARKLOOM_WERROR=ON -DQUARKLOOM_{MPI,PAPI,CUDA,TESTS}=OFF >/dev/null
+cmake -S clone -B build -DCMAKE_BUILD_TYPE=None -DQUARKLOOM_WERROR=ON -DQUARKLOOM_{MPI,PAPI,CUDA,BLAS,TESTS}=OFF >/dev/null
 cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >/dev/null
 
 say "Installing and packing"
@@ -47,7 +47,7 @@ example_builds_and_runs "${prefixes[-1]}" >/dev/null
 
 say "Checking that what is switched off is absent, and not missed"
 program=$work/installed/bin/quarkloom
-[[ $("$program" --version | grep -cE '^(MPI|CUDA|PAPI): none$') == 3 ]] || fail "--version claims what is switched off"
-! ldd "$program" "$(find installed -name libquarkloom.so)" | grep -E 'libmpi|libpapi|libcu(da|blas)' ||
+[[ $("$program" --version | grep -cE '^(MPI|CUDA|PAPI|BLAS): none$') == 4 ]] || fail "--version claims what is switched off"
+! ldd "$program" "$(find installed -name libquarkloom.so)" | grep -E 'libmpi|libpapi|libcuda|blas' ||
     fail "the bare build needs these libraries"
 "$QUARKLOOM_PYTHON" -B "$QUARKLOOM_ROOT/tests/property/random_jobs.py" "$program run --papi PAPI_TOT_CYC" 0 12

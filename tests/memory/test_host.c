@@ -1,5 +1,7 @@
 /* The default budget, on made-up /proc and /sys trees, and the scratch file. */
 #include "base/number.h"
+#include "host/address_space.h"
+#include "host/cgroup.h"
 #include "memory/budget.h"
 #include "memory/scratch.h"
 #include "tests/support/suite.h"
@@ -90,6 +92,52 @@ START_TEST(a_cgroup_of_version_1_binds)
 }
 END_TEST
 
+START_TEST(a_container_sees_only_the_end_of_its_groups_path)
+{
+    write_file("proc/self/cgroup", "4:memory:/docker/abc/inner\n");
+    write_file("sys/fs/cgroup/memory/memory.limit_in_bytes", "2147483648\n");
+    assert_limit(1, 2048, "cgroup");
+    write_file("sys/fs/cgroup/memory/inner/memory.limit_in_bytes", "1073741824\n");
+    assert_limit(1, 1024, "cgroup");
+}
+END_TEST
+
+START_TEST(the_quota_of_cores_comes_from_any_ancestor_and_either_version)
+{
+    write_file("proc/self/cgroup", "0::/job/step\n");
+    write_file("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+    ck_assert(isinf(ql_cgroup_cores(folder)));
+    write_file("sys/fs/cgroup/job/cpu.max", "350000 100000\n");
+    ck_assert_double_eq(ql_cgroup_cores(folder), 3.5);
+
+    write_file("proc/self/cgroup", "5:cpuset:/other\n3:cpuacct,cpu:/job/step\n");
+    write_file("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "50000\n");
+    write_file("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "50000\n");
+    write_file("sys/fs/cgroup/cpu/job/step/cpu.cfs_quota_us", "-1\n");
+    write_file("sys/fs/cgroup/cpu/job/step/cpu.cfs_period_us", "100000\n");
+    write_file("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "100000\n");
+    write_file("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "50000\n");
+    ck_assert_double_eq(ql_cgroup_cores(folder), 2);
+}
+END_TEST
+
+/* The limit is huge and the made-up process has nearly filled it, so that a sanitizer's own mappings still fit. */
+START_TEST(what_ulimit_leaves_binds_each_rank_undivided)
+{
+    const int64_t limit = (int64_t)1 << 50;
+    int resource = _i ? RLIMIT_DATA : RLIMIT_AS;
+    struct rlimit former;
+    getrlimit(resource, &former);
+    ck_assert_int_eq(setrlimit(resource, &(struct rlimit){(rlim_t)limit, former.rlim_max}), 0);
+    char status[64];
+    snprintf(status, sizeof status, "%s\t%lld kB\n", _i ? "VmData:" : "VmSize:", (long long)(limit - 330 * MIB) / 1024);
+    write_file("proc/self/status", status);
+    assert_limit(4, 320, "ulimit");
+    ck_assert_int_lt(ql_address_space_workers(folder), 320 / 4 / 4);
+    setrlimit(resource, &former);
+}
+END_TEST
+
 START_TEST(slurm_binds_by_node_or_by_cpu)
 {
     setenv("SLURM_MEM_PER_CPU", "100", 1);
@@ -143,6 +191,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, ranks_share_the_ram_when_nothing_else_binds);
     tcase_add_test(tests, the_tightest_ancestor_of_a_cgroup_binds);
     tcase_add_test(tests, a_cgroup_of_version_1_binds);
+    tcase_add_test(tests, a_container_sees_only_the_end_of_its_groups_path);
+    tcase_add_test(tests, the_quota_of_cores_comes_from_any_ancestor_and_either_version);
+    tcase_add_loop_test(tests, what_ulimit_leaves_binds_each_rank_undivided, 0, 2);
     tcase_add_test(tests, slurm_binds_by_node_or_by_cpu);
     tcase_add_test(tests, the_scratch_file_keeps_its_bytes_and_has_no_name);
     tcase_add_test(tests, a_scratch_file_that_cannot_be_made_is_refused_at_once);

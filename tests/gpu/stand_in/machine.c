@@ -23,6 +23,9 @@ stand_in_settings stand_in_defaults(void)
     return (stand_in_settings){.cards = setting("STAND_IN_CARDS", 2),
                                .driver = setting("STAND_IN_DRIVER", CUDART_VERSION),
                                .memory = setting("STAND_IN_MEMORY", (int64_t)2 << 30),
+                               .first_card = setting("STAND_IN_FIRST_CARD", 0),
+                               .slow_double = setting("STAND_IN_SLOW_DOUBLE", 0),
+                               .kernel_error = setting("STAND_IN_KERNEL_ERROR", 0),
                                .taken = setting("STAND_IN_TAKEN", 0),
                                .seed = (uint64_t)setting("STAND_IN_SEED", 1),
                                .failing_work = setting("STAND_IN_FAILING_WORK", 0)};
@@ -133,8 +136,9 @@ cudaError_t cudaSetDevice(int device)
 
 static cudaError_t describe(struct cudaDeviceProp *properties, int device)
 {
-    *properties = (struct cudaDeviceProp){.name = "Stand-in", .major = 8};
-    properties->uuid.bytes[0] = (char)device;
+    *properties = (struct cudaDeviceProp){.name = "Stand-in", .major = 8, .multiProcessorCount = 108};
+    properties->pciBusID = 1 + (int)machine.settings.first_card + device;
+    properties->uuid.bytes[0] = (char)properties->pciBusID;
     return check_card(device);
 }
 
@@ -143,8 +147,24 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     CALL(describe(prop, device));
 }
 
+static cudaError_t find_attribute(int *value, enum cudaDeviceAttr attribute, int device)
+{
+    if (attribute == cudaDevAttrClockRate)
+        *value = 1410000;
+    else if (attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio)
+        *value = machine.settings.slow_double ? 64 : 2;
+    else
+        return refuse(cudaErrorInvalidValue, "an attribute that the stand-in does not know");
+    return check_card(device);
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device)
+{
+    CALL(find_attribute(value, attr, device));
+}
+
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
 {
     *attr = (struct cudaFuncAttributes){0};
-    CALL(func ? cudaSuccess : cudaErrorInvalidDeviceFunction);
+    CALL(func ? (cudaError_t)machine.settings.kernel_error : cudaErrorInvalidDeviceFunction);
 }

@@ -5,9 +5,8 @@
  * - Work runs only when the host waits, in a seeded random order that nothing but streams and events restrain.
  * - The current device belongs to the thread. The capture rules and cuBLAS's argument rules hold.
  *
- * A program that knows nothing of it is steered by STAND_IN_CARDS, STAND_IN_DRIVER, STAND_IN_MEMORY, STAND_IN_TAKEN,
- * STAND_IN_SEED and STAND_IN_FAILING_WORK in the environment. With STAND_IN_REPORT set, it prints its counts at exit.
- */
+ * A program that knows nothing of it is steered by variables such as STAND_IN_CARDS, which stand_in_defaults reads.
+ * With STAND_IN_REPORT set, it prints its counts at exit. */
 #ifndef QL_TESTS_STAND_IN_H
 #define QL_TESTS_STAND_IN_H
 
@@ -15,7 +14,10 @@
 
 typedef struct stand_in_settings {
     int64_t cards, driver, memory;
-    int64_t taken; /* Of that memory, by other programs. */
+    int64_t taken;        /* Of that memory, by other programs. */
+    int64_t first_card;   /* Of the node's cards, the first that this process sees. Card n is on PCI bus n + 1. */
+    int64_t slow_double;  /* Whether double precision runs at 1/64 of single, and not at 1/2. */
+    int64_t kernel_error; /* What loading a kernel gives. */
     uint64_t seed;
     /* Each counts from 1 since the reset; 0 is never. */
     int64_t failing_call; /* A call that reports a failure. */

@@ -1,0 +1,4 @@
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.1)
+
+ql_add_library(host SOURCES address_space.c affinity.c cards.c cgroup.c cores.c system_file.c topology.c
+               USES ql_base ql_task PkgConfig::HWLOC Threads::Threads)
