@@ -3,8 +3,9 @@
 #
 #     sbatch --array=1000-1990:10%20 jobscripts/array.sbatch JOB FOLDER [OPTION ...]
 #
-# The outputs are FOLDER/CFG.h5. Submit it again to fill the gaps: what is finished is left alone. Where Slurm limits
-# the index (MaxArraySize), count from 0 and set FIRST_CFG and CFG_STEP.
+# The outputs are FOLDER/CFG.h5. Submit it again to fill the gaps: what is finished is left alone. A task that Slurm
+# requeues goes on from its checkpoint. Where Slurm limits the index (MaxArraySize), count from 0 and set
+# FIRST_CFG and CFG_STEP.
 #SBATCH --job-name=quarkloom
 #SBATCH --array=0
 #SBATCH --nodes=1
@@ -13,6 +14,8 @@
 #SBATCH --hint=nomultithread
 #SBATCH --time=02:00:00
 #SBATCH --signal=B:USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
 set -euo pipefail
 job=${1:?the job file} folder=${2:?the folder for the outputs}
 cfg=$((${FIRST_CFG:-0} + ${CFG_STEP:-1} * SLURM_ARRAY_TASK_ID))

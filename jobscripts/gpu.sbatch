@@ -16,7 +16,13 @@
 set -euo pipefail
 job=${1:?the job file} output=${2:?the output file}
 
-# Under mpirun every rank sees all of the node's GPUs, and takes one by its place on the node: no wrapper is needed.
+# mpirun reaches each other node through a step of one task, which would get only one task's GPUs for all ranks there.
+if [[ -n ${SLURM_GPUS_PER_TASK-} ]]; then
+    unset SLURM_GPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_TRES_BIND
+    export SLURM_GPUS_PER_NODE=$SLURM_GPUS_ON_NODE SLURM_GPU_BIND=none
+fi
+
+# Every rank sees all of the node's GPUs, and takes the nearest that is free: no wrapper is needed.
 # With exec, mpirun gets the warning before the time limit and passes it on; the same sbatch command then resumes.
-exec mpirun --map-by "slot:PE=$SLURM_CPUS_PER_TASK" --bind-to core \
+exec mpirun --map-by "slot:PE=${SLURM_CPUS_PER_TASK:?}" --bind-to core \
     "${QUARKLOOM:-quarkloom}" run "$job" -o "$output" --device cuda --resume "${@:3}"

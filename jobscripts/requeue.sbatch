@@ -18,7 +18,13 @@ set -uo pipefail
 job=${1:?the job file} output=${2:?the output file}
 most_restarts=${MOST_RESTARTS:-20} # Ends a job whose time limit is too short for it to get anywhere.
 
-mpirun --map-by "slot:PE=$SLURM_CPUS_PER_TASK" --bind-to core \
+# mpirun reaches each other node through a step of one task, which would get only one task's GPUs for all ranks there.
+if [[ -n ${SLURM_GPUS_PER_TASK-} ]]; then
+    unset SLURM_GPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_TRES_BIND
+    export SLURM_GPUS_PER_NODE=$SLURM_GPUS_ON_NODE SLURM_GPU_BIND=none
+fi
+
+mpirun --map-by "slot:PE=${SLURM_CPUS_PER_TASK:?}" --bind-to core \
     "${QUARKLOOM:-quarkloom}" run "$job" -o "$output" --resume "${@:3}" &
 launcher=$!
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Starts a real one-node Slurm, submits the scripts of jobscripts/ to it, and checks what they leave. Needs root.
+# Starts a real two-node Slurm, submits the scripts of jobscripts/ to it, and checks what they leave. Needs root.
 #
 # Slurm runs in namespaces of its own: it has no network but loopback, and nothing of it outlives this script.
 set -euo pipefail
@@ -19,6 +19,9 @@ command -v slurmctld >/dev/null || skip "Slurm is not installed"
 prepare_python
 configure
 build quarkloom
+if grep -q '\.cu"' "$QUARKLOOM_BUILD/compile_commands.json"; then
+    build quarkloom_on_stand_in
+fi
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
