@@ -25,7 +25,7 @@ static void print_summary(const char *path, const ql_loaded_job *loaded)
 {
     const ql_times *times = &loaded->job.times;
     ql_store_totals totals = ql_store_total(loaded->store);
-    printf("%s is sound\n", path);
+    printf("%s is sound\n", ql_shown(path).text);
     printf("  correlators  %s\n", ql_count_text((int64_t)loaded->expansion.correlator_count).text);
     printf("  pairs        %zu x %zu (sources x separations)\n", times->source_count, times->separation_count);
     printf("  files        %s\n", ql_count_text(totals.files).text);

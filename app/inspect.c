@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "base/text.h"
 #include "io/suggest.h"
 
 #include <inttypes.h>
@@ -12,9 +13,15 @@ typedef struct inspection {
     bool all;
 } inspection;
 
-static bool is_control(char c)
+/* Prints the character at `text`, a control as an escape that YAML reads too. Returns what follows it. */
+static const char *print_character(const char *text)
 {
-    return (unsigned char)c < ' ' || c == 0x7f;
+    uint32_t code;
+    char character[5] = "", shown[16];
+    size_t bytes = ql_utf8_character(text, &code);
+    memcpy(character, text, QL_MAX(bytes, 1));
+    fputs(ql_printable(character, false, shown, sizeof shown), stdout);
+    return text + QL_MAX(bytes, 1);
 }
 
 /* The output is YAML, so each line of what the file says becomes a comment. */
@@ -22,8 +29,8 @@ static void print_comment(const char *prefix, const char *text)
 {
     while (*text) {
         fputs(prefix, stdout);
-        for (; *text && *text != '\n'; text++)
-            putchar(is_control(*text) ? ' ' : *text);
+        while (*text && *text != '\n')
+            text = print_character(text);
         putchar('\n');
         text += *text == '\n';
     }
@@ -32,11 +39,10 @@ static void print_comment(const char *prefix, const char *text)
 static void print_field(const char *name, const char *text)
 {
     printf("    %s: \"", name);
-    for (; *text; text++) {
-        if (is_control(*text))
-            printf("\\x%02x", (unsigned)*text);
-        else
-            printf("%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+    while (*text) {
+        if (*text == '"' || *text == '\\')
+            putchar('\\');
+        text = print_character(text);
     }
     printf("\"\n");
 }

@@ -1,16 +1,26 @@
 #include "app/messages.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+ql_shown_text ql_shown(const char *text)
+{
+    ql_shown_text shown = {""};
+    ql_printable(text, false, shown.text, sizeof shown.text);
+    return shown;
+}
+
 /* One call, so that the lines of several threads or ranks do not mix. On a terminal it replaces the progress line. */
 static void print_message(const char *place, const char *kind, const char *message)
 {
-    fprintf(stderr, "%s%s: %s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", *place ? place : "quarkloom", kind,
-            message);
+    char shown[QL_PRINTABLE_GROWTH * QL_MESSAGE_SIZE];
+    fprintf(stderr, "%s%s: %s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "",
+            *place ? ql_shown(place).text : "quarkloom", kind, ql_printable(message, true, shown, sizeof shown));
 }
 
 static void print_warning(void *context, const char *place, const char *message)
@@ -43,7 +53,7 @@ void ql_print_problems(const ql_store *store, ql_error *err)
     err->message[strcspn(err->message, "\n")] = '\0';
     ql_print_error(err);
     for (size_t i = 0; i < count; i++)
-        fprintf(stderr, "  %s\n", problems[i].message);
+        fprintf(stderr, "  %s\n", ql_shown(problems[i].message).text);
     err->message[0] = '\0';
 }
 

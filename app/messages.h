@@ -8,6 +8,14 @@
 
 enum { QL_EXIT_DONE = 0, QL_EXIT_FAILED = 1, QL_EXIT_WRONG_INPUT = 2, QL_EXIT_STOPPED = 75 };
 
+/* A name, path or value as one line that is safe to print; a very long one is cut. Returned by value, so that its
+ * `text` can be an argument of printf. */
+typedef struct ql_shown_text {
+    char text[2 * QL_MESSAGE_SIZE];
+} ql_shown_text;
+
+ql_shown_text ql_shown(const char *text);
+
 extern const ql_warnings ql_printed_warnings; /* Prints "place: warning: message". */
 
 /* Prints "place: error: message", with the program's name for want of a place. An empty message prints nothing: that

@@ -21,7 +21,7 @@ typedef struct run {
 static void print_note(void *context, const char *message)
 {
     (void)context;
-    fprintf(stderr, "quarkloom: %s\n", message);
+    fprintf(stderr, "quarkloom: %s\n", ql_shown(message).text);
 }
 
 static void show_progress(void *context, const ql_progress *progress)
@@ -42,7 +42,8 @@ static void wind_down(void *context, const ql_outcome *outcome)
 static ql_status print_summary(void *context, const ql_whole_run *whole, ql_error *err)
 {
     (void)err;
-    const char *output = ((const run *)context)->choices.output;
+    ql_shown_text shown = ql_shown(((const run *)context)->choices.output);
+    const char *output = shown.text;
     const ql_outcome *outcome = whole->outcome;
     if (!outcome->values) {
         fprintf(stderr, "quarkloom: %s is finished already\n", output);

@@ -1,5 +1,6 @@
 #include "io/sample.h"
 #include "app/commands.h"
+#include "app/messages.h"
 
 #include <stdio.h>
 
@@ -29,8 +30,9 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (!lattice.vectors)
         lattice.vectors = lattice.length > 1 ? DEFAULT_VECTORS : QL_COLOURS;
-    const char *folder = line->words[0];
-    QL_TRY(ql_sample_write(folder, &lattice, minimal, force, err));
+    QL_TRY(ql_sample_write(line->words[0], &lattice, minimal, force, err));
+    ql_shown_text shown = ql_shown(line->words[0]);
+    const char *folder = shown.text;
     fprintf(stderr,
             "Wrote free quarks of mass %g on %d^3 x %d sites, with %d vectors, to %s. Next:\n"
             "  quarkloom run %s/job.yaml -o %s/out.h5\n"

@@ -1,5 +1,6 @@
 #include "app/tables.h"
 
+#include "app/messages.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -17,14 +18,14 @@ static const char *plural(size_t count)
 static void print_settings(const char *title, ql_settings settings)
 {
     for (size_t i = 0; i < settings.count; i++)
-        printf("%s%s=%s%s", i ? ", " : title, settings.items[i].name, settings.items[i].text,
-               i + 1 == settings.count ? "\n" : "");
+        printf("%s%s=%s%s", i ? ", " : title, ql_shown(settings.items[i].name).text,
+               ql_shown(settings.items[i].text).text, i + 1 == settings.count ? "\n" : "");
 }
 
 void ql_print_heading(const char *path, const ql_contents *contents)
 {
     const ql_times *times = &contents->times;
-    printf("%s: ", path);
+    printf("%s: ", ql_shown(path).text);
     if (contents->configuration_count)
         printf("%zu configuration%s, ", contents->configuration_count, plural(contents->configuration_count));
     size_t fewest = times->source_count, most = fewest;
@@ -68,7 +69,8 @@ static void print_figures(const char *title, ql_named_figures figures)
 {
     int width = widest_name(figures);
     for (size_t i = 0; i < figures.count; i++)
-        printf("%s  %-*s %14s\n", i ? "" : title, width, figures.items[i].name, figure_text(figures.items[i]).text);
+        printf("%s  %-*s %14s\n", i ? "" : title, width, ql_shown(figures.items[i].name).text,
+               figure_text(figures.items[i]).text);
 }
 
 static void print_profile(ql_named_figures profile)
@@ -80,7 +82,8 @@ static void print_profile(ql_named_figures profile)
         printf("\nWhere the time went, summed over threads and ranks\n");
     for (size_t i = 0; total > 0 && i < profile.count; i++) {
         double seconds = fmax(profile.items[i].value, 0);
-        printf("  %-*s %10.3f s %5.1f%% ", widest_name(profile), profile.items[i].name, seconds, 100 * seconds / total);
+        printf("  %-*s %10.3f s %5.1f%% ", widest_name(profile), ql_shown(profile.items[i].name).text, seconds,
+               100 * seconds / total);
         for (long mark = lround(BAR_WIDTH * seconds / total); mark > 0; mark--)
             putchar('#');
         putchar('\n');
@@ -90,7 +93,7 @@ static void print_profile(ql_named_figures profile)
 void ql_print_run(const ql_run_record *run)
 {
     if (*run->version)
-        printf("Made by quarkloom %s\n", run->version);
+        printf("Made by quarkloom %s\n", ql_shown(run->version).text);
     print_settings("Options: ", run->options);
     print_figures("\nFigures\n", run->figures);
     print_figures("\nCounters\n", run->counters);
@@ -105,9 +108,16 @@ static void print_number(const char *style, int width, int digits, double value)
         printf(*style == 'e' ? " %*.*e" : " %*.*f", width, digits, value);
 }
 
+static ql_shown_text title_of(const ql_curve *curve)
+{
+    char title[QL_MESSAGE_SIZE];
+    snprintf(title, sizeof title, "%s%s", curve->correlator->name, curve->element);
+    return ql_shown(title);
+}
+
 void ql_print_curve(const ql_curve *curve, const ql_curve *reference, bool with_errors, const char *mass_name)
 {
-    printf("\n%s%s%s\n%5s %17s", curve->correlator->name, curve->element,
+    printf("\n%s%s\n%5s %17s", title_of(curve).text,
            curve->is_imaginary ? " (the mass is that of the imaginary part)" : "", "dt", "real");
     if (with_errors)
         printf(" %9s %17s %9s %8s mass %9s", "error", "imaginary", "error", mass_name, "error");
@@ -171,7 +181,8 @@ void ql_print_summary(const ql_curves *curves, const ql_curve *references, const
     size_t width = strlen("Effective masses");
     bool with_errors = false;
     QL_EACH (const ql_curve, curve, curves) {
-        width = QL_MAX(width, strlen(curve->correlator->name) + strlen(curve->element));
+        size_t length = strlen(title_of(curve).text);
+        width = QL_MAX(width, length);
         with_errors = with_errors || !isnan(curve->points->real.error);
     }
     printf("\n%-*s %4s %8s mass%s%s\n", (int)width, "Effective masses", "dt", mass_name,
@@ -180,7 +191,7 @@ void ql_print_summary(const ql_curves *curves, const ql_curve *references, const
         const ql_curve *curve = &curves->items[c];
         const char *name = curve->correlator->name;
         size_t at = point_near(curve, (double)extent / 4);
-        printf("%s%-*s %4.0f", name, (int)(width - strlen(name)), curve->element, curve->points[at].separation);
+        printf("%-*s %4.0f", (int)width, title_of(curve).text, curve->points[at].separation);
         print_number("f", 13, 9, curve->points[at].mass.value);
         if (with_errors)
             print_number("e", 9, 2, curve->points[at].mass.error);

@@ -1,6 +1,7 @@
 #include "io/plot.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "io/overwrite.h"
 
 #include <math.h>
@@ -23,19 +24,12 @@ typedef struct frame {
     range x, y;
 } frame;
 
-/* The bytes of the character at `text` if XML allows it, else 0. */
-static size_t character_bytes(const unsigned char *text)
+/* The bytes of the character at `text` if XML allows it and it is no control, else 0. */
+static size_t character_bytes(const char *text)
 {
-    static const uint32_t least[] = {0, 0x20, 0x80, 0x800, 0x10000};
-    size_t bytes = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : *text < 0xf8 ? 4 : 0;
-    uint32_t code = bytes == 1 ? *text : *text & (0x7fU >> bytes);
-    for (size_t i = 1; i < bytes; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool excluded = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-    return code < least[bytes] || excluded ? 0 : bytes;
+    uint32_t code;
+    size_t bytes = ql_utf8_character(text, &code);
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff ? 0 : bytes;
 }
 
 static void put_text(FILE *file, const char *attributes, int x, int y, const char *text, size_t most_glyphs)
@@ -44,7 +38,7 @@ static void put_text(FILE *file, const char *attributes, int x, int y, const cha
         return;
     fprintf(file, "<text x=\"%d\" y=\"%d\"%s>", x, y, attributes);
     for (size_t glyphs = 0; *text && glyphs < most_glyphs; glyphs++) {
-        size_t bytes = character_bytes((const unsigned char *)text);
+        size_t bytes = character_bytes(text);
         if (!bytes)
             fputc(' ', file);
         else if (strchr("<>&", *text))

@@ -141,3 +141,48 @@ ql_short_text ql_duration_text(double seconds)
         snprintf(out.text, sizeof out.text, "%d h %02d min", whole / 3600, whole / 60 % 60);
     return out;
 }
+
+size_t ql_utf8_character(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *at = (const unsigned char *)text;
+    size_t bytes = *at < 0x80 ? 1 : *at < 0xc0 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf8 ? 4 : 0;
+    *code = bytes == 1 ? *at : *at & (0x7fU >> bytes);
+    for (size_t i = 1; i < bytes; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (at[i] & 0x3fU);
+    }
+    return *code < least[bytes] || (*code >= 0xd800 && *code < 0xe000) || *code > 0x10ffff ? 0 : bytes;
+}
+
+/* The C0 and C1 controls, and Unicode's line breaks and overrides of direction. */
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+char *ql_printable(const char *text, bool keep_lines, char *out, size_t room)
+{
+    size_t used = 0;
+    while (*text) {
+        uint32_t code;
+        size_t bytes = ql_utf8_character(text, &code);
+        if (!bytes) { /* Perhaps Latin-1. */
+            bytes = 1;
+            code = (unsigned char)*text;
+        }
+        char escape[16];
+        bool is_plain = !is_control(code) || (keep_lines && code == '\n');
+        size_t size =
+            is_plain ? bytes : (size_t)snprintf(escape, sizeof escape, code < 0x100 ? "\\x%02x" : "\\u%04x", code);
+        if (used + size >= room)
+            break;
+        memcpy(out + used, is_plain ? text : escape, size);
+        used += size;
+        text += bytes;
+    }
+    out[used] = '\0';
+    return out;
+}

@@ -1,8 +1,9 @@
-/* Text for people: near spellings, sizes, amounts and durations. No state. */
+/* Text for people: near spellings, sizes, amounts, durations and control characters. No state. */
 #ifndef QL_BASE_TEXT_H
 #define QL_BASE_TEXT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Finds what a misspelt word was meant to be. Start with {.word = ...}, offer each candidate, then read `best`. */
@@ -26,5 +27,14 @@ ql_short_text ql_bytes_text(double bytes);                     /* "512 B", "1.50
 ql_short_text ql_amount_text(double amount, const char *unit); /* "316 Gflop" */
 ql_short_text ql_count_text(int64_t count);                    /* "26,248" */
 ql_short_text ql_duration_text(double seconds);                /* "0.42 s", "3 min 20 s", "2 h 05 min" */
+
+/* The bytes of the UTF-8 character at `text`, whose number goes to *code; 0 if they are not UTF-8. */
+size_t ql_utf8_character(const char *text, uint32_t *code);
+
+/* Copies a text from a user or a file, with what a terminal would obey written out: "\x1b" for an escape, "\u202e" for
+ * a change of direction. Newlines stay if `keep_lines`. The copy is cut to `room`; QL_PRINTABLE_GROWTH times the size
+ * of the text is enough. Returns `out`. */
+enum { QL_PRINTABLE_GROWTH = 4 };
+char *ql_printable(const char *text, bool keep_lines, char *out, size_t room);
 
 #endif

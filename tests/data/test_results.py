@@ -130,6 +130,25 @@ class Show(WithEnsemble):
         self.assertIn(f"[{ROWS[0]},1]", [text.text for text in picture.findall(".//{*}text")])
         self.assertEqual(len(picture.findall(".//{*}circle")), 4 * (T - 2) + 4)
 
+    def test_no_control_character_reaches_the_terminal(self):
+        odd = "a\x1b[2J\x07\x9b\u202e\rb"
+        with h5py.File(f"{odd}.h5", "w") as file:
+            file[odd] = [1.0]
+        job = {"variables": {"note": odd}, "tensors": {"x": {"file": f"{odd}.h5", "dataset": odd}}}
+        job["correlators"] = {"c\x1bc": "x[0]", "m": {"rows": {f"{odd}\nforged": "1"}}}
+        Path(f"{odd}.json").write_text(json.dumps(job))
+        for words in (
+            ("run", f"{odd}.json", "-o", f"{odd}.out", "--device=cpu"),
+            ("show", f"{odd}.out", "--plot=/dev/stdout"),
+            ("show", f"{odd}.out", f"{odd}?"),
+            ("check", f"{odd}.json"),
+            ("inspect", f"{odd}.h5"),
+            ("sample", odd, "--minimal", "--time=4", "--vectors=3"),
+        ):
+            done = self.attempt(*words)
+            self.assertIn(r"a\x1b[2J\x07\x9b\u202e\x0db", done.stdout + done.stderr)
+            self.assertNotRegex(done.stdout + done.stderr, "[\x1b\x07\x9b]|\nforged")
+
     def test_uneven_separations_the_profile_and_mistakes(self):
         np.save("x.npy", 1j * np.exp(-0.25 * np.arange(12)))
         job = {"time": {"extent": 12, "separations": "0..6 step 2, 9"}, "tensors": {"x(t)": {"file": "x.npy"}}}
