@@ -229,8 +229,10 @@ ql_status ql_command_plan(ql_command_line *line, ql_error *err)
         status = load(&p, line->words[0], err);
     if (status == QL_OK)
         status = ql_arena_run(p.loaded.arena, plan, &p, err);
-    if (status != QL_OK)
+    if (status != QL_OK) {
+        ql_loaded_job_explain_memory(&p.loaded, err);
         ql_print_problems(p.loaded.store, err);
+    }
     ql_loaded_job_close(&p.loaded);
     free(p.choices.settings.items);
     return status;

@@ -25,7 +25,7 @@ ql_add_library(io
     # What both use.
     hdf5.c phrase.c staged.c writer.c
   USES
-    ql_analysis ql_formula ql_plan ql_sample ql_tensor ql_wick
+    ql_analysis ql_formula ql_memory ql_plan ql_sample ql_tensor ql_wick
     PkgConfig::YAML
     ql_hdf5 Threads::Threads PkgConfig::DEFLATE
 )

@@ -24,6 +24,9 @@ ql_status ql_loaded_job_open(ql_loaded_job *loaded, const char *path, const ql_j
 ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job_options *options, ql_error *err);
 ql_status ql_loaded_job_expand(ql_loaded_job *loaded, const ql_job_options *options, bool survey, ql_error *err);
 
+/* If a later stage ran out of host memory, adds the entry with the most diagrams to its error. */
+void ql_loaded_job_explain_memory(const ql_loaded_job *loaded, ql_error *err);
+
 void ql_loaded_job_close(ql_loaded_job *loaded);
 
 #endif

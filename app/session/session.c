@@ -226,6 +226,8 @@ ql_status ql_session_run(const ql_session *session, ql_cluster *cluster, ql_erro
                               .stop = session->stop,
                               .warnings = session->warnings};
     ql_status status = run_on_own_hardware(&r, cluster, options, err);
+    if (status != QL_OK)
+        ql_loaded_job_explain_memory(&r.loaded, err);
     if (status != QL_OK && session->hooks.list_problems)
         session->hooks.list_problems(r.loaded.store, err);
     ql_destination_close(&r.destination, status == QL_OK ? NULL : err);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Allocations above LARGE get a block of their own. AddressSanitizer sees only the ends of blocks. */
 #ifndef __has_feature
@@ -18,7 +19,7 @@ enum { LARGE = 0 };
 #else
 enum { LARGE = 8192 };
 #endif
-enum { CHUNK = 32768, ALIGNMENT = alignof(max_align_t) };
+enum { CHUNK = 32768, ALIGNMENT = alignof(max_align_t), BYTES_BETWEEN_LOOKS = 4 << 20 };
 
 typedef struct block {
     alignas(max_align_t) struct block *next;
@@ -31,6 +32,8 @@ struct ql_arena {
     size_t room;
     ql_arena *root, *children, *sibling, **link;
     jmp_buf *escape; /* In the root: the innermost ql_arena_run. */
+    int64_t limit;   /* In the root, with the bytes allocated since it was last looked at. */
+    size_t unseen;
 };
 
 static _Noreturn void abandon(const ql_arena *arena)
@@ -130,8 +133,40 @@ static size_t checked_bytes(const ql_arena *arena, size_t count, size_t size)
     return bytes;
 }
 
+void ql_arena_limit(ql_arena *arena, int64_t resident_bytes)
+{
+    arena->root->limit = resident_bytes;
+}
+
+/* What is resident and backed by no file, or 0 if the system does not say. */
+static double private_bytes(void)
+{
+    char text[128] = "", *at = text;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    bool is_read = fgets(text, sizeof text, file);
+    fclose(file);
+    double pages[3]; /* Mapped, resident, shared. */
+    for (int i = 0; i < 3; i++)
+        pages[i] = is_read ? (double)strtoll(at, &at, 10) : 0;
+    return (pages[1] - pages[2]) * (double)sysconf(_SC_PAGESIZE);
+}
+
+/* Much of a large block may never be touched, so only half of it counts. */
+static void check_limit(ql_arena *arena, size_t bytes)
+{
+    ql_arena *root = arena->root;
+    if (!root->limit || (root->unseen += bytes) < BYTES_BETWEEN_LOOKS)
+        return;
+    root->unseen = 0;
+    if (private_bytes() + (double)bytes / 2 > 0.9 * (double)root->limit)
+        abandon(arena);
+}
+
 static void *new_block(ql_arena *arena, size_t bytes, bool zeroed)
 {
+    check_limit(arena, bytes);
     block *b = zeroed ? calloc(1, sizeof *b + bytes) : malloc(sizeof *b + bytes);
     if (!b)
         abandon(arena);
@@ -174,6 +209,7 @@ void *ql_arena_grow(ql_arena *arena, void *items, size_t old_count, size_t count
         void *moved = take(arena, bytes, false);
         return old_bytes ? memcpy(moved, items, old_bytes) : moved;
     }
+    check_limit(arena, bytes - old_bytes);
     block *b = realloc((block *)items - 1, sizeof *b + bytes);
     if (!b)
         abandon(arena);

@@ -11,6 +11,7 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define QL_NEVER_NULL __attribute__((returns_nonnull))
 
@@ -23,6 +24,10 @@ void ql_arena_reset(ql_arena *arena);   /* The same, but the arena stays usable.
 /* Calls `body`, and returns its status or QL_ERR_MEMORY. Calls may nest. */
 ql_status ql_arena_run(ql_arena *arena, ql_status (*body)(ql_arena *arena, void *context, ql_error *err), void *context,
                        ql_error *err);
+
+/* A cgroup grants any allocation, and kills the process that fills it. With a limit, large stages in this arena's
+ * family fail as if out of memory once the process holds nearly that many bytes. 0 lifts it. */
+void ql_arena_limit(ql_arena *arena, int64_t resident_bytes);
 
 /* The rest may be called only under ql_arena_run on the same arena, or on one with the same oldest ancestor. */
 

@@ -2,6 +2,7 @@
 
 #include "cluster/blocks.h"
 #include "dag/of_plan.h"
+#include "memory/budget.h"
 #include "schedule/measure.h"
 #include "schedule/partition.h"
 
@@ -60,6 +61,15 @@ static bool fits_easily(const ql_plan *plan, const ql_blueprint_options *options
     return (roots + 4 * largest) * (double)ql_element_bytes(options->precision) <= (double)options->memory;
 }
 
+static ql_status plan_on_this_host(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_options *options,
+                                   ql_plan *plan, ql_plan_summary *summary, ql_error *err)
+{
+    ql_arena_limit(arena, ql_host_limit("", 1).bytes);
+    ql_status status = ql_plan_create(arena, diagrams, options, plan, summary, err);
+    ql_arena_limit(arena, 0);
+    return status;
+}
+
 /* A larger budget may get a plan that needs more than it has. The plan of the smallest budgets then takes over, so that
  * every budget from the one named in a refusal upwards will do. */
 ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_blueprint_options *options,
@@ -68,7 +78,7 @@ ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_
     int64_t element_bytes = (int64_t)ql_element_bytes(options->precision), needed;
     ql_plan_options within = {.memory_elements = options->memory ? QL_MAX(options->memory / element_bytes, 1) : 0};
     ql_arena *first = ql_arena_child(arena);
-    QL_TRY(ql_plan_create(first, diagrams, &within, plan, summary, err));
+    QL_TRY(plan_on_this_host(first, diagrams, &within, plan, summary, err));
     if (within.memory_elements <= 1 || fits_easily(plan, options))
         return QL_OK;
     ql_assignment whole = {.plan = plan, .all_roots = true, .pairs = all_pairs(first, &plan->times)};
@@ -77,7 +87,7 @@ ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_
         return QL_OK;
     ql_arena_destroy(first);
     within.memory_elements = 1;
-    return ql_plan_create(arena, diagrams, &within, plan, summary, err);
+    return plan_on_this_host(arena, diagrams, &within, plan, summary, err);
 }
 
 static ql_by_dependence work_of_trees(const splitter *s, ql_nodes roots)

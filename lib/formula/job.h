@@ -95,6 +95,8 @@ typedef struct ql_job {
     /* Both are of what the files say, whatever their comments, layout and folder. */
     uint64_t fingerprint;          /* With the variables' values: equal for a run that may be resumed. */
     uint64_t ensemble_fingerprint; /* Without them: equal for outputs that may be merged. */
+
+    int64_t host_bytes; /* The memory that expanding it may take, or 0 for any. Whoever expands it sets this. */
 } ql_job;
 
 static inline ql_place ql_expr_place(const ql_job *job, const ql_expr *expr)

@@ -82,7 +82,7 @@ ql_status ql_check_growth(ql_expander *x)
         return ql_too_large(x, "diagrams (Wick pairings) for one source and separation", QL_MAX_DIAGRAMS);
     if (form_mib * scale > MOST_FORM_MIB)
         return ql_too_large(x, "MiB of terms that differ in more than their tensors", MOST_FORM_MIB);
-    return QL_OK;
+    return ql_check_host_memory(x, x->parts, 0, x->form_bytes * scale);
 }
 
 ql_status ql_check_coefficient(const ql_expander *x, ql_complex coefficient)

@@ -215,6 +215,8 @@ ql_part ql_use_part(ql_use *use, const ql_subscript *subscripts, int count);
 ql_part ql_parent_part(ql_expander *x, int kind, const ql_part *children, size_t count);
 int ql_boundary_sign(const ql_expander *x, uint32_t key); /* 0 if it changes from pair to pair. */
 ql_status ql_too_large(const ql_expander *x, const char *what, int64_t limit);
+/* Fails if so many parts, terms and bytes of forms would not fit in the host's memory. */
+ql_status ql_check_host_memory(const ql_expander *x, double parts, double terms, double form_bytes);
 
 /* lengths.c: a stack that holds the lengths of each part's indices until its parent merges them. */
 ql_status ql_push_lengths(ql_expander *x, const ql_expr *expr, const ql_use *use);

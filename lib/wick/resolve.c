@@ -10,7 +10,8 @@ enum {
     MOST_PARTS = 300000000,
     PARTS_TO_FORECAST_FROM = 1 << 19,
     UNEVENNESS = 4, /* A sum's first term may be this many times its average one. */
-    MERGE_SLACK = 256
+    MERGE_SLACK = 256,
+    LEAST_BYTES_OF_SLOTS = 16
 };
 
 typedef struct resolver {
@@ -27,6 +28,17 @@ ql_status ql_too_large(const ql_expander *x, const char *what, int64_t limit)
 {
     return ql_fail_at(x->err, x->place, "`%s` is too large to expand: it passes the limit of %s %s", x->name,
                       ql_count_text(limit).text, what);
+}
+
+ql_status ql_check_host_memory(const ql_expander *x, double parts, double terms, double form_bytes)
+{
+    double bytes = parts * sizeof(ql_part) + terms * (sizeof(ql_instance) + LEAST_BYTES_OF_SLOTS) + form_bytes;
+    if (!x->job->host_bytes || bytes <= (double)x->job->host_bytes)
+        return QL_OK;
+    return ql_fail_at(x->err, x->place,
+                      "`%s` is too large to expand here: the job's terms would take about %s of host memory, beside "
+                      "--memory, and this process may use %s; split the job, or name repeated sums in `define`",
+                      x->name, ql_bytes_text(bytes).text, ql_bytes_text((double)x->job->host_bytes).text);
 }
 
 int ql_boundary_sign(const ql_expander *x, uint32_t key)
@@ -193,6 +205,7 @@ static ql_status begin_family(ql_expander *x, double count, bool is_sum, family 
         return ql_too_large(x, "terms", QL_MAX_DIAGRAMS);
     if (x->parts > MOST_PARTS)
         return ql_too_large(x, "factors in all", MOST_PARTS);
+    QL_TRY(ql_check_host_memory(x, x->parts, 0, 0));
     *f = (family){QL_NEW(x->scratch, ql_part, (size_t)count), .base = x->lengths.count, .is_sum = is_sum};
     if (!is_sum)
         f->traits = ONE;
@@ -238,7 +251,9 @@ static ql_status forecast(const resolver *r, const family *f, double count, doub
         return QL_OK;
     if (f->traits.terms[QL_CLOSED] * scale * QL_MAX(1, r->repeats / UNEVENNESS) > 2.0 * QL_MAX_DIAGRAMS)
         return ql_too_large(x, "terms", QL_MAX_DIAGRAMS);
-    return made * scale > MOST_PARTS ? ql_too_large(x, "factors in all", MOST_PARTS) : QL_OK;
+    if (made * scale > MOST_PARTS)
+        return ql_too_large(x, "factors in all", MOST_PARTS);
+    return ql_check_host_memory(x, parts + made * scale, f->traits.terms[QL_CLOSED] * scale, 0);
 }
 
 static ql_status resolve_sum_over(resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)

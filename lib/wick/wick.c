@@ -306,6 +306,18 @@ static ql_status attempt(ql_expander *x, const call *c)
     return status;
 }
 
+typedef struct attempting {
+    ql_expander *expander;
+    const call *call;
+} attempting;
+
+static ql_status attempt_in_arena(ql_arena *arena, void *context, ql_error *err)
+{
+    (void)arena, (void)err;
+    const attempting *a = context;
+    return attempt(a->expander, a->call);
+}
+
 static ql_status contract(ql_arena *arena, void *context, ql_error *err)
 {
     const call *c = context;
@@ -316,7 +328,9 @@ static ql_status contract(ql_arena *arena, void *context, ql_error *err)
         x.scratch = ql_arena_child(arena);
         *c->out = (ql_expansion){0};
         bool kept_optional = lessons.keeps_optional;
-        ql_status status = attempt(&x, c);
+        ql_status status = ql_arena_run(arena, attempt_in_arena, &(attempting){&x, c}, err);
+        if (status == QL_ERR_MEMORY && x.name)
+            ql_error_record(err, status, x.place, "cannot expand `%s`: %s", x.name, err->message);
         ql_arena_destroy(x.scratch);
         if (status != QL_STOPPED || !(x.has_late_shape || lessons.keeps_optional != kept_optional))
             return status;

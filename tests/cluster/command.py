@@ -180,6 +180,20 @@ def test_the_budget_that_a_refusal_names_will_do():
             quarkloom(*words, budget)
 
 
+def test_a_job_too_large_for_the_host_names_its_entry():
+    def allowing(mebibytes):
+        return {"env": os.environ | {"SLURM_MEM_PER_NODE": str(mebibytes)}}
+
+    job = "tensors:\n  A(p): {random: 1, shape: [8, 8]}\ncorrelators:\n  small: 1\n  crowded: sum(%s) %s\n"
+    write_job(job % ("p in 0..3999; q in 0..3999", "A(p)[i,j] A(q)[j,i]"))
+    said = refused("check", "job.yaml", saying="`crowded` is too large to expand here", **allowing(1000))
+    assert "GiB of host memory" in said, said
+    write_job(job % ("p in 0..99999", "A(p)[i,j] A(p+1)[j,k] A(p+2)[k,l] A(p+3)[l,i]"))
+    for words in ["plan"], ["run", "-o", "out.h5"]:
+        said = quarkloom(*words, "job.yaml", status=1, **allowing(100)).stderr
+        assert "out of host memory" in said and "`crowded`" in said, said
+
+
 def test_too_many_pairs_are_refused():
     job = write_job(STORED.replace("extent: 4", "extent: 100000, sources: 0..99999"))
     refused("plan", job, saying="the limit is 16777216 pairs")
