@@ -117,3 +117,18 @@ void ql_element_convert(ql_element element, void *stored, size_t count, ql_preci
     else
         narrow(stored, count, out);
 }
+
+void ql_element_convert_scaled(ql_element element, void *stored, size_t count, int exponent, float *out)
+{
+    ql_precision precision = ql_element_is_native(element, QL_SINGLE) ? QL_SINGLE : QL_DOUBLE;
+    if (ql_element_is_native(element, precision)) {
+        ql_tensor_scale(stored, precision, count, exponent, out);
+        return;
+    }
+    ql_complex wide[256];
+    for (size_t at = 0, length; at < count; at += length) {
+        length = QL_MIN(QL_COUNT(wide), count - at);
+        ql_element_convert(element, (char *)stored + at * element.bytes, length, QL_DOUBLE, wide);
+        ql_tensor_scale(wide, QL_DOUBLE, length, exponent, out + 2 * at);
+    }
+}

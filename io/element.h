@@ -35,4 +35,7 @@ void ql_swap_bytes(void *words, size_t count, size_t size); /* Of 1, 2, 4 or 8 b
 /* `stored` is aligned for its type, is overwritten, and does not overlap `out`. */
 void ql_element_convert(ql_element element, void *stored, size_t count, ql_precision precision, void *out);
 
+/* The same to single precision, after dividing by 2^exponent. */
+void ql_element_convert_scaled(ql_element element, void *stored, size_t count, int exponent, float *out);
+
 #endif

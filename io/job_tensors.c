@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { PATH, VALUES, RANDOM, DATASET, DTYPE, OFFSET, SHAPE, TAKE, SYMMETRIC, ANTISYMMETRIC, FIELD_COUNT };
-static const char *const FIELDS[] = {"file",   "values", "random", "dataset",   "dtype",
-                                     "offset", "shape",  "take",   "symmetric", "antisymmetric"};
+enum { PATH, VALUES, RANDOM, DATASET, DTYPE, OFFSET, SHAPE, TAKE, SYMMETRIC, ANTISYMMETRIC, ZEROS, FIELD_COUNT };
+static const char *const FIELDS[] = {"file",  "values", "random",    "dataset",       "dtype", "offset",
+                                     "shape", "take",   "symmetric", "antisymmetric", "zeros"};
 
 typedef struct entry_reader {
     ql_job_reader *r;
@@ -224,6 +224,11 @@ static ql_status read_entry(ql_job_reader *r, const ql_yaml *key, ql_entry *entr
     entry->has_take = e.fields[TAKE] != NULL;
     if (entry->has_take)
         QL_TRY(read_lengths(&e, TAKE, QL_MAX_RANK, &entry->take.rank, entry->take.length));
+    int allows_zeros = 0;
+    if (e.fields[ZEROS])
+        QL_TRY(ql_read_choice(r, e.fields[ZEROS], field_text(&e, ZEROS), (const char *[]){"refused", "allowed"},
+                              &allows_zeros));
+    entry->allows_zeros = allows_zeros;
     QL_TRY(read_symmetry(&e, SYMMETRIC, 1));
     return read_symmetry(&e, ANTISYMMETRIC, -1);
 }
@@ -238,7 +243,7 @@ ql_status ql_read_tensors(ql_job_reader *r)
         QL_TRY(ql_draft_declare(
             &r->draft, (ql_symbol){QL_SYMBOL_ENTRY, entry->name, entry->place, entry->key_count, -1, .number = i}));
     }
-    r->draft.job->entries = entries;
+    r->draft.job->entries = r->draft.entries = entries;
     r->draft.job->entry_count = keys->count;
     return QL_OK;
 }

@@ -4,6 +4,7 @@
 #include "io/shelf.h"
 #include "tensor/numbers.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -105,7 +106,9 @@ typedef struct reading {
     ql_precision precision;
     void *buffer; /* For one piece as it is stored; NULL if that needs no conversion. */
     size_t room;  /* The elements of a piece. */
+    int exponent; /* The numbers are divided by 2^exponent. */
     char *out;
+    double *norm;    /* If not NULL, only this is wanted, and `out` holds one piece at a time. */
     size_t done;     /* Elements. */
     bool not_finite; /* The element at `done` is a NaN or an infinity, and the reading has stopped. */
 } reading;
@@ -113,16 +116,20 @@ typedef struct reading {
 static ql_status read_piece(reading *r, const ql_box *box, size_t cells, ql_error *err)
 {
     ql_array *array = r->selection->array;
-    void *out = r->out + r->done * ql_element_bytes(r->precision);
+    void *out = r->out + (r->norm ? 0 : r->done * ql_element_bytes(r->precision));
     if (array->serial)
         pthread_mutex_lock(r->selection->lock);
     ql_status status = array->ops->read(array, box, r->buffer ? r->buffer : out, err);
     if (array->serial)
         pthread_mutex_unlock(r->selection->lock);
     QL_TRY(status);
-    if (r->buffer)
+    if (r->exponent)
+        ql_element_convert_scaled(array->element, r->buffer, cells, r->exponent, out);
+    else if (r->buffer)
         ql_element_convert(array->element, r->buffer, cells, r->precision, out);
     size_t finite = ql_first_not_finite(out, r->precision, cells);
+    if (r->norm)
+        *r->norm = hypot(*r->norm, ql_tensor_norm(out, finite));
     r->done += finite;
     r->not_finite = finite < cells;
     return QL_OK;
@@ -144,19 +151,23 @@ static ql_status read_pieces(reading *r, ql_box box, int axis, ql_error *err)
     return QL_OK;
 }
 
-/* For a reading that has its selection, precision and `out`. */
+/* For a reading that has its selection, precision, and `out` or `norm`. */
 static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
 {
     const ql_array *array = r->selection->array;
-    bool is_native = ql_element_is_native(array->element, r->precision);
+    bool is_native = !r->exponent && ql_element_is_native(array->element, r->precision);
     bool rereads = array->column_major || array->cache_bytes; /* Each piece would go over the same bytes again. */
     r->room = cells_from(array, box, 0);
     if (!rereads && !(is_native && array->reads_are_dear))
         r->room = QL_MIN(r->room, PIECE_BYTES / array->element.bytes);
-    if (!is_native && !(r->buffer = malloc(r->room * array->element.bytes)))
-        return ql_fail(err, QL_ERR_MEMORY, "no memory to read %s", array->name);
-    ql_status status = read_pieces(r, *box, 0, err);
+    r->buffer = is_native ? NULL : malloc(r->room * array->element.bytes);
+    void *piece = r->norm ? malloc(r->room * sizeof(ql_complex)) : NULL;
+    r->out = r->norm ? piece : r->out;
+    ql_status status = (is_native || r->buffer) && r->out
+                           ? read_pieces(r, *box, 0, err)
+                           : ql_fail(err, QL_ERR_MEMORY, "no memory to read %s", array->name);
     free(r->buffer);
+    free(piece);
     return status;
 }
 
@@ -168,7 +179,7 @@ static void index_of(const ql_shape *shape, size_t at, int64_t *index)
     }
 }
 
-/* The element is read again as it is stored, since narrowing may have made the infinity. */
+/* The element is read again as it is stored, since narrowing may have spoilt it. */
 static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql_error *err)
 {
     const ql_array *array = selection->array;
@@ -179,7 +190,7 @@ static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql
         cell.count[axis] = 1;
     double parts[2] = {0};
     QL_TRY(read_box(&(reading){selection, QL_DOUBLE, .out = (char *)parts}, &cell, err));
-    const char *what = "a number too large for single precision";
+    const char *what = "a number too far from the others for single precision";
     if (isnan(parts[0]) || isnan(parts[1]))
         what = "a NaN";
     else if (isinf(parts[0]) || isinf(parts[1]))
@@ -191,10 +202,10 @@ static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql
 }
 
 ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *symmetry, ql_precision precision,
-                            void *out, ql_error *err)
+                            int exponent, void *out, ql_error *err)
 {
     const ql_shape *shape = &selection->shape;
-    reading r = {selection, precision, .out = out};
+    reading r = {selection, precision, .exponent = exponent, .out = out};
     QL_TRY(read_box(&r, &selection->box, err));
     if (r.not_finite)
         return explain_not_finite(selection, r.done, err);
@@ -217,4 +228,26 @@ ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *sy
         worst.axes[1], ql_list_phrase(index, shape->rank).text, worst.relative, tolerance);
     err->is_in_numbers = true;
     return QL_ERR_INPUT;
+}
+
+/* A corner of the box. Short axes stay whole, since one spin component may be far smaller than another. */
+static ql_box sample_of(const ql_array *array, ql_box box)
+{
+    enum { ELEMENTS = 4096, SHORT_AXIS = 16 };
+    for (int axis = 0; axis < array->rank; axis++) {
+        int64_t others = (int64_t)cells_from(array, &box, 0) / box.count[axis];
+        if (box.count[axis] > SHORT_AXIS)
+            box.count[axis] = QL_MIN(box.count[axis], QL_MAX(ELEMENTS / others, 1));
+    }
+    return box;
+}
+
+ql_status ql_selection_measure(const ql_selection *selection, bool whole, double *log_size, ql_error *err)
+{
+    ql_box box = whole ? selection->box : sample_of(selection->array, selection->box);
+    double norm = 0;
+    reading r = {selection, QL_DOUBLE, .norm = &norm};
+    QL_TRY(read_box(&r, &box, err));
+    *log_size = r.not_finite && norm == 0 ? 0 : log2(fmin(norm, DBL_MAX)) - log2((double)r.done) / 2;
+    return QL_OK;
 }

@@ -19,8 +19,12 @@ typedef struct ql_selection {
 ql_status ql_select(const ql_entry *entry, ql_array *array, const ql_key_value *keys, int64_t extent, ql_selection *out,
                     ql_error *err);
 
-/* Reads a selection whose box the array holds, and checks that its numbers are finite and have the symmetry. */
+/* Reads a selection whose box the array holds, and checks that its numbers are finite and have the symmetry.
+ * In single precision it divides them by 2^exponent; in double that is 0. */
 ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *symmetry, ql_precision precision,
-                            void *out, ql_error *err);
+                            int exponent, void *out, ql_error *err);
+
+/* As `measure` of ql_source. It goes as far as the first NaN or infinity. */
+ql_status ql_selection_measure(const ql_selection *selection, bool whole, double *log_size, ql_error *err);
 
 #endif

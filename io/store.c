@@ -144,23 +144,73 @@ static void make_up_numbers(const request *r, ql_precision precision, void *out)
     ql_tensor_random(seed, &r->found.stored, &r->found.shape, &declared->symmetry, precision, out);
 }
 
-static ql_status store_read(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision, void *out,
-                            ql_error *err)
+static ql_status store_read(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision,
+                            int exponent, void *out, ql_error *err)
 {
     request r = {.store = context, .entry = entry, .keys = keys};
     QL_TRY(begin_request(&r, err));
     ql_status status = QL_OK;
     if (r.found.array)
-        status = ql_selection_read(&r.found, &r.store->entries[entry].symmetry, precision, out, err);
+        status = ql_selection_read(&r.found, &r.store->entries[entry].symmetry, precision, exponent, out, err);
     else
         make_up_numbers(&r, precision, out);
+    if (!r.found.array && exponent)
+        ql_tensor_scale(out, precision, (size_t)ql_shape_elements(&r.found.shape), exponent, out);
     end_request(&r);
     return blame(&r, status, err);
 }
 
+static ql_status store_measure(void *context, uint32_t entry, const ql_key_value *keys, bool whole, double *log_size,
+                               ql_error *err)
+{
+    request r = {.store = context, .entry = entry, .keys = keys};
+    QL_TRY(begin_request(&r, err));
+    const ql_shape *shape = &r.found.stored;
+    ql_status status = QL_OK;
+    if (r.found.array)
+        status = ql_selection_measure(&r.found, whole, log_size, err);
+    else /* A random tensor's rows have a norm near 1. */
+        *log_size = shape->rank ? -log2((double)shape->length[shape->rank - 1]) / 2 : 0;
+    end_request(&r);
+    return blame(&r, status, err);
+}
+
+static ql_status refuse_zeros(const request *r, const ql_key_value *other_time, ql_error *err)
+{
+    const ql_entry *entry = &r->store->entries[r->entry];
+    double log_size = -INFINITY;
+    for (int whole = 0; whole < 2 && other_time && !entry->is_in_line && isinf(log_size); whole++)
+        QL_TRY(store_measure(r->store, r->entry, other_time, whole, &log_size, err));
+    if (!entry->is_in_line && isinf(log_size))
+        return QL_OK;
+    ql_error_record(
+        err, QL_ERR_INPUT, (ql_place){0},
+        "it is exactly zero in %s, though %s%s. Was it never written, or its source never solved? If the zeros "
+        "are meant, as at an open boundary, add `zeros: allowed` to the entry",
+        r->found.array->name, entry->is_in_line ? "it" : ql_tensor_phrase(entry, other_time).text,
+        entry->is_in_line ? " is a perambulator" : " is not");
+    err->is_in_numbers = true;
+    return blame(r, QL_ERR_INPUT, err);
+}
+
+static ql_status store_check_zero(void *context, uint32_t entry, const ql_key_value *keys,
+                                  const ql_key_value *other_time, ql_error *err)
+{
+    request r = {.store = context, .entry = entry, .keys = keys};
+    QL_TRY(begin_request(&r, err));
+    ql_status status = strchr("fc", r.found.array->element.kind) ? refuse_zeros(&r, other_time, err) : QL_OK;
+    end_request(&r);
+    return status;
+}
+
 ql_source ql_store_source(ql_store *store)
 {
-    return (ql_source){.shape = store_shape, .read = store_read, .context = store};
+    return (ql_source){.shape = store_shape,
+                       .read = store_read,
+                       .context = store,
+                       .entries = store->entries,
+                       .measure = store_measure,
+                       .check_zero = store_check_zero};
 }
 
 typedef struct survey {

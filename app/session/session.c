@@ -1,7 +1,6 @@
 #include "app/session/session.h"
 
 #include "app/session/files.h"
-#include "app/session/range.h"
 #include "app/session/report.h"
 #include "cluster/node.h"
 #include "io/destination.h"
@@ -183,8 +182,6 @@ static ql_status conclude(void *context, const ql_outcome *outcome, ql_error *er
     const ql_session *session = r->session;
     if (session->hooks.computed)
         session->hooks.computed(session->hooks.context, outcome);
-    if (outcome->values && r->choices->job.precision == QL_SINGLE)
-        ql_warn_of_underflow(&r->loaded.expansion, outcome->values, outcome->pairs, &session->warnings);
     r->outcome = outcome;
     r->report = ql_report_json(outcome);
     if (!r->report)

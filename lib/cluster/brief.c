@@ -41,12 +41,14 @@ static void carry_plan(wire *w, ql_plan *plan)
     CARRY(w, plan->loops, plan->loop_count);
     CARRY(w, plan->terms, plan->term_count);
     CARRY(w, plan->nodes, plan->node_count);
+    CARRY(w, plan->falloffs, plan->falloff_count);
 
     /* Only rank 0 assembles. */
+    plan->scaled_roots = NULL;
     plan->signs = NULL;
     plan->scalar_steps = NULL;
     plan->deliveries = NULL;
-    plan->sign_count = plan->scalar_step_count = plan->delivery_count = 0;
+    plan->scaled_root_count = plan->sign_count = plan->scalar_step_count = plan->delivery_count = 0;
 }
 
 static void carry_entry(wire *w, ql_entry *entry)

@@ -86,7 +86,7 @@ static ql_status assemble(ql_harvest *harvest, size_t pair, const ql_complex *sl
     ql_pair times = ql_pair_at(&plan->times, pair);
     ql_complex *values = values_of(harvest, pair);
     memcpy(harvest->registers, slots, (size_t)plan->slot_count * sizeof *slots);
-    ql_plan_assemble(plan, times, harvest->registers, values);
+    ql_plan_assemble(plan, pair, harvest->registers, values);
     for (int64_t i = 0; i < plan->value_count; i++)
         if (!isfinite(creal(values[i])) || !isfinite(cimag(values[i])))
             return refuse_value(harvest, times, i, err);

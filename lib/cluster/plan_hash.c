@@ -29,6 +29,8 @@ uint64_t ql_plan_hash(const ql_plan *plan)
     for (size_t i = 0; i < plan->node_count; i++) {
         const ql_node *n = &plan->nodes[i];
         hash = WITH_FIELDS(hash, n->kind, n->elements, n->first, n->count, n->entry, n->base, n->slot);
+        if (n->shift || n->falloff)
+            hash = WITH_FIELDS(hash, n->shift, n->falloff);
     }
-    return hash;
+    return plan->falloff_count ? with_bytes(hash, plan->falloffs, plan->falloff_count, sizeof *plan->falloffs) : hash;
 }

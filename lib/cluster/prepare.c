@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cluster/leader.h"
 #include "memory/budget.h"
+#include "plan/balance.h"
 #include "plan/claims.h"
 
 #include <string.h>
@@ -196,8 +197,9 @@ ql_status ql_leader_plan(ql_leader *leader, ql_error *err)
     ql_plan *plan = &leader->brief.plan;
     ql_plan_summary summary;
     QL_TRY(ql_plan_within(leader->arena, diagrams, &options, plan, &summary, err));
-    QL_TRY(ql_check_unread_claims(leader->arena, diagrams, &summary, leader->workload.entries, &leader->workload.source,
-                                  options.precision, err));
+    QL_TRY(ql_check_unread_claims(leader->arena, diagrams, &summary, &leader->workload.source, options.precision, err));
+    if (options.precision == QL_SINGLE && leader->workload.source.measure)
+        QL_TRY(ql_balance_plan_for_data(leader->arena, plan, &leader->workload.source, err));
     QL_TRY(ql_harvest_create(leader->arena, diagrams, plan, leader->workload.journal, &leader->harvest, err));
     QL_TRY(share_out(leader, &options, err));
     outcome->diagrams = summary.diagrams;

@@ -96,21 +96,32 @@ static ql_status checked_shape(void *context, uint32_t entry, const ql_key_value
 }
 
 static ql_status checked_read(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision,
-                              void *out, ql_error *err)
+                              int exponent, void *out, ql_error *err)
 {
     const ql_station *station = context;
     ql_shape shape;
     if (!station->shape_checked[entry])
         QL_TRY(checked_shape(context, entry, keys, &shape, err));
     station->shape_checked[entry] = true;
-    return station->source.read(station->source.context, entry, keys, precision, out, err);
+    return station->source.read(station->source.context, entry, keys, precision, exponent, out, err);
+}
+
+static ql_status check_zero(void *context, uint32_t entry, const ql_key_value *keys, const ql_key_value *other_time,
+                            ql_error *err)
+{
+    const ql_source *source = &((const ql_station *)context)->source;
+    return source->check_zero(source->context, entry, keys, other_time, err);
 }
 
 ql_status ql_station_take_job(ql_station *station, const ql_brief *brief, ql_source source, ql_error *err)
 {
     station->brief = brief;
     station->source = source;
-    station->checked_source = (ql_source){.shape = checked_shape, .read = checked_read, .context = station};
+    station->checked_source = (ql_source){.shape = checked_shape,
+                                          .read = checked_read,
+                                          .context = station,
+                                          .entries = source.entries,
+                                          .check_zero = source.check_zero ? check_zero : NULL};
     station->gathered = calloc((size_t)brief->plan.slot_count + 1, sizeof *station->gathered);
     station->shape_checked = calloc(brief->entry_count + 1, sizeof *station->shape_checked);
     return station->gathered && station->shape_checked ? QL_OK : ql_fail(err, QL_ERR_MEMORY, "out of host memory");

@@ -2,8 +2,7 @@
 #ifndef QL_ENGINE_LEAVES_H
 #define QL_ENGINE_LEAVES_H
 
-#include "plan/plan.h"
-#include "tensor/source.h"
+#include "plan/leaves.h"
 
 /* It borrows both. */
 typedef struct ql_leaves {
@@ -17,6 +16,10 @@ static inline int64_t ql_leaf_bytes(const ql_leaves *leaves, uint32_t leaf)
     return leaves->plan->nodes[leaf].elements * (int64_t)ql_element_bytes(leaves->precision);
 }
 
-ql_status ql_leaf_read(const ql_leaves *leaves, uint32_t leaf, size_t pair_number, void *out, ql_error *err);
+static inline ql_status ql_leaf_read(const ql_leaves *leaves, uint32_t leaf, size_t pair_number, void *out,
+                                     ql_error *err)
+{
+    return ql_plan_read_leaf(leaves->plan, leaf, pair_number, leaves->source, leaves->precision, out, err);
+}
 
 #endif

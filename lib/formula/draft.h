@@ -27,6 +27,7 @@ typedef struct ql_draft {
     ql_warnings warnings;
     size_t warning_count;
 
+    ql_entry *entries; /* The job's. */
     QL_VEC(ql_symbol) symbols;
     QL_VEC(ql_meaning) meanings; /* One for each name. */
     ql_ids predefined;           /* Definitions that are in use but not parsed yet. */

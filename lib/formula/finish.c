@@ -54,6 +54,11 @@ static void extend(reach *whole, reach part)
     whole->current = part.current ? part.current : whole->current;
 }
 
+static size_t formula_count(const ql_symbol *symbol)
+{
+    return symbol->cases ? symbol->cases->keys.count : symbol->kind == QL_SYMBOL_DEFINITION;
+}
+
 static ql_status visit_expr(walk *w, const ql_expr *expr, reach *whole);
 
 static ql_status visit_symbol(walk *w, uint32_t number, ql_place place, reach *whole)
@@ -70,8 +75,7 @@ static ql_status visit_symbol(walk *w, uint32_t number, ql_place place, reach *w
         w->depth++;
         if (symbol->kind == QL_SYMBOL_IDENTITY)
             QL_TRY(visit_symbol(w, w->draft->job->g4, place, &(reach){0}));
-        size_t count = symbol->cases ? symbol->cases->keys.count : symbol->kind == QL_SYMBOL_DEFINITION;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < formula_count(symbol); i++)
             QL_TRY(visit_expr(w, symbol->formulas[i].root, &progress->reach));
         w->depth--;
         w->path.count--;
@@ -126,6 +130,23 @@ static ql_status check_lines(const ql_draft *draft, ql_lines lines, uint32_t loo
     return QL_OK;
 }
 
+/* Marks the entries that a quark's line is made of. */
+static void mark_line(const ql_draft *draft, uint32_t number, bool *is_marked)
+{
+    if (number == QL_NONE || is_marked[number])
+        return;
+    is_marked[number] = true;
+    const ql_symbol *symbol = &draft->symbols.items[number];
+    if (symbol->kind == QL_SYMBOL_ENTRY)
+        draft->entries[symbol->number].is_in_line = true;
+    for (size_t i = 0; i < formula_count(symbol); i++) {
+        const ql_expr *root = symbol->formulas[i].root;
+        for (const ql_expr *expr = root; expr < root + root->size; expr++)
+            if (expr->kind == QL_EXPR_USE)
+                mark_line(draft, expr->use.symbol, is_marked);
+    }
+}
+
 ql_status ql_draft_finish(ql_draft *draft)
 {
     ql_job *job = draft->job;
@@ -143,6 +164,12 @@ ql_status ql_draft_finish(ql_draft *draft)
     for (const ql_request *request = job->requests; request < job->requests + job->request_count; request++) {
         QL_TRY(visit_members(&w, request, &request->rows));
         QL_TRY(visit_members(&w, request, &request->columns));
+    }
+    bool *is_marked = QL_NEW(draft->arena, bool, draft->symbols.count);
+    for (size_t q = 0; q < job->quark_count; q++) {
+        mark_line(draft, job->quarks[q].lines.forward, is_marked);
+        mark_line(draft, job->quarks[q].lines.backward, is_marked);
+        mark_line(draft, job->quarks[q].lines.local, is_marked);
     }
     job->symbols = draft->symbols.items;
     job->symbol_count = draft->symbols.count;

@@ -8,7 +8,6 @@
 typedef struct checker {
     const ql_diagrams *diagrams;
     const bool *is_leaf;
-    const ql_entry *entries;
     const ql_source *source;
     ql_precision precision;
     ql_arena *arena;
@@ -19,8 +18,18 @@ typedef struct checker {
 /* A random tensor has its symmetry by construction. */
 static bool has_claim(const checker *c, const ql_tensor *tensor)
 {
-    return tensor->kind == QL_TENSOR_STORED && c->entries[tensor->entry].kind != QL_ENTRY_RANDOM &&
+    return tensor->kind == QL_TENSOR_STORED && c->source->entries[tensor->entry].kind != QL_ENTRY_RANDOM &&
            memcmp(&tensor->symmetry, &(ql_symmetry){{0}}, sizeof tensor->symmetry) != 0;
+}
+
+/* A tensor that underflowed would have every symmetry. */
+static ql_status read_tensor(const checker *c, uint32_t entry, const ql_key_value *keys, void *numbers, ql_error *err)
+{
+    const ql_source *source = c->source;
+    double log_size = 0;
+    if (c->precision == QL_SINGLE)
+        QL_TRY(source->measure(source->context, entry, keys, true, &log_size, err));
+    return source->read(source->context, entry, keys, c->precision, isinf(log_size) ? 0 : (int)log_size, numbers, err);
 }
 
 /* Notes the tensor at all pairs. With `numbers`, reads into it those that were not noted before. */
@@ -35,7 +44,7 @@ static ql_status visit(checker *c, const ql_tensor *tensor, void *numbers, ql_er
         }
         size_t known = c->checked.strings.count;
         if (ql_intern(c->arena, &c->checked, words, (1 + tensor->key_count) * sizeof *words) == known && numbers)
-            QL_TRY(c->source->read(c->source->context, tensor->entry, keys, c->precision, numbers, err));
+            QL_TRY(read_tensor(c, tensor->entry, keys, numbers, err));
     }
     return QL_OK;
 }
@@ -61,10 +70,9 @@ static ql_status check(ql_arena *arena, void *context, ql_error *err)
 }
 
 ql_status ql_check_unread_claims(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_summary *summary,
-                                 const ql_entry *entries, const ql_source *source, ql_precision precision,
-                                 ql_error *err)
+                                 const ql_source *source, ql_precision precision, ql_error *err)
 {
-    checker c = {diagrams, summary->is_leaf, entries, source, .precision = precision};
+    checker c = {diagrams, summary->is_leaf, source, .precision = precision};
     ql_status status = ql_arena_run(arena, check, &c, err);
     ql_arena_destroy(c.arena);
     return status;

@@ -8,7 +8,6 @@
 
 /* Holds one tensor at a time, and none if no claim is left over. Runs the arena itself. */
 ql_status ql_check_unread_claims(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_summary *summary,
-                                 const ql_entry *entries, const ql_source *source, ql_precision precision,
-                                 ql_error *err);
+                                 const ql_source *source, ql_precision precision, ql_error *err);
 
 #endif

@@ -29,7 +29,7 @@ static void write_device_nodes(emitter *e, ql_outputs outputs)
         if (use.node == QL_NONE || !ql_graph_form(w->graph, use.node)->rank)
             continue;
         ql_delivery delivery = {w->graph->catalog->diagrams->targets[target].offset, e->register_count,
-                                ql_write_root(w, use, e->register_count), 0};
+                                ql_write_root(w, use, e->register_count)};
         QL_PUSH(w->arena, &e->deliveries, delivery);
         e->register_count += delivery.count;
     }
@@ -84,7 +84,7 @@ static void write_host_steps(emitter *e, ql_outputs outputs)
         if (use.node == QL_NONE || ql_graph_form(w->graph, use.node)->rank)
             continue;
         add_scaled(e, (uint32_t)e->register_count, use);
-        ql_delivery delivery = {w->graph->catalog->diagrams->targets[target].offset, e->register_count++, 1, 0};
+        ql_delivery delivery = {w->graph->catalog->diagrams->targets[target].offset, e->register_count++, 1};
         QL_PUSH(w->arena, &e->deliveries, delivery);
     }
 }

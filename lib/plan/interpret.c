@@ -38,7 +38,7 @@ ql_status ql_plan_interpret(ql_arena *arena, const ql_plan *plan, const ql_sourc
             memcpy(registers + node->slot, out, (size_t)node->elements * sizeof *out);
     }
     ql_complex *assembled = QL_NEW(arena, ql_complex, (size_t)plan->value_count);
-    ql_plan_assemble(plan, ql_pair_at(&plan->times, 0), registers, assembled);
+    ql_plan_assemble(plan, 0, registers, assembled);
     *values = assembled;
     return QL_OK;
 }

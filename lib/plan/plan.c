@@ -1,7 +1,5 @@
 #include "plan/plan.h"
 
-#include "tensor/numbers.h"
-
 #include <string.h>
 
 double ql_term_flops(const ql_term *term, const ql_loop *loops)
@@ -23,30 +21,21 @@ double ql_node_flops(const ql_plan *plan, uint32_t node)
     return flops;
 }
 
-void ql_plan_leaf_keys(const ql_plan *plan, uint32_t leaf, size_t pair, ql_key_value keys[QL_MAX_KEYS])
+double ql_plan_falloff(const ql_plan *plan, const ql_node *node, size_t pair)
 {
-    const ql_node *node = &plan->nodes[leaf];
-    for (uint32_t i = 0; i < node->count; i++)
-        keys[i] = ql_key_select(plan->keys, plan->leaf_keys[node->first + i], ql_pair_at(&plan->times, pair),
-                                plan->times.extent);
+    size_t pairs = plan->times.source_count * plan->times.separation_count;
+    return node->falloff ? plan->falloffs[(node->falloff - 1) * pairs + pair] : 0;
 }
 
-ql_status ql_plan_read_leaf(const ql_plan *plan, uint32_t leaf, size_t pair, const ql_source *source,
-                            ql_precision precision, void *out, ql_error *err)
+int ql_plan_exponent(const ql_plan *plan, const ql_node *node, size_t pair)
 {
-    const ql_node *node = &plan->nodes[leaf];
-    if (node->kind == QL_NODE_STORED) {
-        ql_key_value keys[QL_MAX_KEYS] = {{0}};
-        ql_plan_leaf_keys(plan, leaf, pair, keys);
-        return source->read(source->context, node->entry, keys, precision, out, err);
-    }
-    if (node->kind == QL_NODE_SIGN)
-        ql_tensor_put(out, precision, 0,
-                      ql_keys_sign(plan->keys, plan->leaf_keys + node->first, node->count,
-                                   ql_pair_at(&plan->times, pair), plan->times.extent));
-    for (size_t i = 0; node->kind == QL_NODE_CONSTANT && i < node->count; i++)
-        ql_tensor_put(out, precision, i, plan->constants[node->first + i]);
-    return QL_OK;
+    double falloff = ql_plan_falloff(plan, node, pair);
+    return isinf(falloff) ? 0 : (int)fmax(node->shift + falloff, -0x1p24);
+}
+
+int ql_plan_sign(const ql_plan *plan, uint32_t first, uint32_t count, size_t pair)
+{
+    return ql_keys_sign(plan->keys, plan->leaf_keys + first, count, ql_pair_at(&plan->times, pair), plan->times.extent);
 }
 
 static ql_complex operand(const ql_complex *registers, uint32_t at, bool conjugated)
@@ -56,14 +45,19 @@ static ql_complex operand(const ql_complex *registers, uint32_t at, bool conjuga
     return conjugated ? conj(registers[at]) : registers[at];
 }
 
-void ql_plan_assemble(const ql_plan *plan, ql_pair pair, ql_complex *registers, ql_complex *values)
+void ql_plan_assemble(const ql_plan *plan, size_t pair, ql_complex *registers, ql_complex *values)
 {
+    for (size_t i = 0; i < plan->scaled_root_count; i++) {
+        const ql_node *root = &plan->nodes[plan->scaled_roots[i]];
+        int exponent = ql_plan_exponent(plan, root, pair);
+        for (int64_t slot = root->slot; slot < root->slot + root->elements; slot++)
+            registers[slot] = ql_times_power_of_two(registers[slot], exponent);
+    }
     for (int64_t i = plan->slot_count; i < plan->register_count; i++)
         registers[i] = 0;
     for (size_t i = 0; i < plan->sign_count; i++) {
         const ql_scalar_sign *sign = &plan->signs[i];
-        registers[sign->to] =
-            ql_keys_sign(plan->keys, plan->leaf_keys + sign->first, sign->count, pair, plan->times.extent);
+        registers[sign->to] = ql_plan_sign(plan, sign->first, sign->count, pair);
     }
     for (size_t i = 0; i < plan->scalar_step_count; i++) {
         const ql_scalar_step *step = &plan->scalar_steps[i];
@@ -74,7 +68,6 @@ void ql_plan_assemble(const ql_plan *plan, ql_pair pair, ql_complex *registers, 
     for (size_t i = 0; i < plan->delivery_count; i++) {
         const ql_delivery *delivery = &plan->deliveries[i];
         for (int64_t k = 0; k < delivery->count; k++)
-            values[delivery->offset + k] +=
-                ql_times_power_of_two(registers[delivery->from + k], (int)delivery->exponent);
+            values[delivery->offset + k] += registers[delivery->from + k];
     }
 }

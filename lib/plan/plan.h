@@ -6,7 +6,8 @@
 #ifndef QL_PLAN_PLAN_H
 #define QL_PLAN_PLAN_H
 
-#include "tensor/source.h"
+#include "tensor/key.h"
+#include "tensor/shape.h"
 
 enum { QL_MAX_LOOPS = 48 };
 
@@ -38,7 +39,7 @@ typedef struct ql_term {
 typedef enum ql_node_kind {
     QL_NODE_STORED,   /* A leaf, read from the source. */
     QL_NODE_CONSTANT, /* A leaf, whose numbers are in the plan. */
-    QL_NODE_SIGN,     /* A leaf of one element: the product of the boundary signs of its keys. */
+    QL_NODE_SIGN,     /* A leaf of one element: the product of the boundary signs of its keys, times 2^falloff. */
     QL_NODE_COMPUTED  /* `base`, if it has one, plus its terms in order. */
 } ql_node_kind;
 
@@ -54,6 +55,9 @@ typedef struct ql_node {
      * node with the same dependence and no other use. Without one (QL_NONE), overwriting terms cover the node. */
     uint32_t base;
     int64_t slot; /* A root, which is computed and has no parent, fills `elements` slots from here. Otherwise -1. */
+    /* A device holds a stored leaf or a root divided by 2^(shift + falloff[pair]); see balance.h. */
+    int32_t shift;
+    uint32_t falloff; /* Its table in `falloffs`, counted from 1; or 0 for none. */
 } ql_node;
 
 /* Arithmetic on scalars, which the host does. Numbers are kept in registers, of which the first are the slots.
@@ -69,9 +73,9 @@ typedef struct ql_scalar_sign {
     uint32_t to, first, count;
 } ql_scalar_sign;
 
-/* values[offset + i] += 2^exponent registers[from + i] for i < count. */
+/* values[offset + i] += registers[from + i] for i < count. */
 typedef struct ql_delivery {
-    int64_t offset, from, count, exponent;
+    int64_t offset, from, count;
 } ql_delivery;
 
 typedef struct ql_plan {
@@ -82,12 +86,14 @@ typedef struct ql_plan {
     const ql_loop *loops;
     const ql_term *terms;
     const ql_node *nodes;
-    size_t key_count, leaf_key_count, constant_count, loop_count, term_count, node_count;
+    const float *falloffs; /* Tables with an integer for each pair, or -INFINITY where the node is zero. */
+    size_t key_count, leaf_key_count, constant_count, loop_count, term_count, node_count, falloff_count;
 
+    const uint32_t *scaled_roots; /* Those with a shift or a falloff. */
     const ql_scalar_sign *signs;
     const ql_scalar_step *scalar_steps;
     const ql_delivery *deliveries;
-    size_t sign_count, scalar_step_count, delivery_count;
+    size_t scaled_root_count, sign_count, scalar_step_count, delivery_count;
     int64_t slot_count, register_count, value_count; /* For one pair. */
 } ql_plan;
 
@@ -95,13 +101,13 @@ typedef struct ql_plan {
 double ql_term_flops(const ql_term *term, const ql_loop *loops);
 double ql_node_flops(const ql_plan *plan, uint32_t node);
 
-/* The keys of a stored leaf, and the numbers of any leaf, at the pair of that number. */
-void ql_plan_leaf_keys(const ql_plan *plan, uint32_t leaf, size_t pair, ql_key_value keys[QL_MAX_KEYS]);
-ql_status ql_plan_read_leaf(const ql_plan *plan, uint32_t leaf, size_t pair, const ql_source *source,
-                            ql_precision precision, void *out, ql_error *err);
+/* All three are for the pair of that number. */
+double ql_plan_falloff(const ql_plan *plan, const ql_node *node, size_t pair);
+int ql_plan_exponent(const ql_plan *plan, const ql_node *node, size_t pair); /* With its shift; 0 where it is zero. */
+int ql_plan_sign(const ql_plan *plan, uint32_t first_key, uint32_t key_count, size_t pair); /* Of `leaf_keys`. */
 
-/* Turns one pair's slots into its `value_count` correlator values, always in the same order of operations.
- * `registers` has room for `register_count` numbers and begins with the slots, which are left as they are. */
-void ql_plan_assemble(const ql_plan *plan, ql_pair pair, ql_complex *registers, ql_complex *values);
+/* Turns the slots of the pair of that number into its `value_count` correlator values, always in the same order of
+ * operations. `registers` has room for `register_count` numbers and begins with the slots, which it changes. */
+void ql_plan_assemble(const ql_plan *plan, size_t pair, ql_complex *registers, ql_complex *values);
 
 #endif

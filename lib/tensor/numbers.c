@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -41,6 +42,36 @@ static inline double larger_part(ql_complex value)
 {
     double real = fabs(creal(value)), imaginary = fabs(cimag(value));
     return QL_MAX(real, imaginary);
+}
+
+bool ql_tensor_is_zero(const void *tensor, ql_precision precision, size_t count)
+{
+    size_t at = 0;
+    while (at < count && ql_tensor_get(tensor, precision, at) == 0)
+        at++;
+    return at == count;
+}
+
+double ql_tensor_norm(const ql_complex *tensor, size_t count)
+{
+    double largest = 0, squares = 0;
+    for (size_t at = 0; at < count; at++)
+        largest = QL_MAX(largest, larger_part(tensor[at]));
+    for (size_t at = 0; at < count && largest > 0; at++) {
+        double real = creal(tensor[at]) / largest, imaginary = cimag(tensor[at]) / largest;
+        squares += real * real + imaginary * imaginary;
+    }
+    return largest * sqrt(squares);
+}
+
+void ql_tensor_scale(const void *tensor, ql_precision precision, size_t count, int exponent, float *out)
+{
+    double first = ldexp(1, -exponent / 2), second = ldexp(1, -exponent - -exponent / 2); /* One might overflow. */
+    for (size_t at = 0; at < count; at++) {
+        ql_complex value = ql_tensor_get(tensor, precision, at), scaled = value * first * second;
+        bool is_lost = exponent > 0 && larger_part(scaled) < FLT_MIN && larger_part(value) >= FLT_MIN;
+        ql_tensor_put(out, QL_SINGLE, at, is_lost ? NAN : scaled);
+    }
 }
 
 static size_t product(const ql_shape *shape, int first, int end)

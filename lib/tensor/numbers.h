@@ -36,6 +36,16 @@ static inline void ql_tensor_put(void *tensor, ql_precision precision, size_t at
 /* The first element with a NaN or an infinity in it, or `count`. */
 size_t ql_first_not_finite(const void *tensor, ql_precision precision, size_t count);
 
+/* Stops at the first element that is not zero. */
+bool ql_tensor_is_zero(const void *tensor, ql_precision precision, size_t count);
+
+/* sqrt(sum |x|^2) of finite numbers. The squares neither underflow nor overflow. */
+double ql_tensor_norm(const ql_complex *tensor, size_t count);
+
+/* out = tensor / 2^exponent, in single precision. `out` may be `tensor` if that is in single precision too.
+ * An element that the division takes below the range becomes a NaN. */
+void ql_tensor_scale(const void *tensor, ql_precision precision, size_t count, int exponent, float *out);
+
 /* How far a tensor is from a symmetry, at its worst. */
 typedef struct ql_asymmetry {
     double relative; /* To the tensor's largest real or imaginary part. */

@@ -32,6 +32,8 @@ typedef struct ql_entry {
     bool has_take;
     ql_shape take;
     ql_symmetry symmetry; /* As declared; every tensor that is read is checked against it. */
+    bool is_in_line;      /* A quark's line is made of it: with a time among its keys, it is a perambulator. */
+    bool allows_zeros;
 } ql_entry;
 
 /* `entry` is a position in the job's entries, and `keys` has one value for each of its keys. Errors name the tensor
@@ -39,10 +41,22 @@ typedef struct ql_entry {
 typedef struct ql_source {
     /* Reads no numbers. Fails if the tensor is missing, or differs in shape from an earlier one of its entry. */
     ql_status (*shape)(void *context, uint32_t entry, const ql_key_value *keys, ql_shape *out, ql_error *err);
-    /* Fills `out` with the whole tensor, row-major, after the same checks and those on its numbers. */
-    ql_status (*read)(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision, void *out,
-                      ql_error *err);
+    /* Fills `out` with the whole tensor, row-major, after the same checks and those on its numbers. In single
+     * precision it is divided by 2^exponent, which may differ between two reads of one tensor; in double that is 0. */
+    ql_status (*read)(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision, int exponent,
+                      void *out, ql_error *err);
     void *context;
+
+    /* The rest may be NULL in a source of made-up tensors. */
+    const ql_entry *entries;
+    /* log2 of the root mean square of the whole tensor, or of a few thousand of its elements; -INFINITY for zeros.
+     * It does not check the numbers. */
+    ql_status (*measure)(void *context, uint32_t entry, const ql_key_value *keys, bool whole, double *log_size,
+                         ql_error *err);
+    /* For a tensor with a time, that was read from a file as zeros. If the file holds floating-point numbers, fails if
+     * it is a perambulator, or if it is not zero at `other_time`, which may be NULL. */
+    ql_status (*check_zero)(void *context, uint32_t entry, const ql_key_value *keys, const ql_key_value *other_time,
+                            ql_error *err);
 } ql_source;
 
 #endif

@@ -103,7 +103,7 @@ static ql_status read_constant(ql_expander *x, ql_use **use, ql_place place)
     select_keys(x, entry, (*use)->keys, pair, keys);
     ql_arena *arena = ql_arena_child(x->scratch);
     ql_complex *values = QL_NEW(arena, ql_complex, (size_t)ql_shape_elements(shape));
-    QL_TRY(x->source->read(x->source->context, entry, keys, QL_DOUBLE, values, x->err));
+    QL_TRY(x->source->read(x->source->context, entry, keys, QL_DOUBLE, 0, values, x->err));
     make_constant(x, use, shape, values);
     ql_arena_destroy(arena);
     return QL_OK;

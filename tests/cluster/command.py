@@ -155,8 +155,8 @@ def test_all_that_is_missing_is_listed_at_once():
 
 def test_an_overflow_is_an_error_and_no_output():
     job = write_stored_job()
-    np.save("a.npy", np.full((4, 2, 2), 1e30))
-    np.save("b3.npy", np.full((2, 2), 1e30))
+    np.save("a.npy", np.full((4, 2, 2), 1e200))
+    np.save("b3.npy", np.full((2, 2), 1e200))
     said = refused("run", job, "-o", "out.h5", "--precision", "single", saying="`trace` is not finite")
     assert "job.yaml:6:" in said and "separation 3" in said, said
     assert not Path("out.h5").exists()

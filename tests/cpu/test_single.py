@@ -13,7 +13,6 @@ tensors:
   A(n): {random: 1, shape: [20, 20]}
   faint: {values: [[1e-50, 2e-50], [3e-50, 5e-50]]}
   S: {random: 2, shape: [2, 2]}
-  small: {file: small.npy}
 define:
   B[i,j]: 1e-20 A(0)[i,j] + 3e-20 A(1)[j,i]
   C[i,j]: 1e-45 A(2)[i,k] A(3)[k,j] + 2e-45 A(4)[i,j]
@@ -30,7 +29,6 @@ WEIGHTED = """
 
 
 def run(correlators, precision, **environment):
-    np.save("small.npy", np.full((4, 4), 1e-15))
     Path("job.yaml").write_text(TENSORS + correlators)
     command = [os.environ["QUARKLOOM"], "run", "job.yaml", "-o", "out.h5", "--force", "--device", "cpu"]
     done = subprocess.run(
@@ -52,13 +50,6 @@ class Range(unittest.TestCase):
     def test_a_weight_only_scales(self):
         _, values = run("  plain[i,k]: A(0)[i,j] A(1)[j,k]\n  weighted[i,k]: 1e-60 A(0)[i,j] A(1)[j,k]", "double")
         np.testing.assert_allclose(1e60 * values["weighted"], values["plain"], rtol=1e-12)
-
-    def test_tensors_that_underflow_get_a_warning(self):
-        correlators = "  fine: A(0)[i,j] A(1)[j,i]\n  lost: small[i,j] small[j,k] small[k,l] small[l,i]"
-        done, _ = run(correlators, "single")
-        self.assertIn("`lost`", done.stderr)
-        self.assertNotIn("`fine`", done.stderr)
-        self.assertNotIn("`lost`", run(correlators, "double")[0].stderr)
 
     def test_the_environment_chooses_the_kernels(self):
         self.assertEqual(run(WEIGHTED, "double", QUARKLOOM_KERNELS="portable")[0].returncode, 0)

@@ -251,12 +251,14 @@ class Refusing(InEmptyFolder):
         for bad, words, precision in (
             (np.nan, "a NaN", "double"),
             (complex(0, np.inf), "an infinity", "single"),
-            (1e300, "too large for single", "single"),
         ):
             array[1, 3, 2] = bad
             np.save("a.npy", array)
             job = reading({"x": {"file": "a.npy"}})
             self.refused_job(["x(1)", "a.npy", words, "[3, 2]"], job, "--precision", precision)
+        array[1, 3, 2] = 1e300
+        np.save("a.npy", array)
+        self.refused_job(["x(1)", "too far from the others for single"], job, "--precision", "single")
         array[1, 3, 2] = np.nan
         np.save("a.npy", array)
         self.assert_close(self.run_job(reading({"x": {"file": "a.npy", "take": [3, 5]}}))["x"][0], array[:, :3])

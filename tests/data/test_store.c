@@ -33,7 +33,7 @@ static void close_store(void)
 
 static ql_status read_one(int64_t key, ql_precision precision, void *out)
 {
-    return source.read(source.context, 0, &(ql_key_value){key, false}, precision, out, &err);
+    return source.read(source.context, 0, &(ql_key_value){key, false}, precision, 0, out, &err);
 }
 
 static void write_number(const char *path, double value, off_t offset)
@@ -168,7 +168,7 @@ static void *read_all_files(void *stride)
         ql_key_value key = {i * *(const int *)stride % SHARED_FILES, false};
         ql_complex value;
         ql_error own;
-        if (source.read(source.context, 0, &key, QL_DOUBLE, &value, &own) != QL_OK || value != (double)key.value)
+        if (source.read(source.context, 0, &key, QL_DOUBLE, 0, &value, &own) != QL_OK || value != (double)key.value)
             return stride;
     }
     return NULL;

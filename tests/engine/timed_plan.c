@@ -205,9 +205,10 @@ ql_plan timed_plan(ql_arena *arena, const timed_recipe *recipe)
 }
 
 /* An entry is a node. */
-static ql_status read_tensor(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision, void *out,
-                             ql_error *err)
+static ql_status read_tensor(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision,
+                             int exponent, void *out, ql_error *err)
 {
+    (void)exponent;
     timed_store *store = context;
     const ql_node *leaf = &store->plan->nodes[entry];
     if (store->before_read)
@@ -239,7 +240,7 @@ static void fill_leaf(const ql_plan *plan, const ql_node *leaf, ql_pair pair, ql
     const ql_key_value keys[] = {{pair.source, true}, {ql_modulo(sink, extent), true}};
     ql_error err;
     if (leaf->kind == QL_NODE_STORED)
-        read_tensor(&(timed_store){plan, .missing_time = -1}, leaf->entry, keys + leaf->first, QL_DOUBLE, out, &err);
+        read_tensor(&(timed_store){plan, .missing_time = -1}, leaf->entry, keys + leaf->first, QL_DOUBLE, 0, out, &err);
     else if (leaf->kind == QL_NODE_SIGN)
         *out = ql_floor_divide(sink, extent) % 2 ? -1 : 1;
     for (int64_t i = 0; leaf->kind == QL_NODE_CONSTANT && i < leaf->elements; i++)

@@ -66,7 +66,7 @@ static ql_status load_tensors(ql_arena *arena, evaluation *v, ql_error *err)
             continue;
         for (size_t k = 0; k < tensor->key_count; k++)
             keys[k] = ql_key_select(d->keys, tensor->keys[k], v->pair, d->times.extent);
-        QL_TRY(source.read(source.context, tensor->entry, keys, QL_DOUBLE, v->tensors[i], err));
+        QL_TRY(source.read(source.context, tensor->entry, keys, QL_DOUBLE, 0, v->tensors[i], err));
     }
     return QL_OK;
 }

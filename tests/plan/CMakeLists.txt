@@ -1,2 +1,7 @@
 ql_add_suite(plan SOURCES planned.c test_planner.c test_rank.c USES ql_plan ql_wick ql_io)
 ql_add_script(claims test_claims.py)
+if(QUARKLOOM_HAS_MPI AND NOT QUARKLOOM_SANITIZE)
+  set(launcher mpirun -np 2)
+endif()
+ql_add_script(falloffs test_falloffs.py ARGS ${launcher})
+ql_add_script(zeros test_zeros.py ARGS ${launcher})

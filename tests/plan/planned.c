@@ -70,7 +70,7 @@ static void fill_leaf(const planned *p, const ql_node *node, ql_complex *out)
             keys[k] = ql_key_select(plan->keys, plan->leaf_keys[node->first + k], pair, plan->times.extent);
         ql_source source = ql_store_source(p->store);
         ql_error err;
-        assert_ok(source.read(source.context, node->entry, keys, QL_DOUBLE, out, &err), err);
+        assert_ok(source.read(source.context, node->entry, keys, QL_DOUBLE, 0, out, &err), err);
     }
 }
 
@@ -94,7 +94,7 @@ const ql_complex *planned_values(planned *p)
             memcpy(registers + node->slot, out, (size_t)node->elements * sizeof *out);
     }
     ql_complex *values = QL_NEW(p->arena, ql_complex, (size_t)plan->value_count);
-    ql_plan_assemble(plan, ql_pair_at(&plan->times, 0), registers, values);
+    ql_plan_assemble(plan, 0, registers, values);
     for (int64_t i = 0; i < plan->value_count; i++)
         ck_assert(isfinite(creal(values[i])));
     return values;

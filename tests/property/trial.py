@@ -28,7 +28,7 @@ def choose_options(draft):
         options["--eviction"] = draft.pick(["planned", "lru"])
     if draft.chance(0.4):
         options["--memory"] = int(2 ** draft.random.uniform(9, 15))
-    if draft.chance(0.1) and not (draft.extreme or draft.uneven):
+    if draft.chance(0.25):
         options["--precision"] = "single"
     return options
 
