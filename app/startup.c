@@ -4,6 +4,7 @@
 #include "app/startup.h"
 
 #include "app/messages.h"
+#include "cluster/launcher.h"
 #include "cpu/blas.h"
 
 #include <malloc.h>
@@ -80,10 +81,18 @@ static void spare_address_space(void)
 #endif
 }
 
+/* They take longer to load than the topology, and add nothing that we ask for. MPI shares hwloc and may want them. */
+static void skip_hwloc_plugins(void)
+{
+    if (ql_launcher_facts().size == 1)
+        setenv("HWLOC_PLUGINS_PATH", "", 0);
+}
+
 void ql_start_process(void)
 {
     if (is_confined)
         sched_setaffinity(0, sizeof allowed, allowed);
     spare_address_space();
+    skip_hwloc_plugins();
     signal(SIGXFSZ, SIG_IGN); /* A write past the file size limit then fails, and gets a message. */
 }
