@@ -203,7 +203,8 @@ static ql_status read_loop(ql_job_reader *r, const ql_head *head, const ql_yaml 
     if (current->antiquark != current->quark)
         return ql_fail_at(r->err, ql_yaml_place(r, node), "the current `%s` changes flavour, so it has no `loop`",
                           head->name);
-    QL_TRY(read_symbol(r, &text, &current->loop));
+    if (read_symbol(r, &text, &current->loop) != QL_OK)
+        return ql_wrap(r->err, "the `loop` of `%s` is `none` or a name", head->name);
     const ql_symbol *loop = &r->draft.symbols.items[current->loop];
     if (loop->key_count == head->keys.count && loop->kind <= QL_SYMBOL_DEFINITION && loop->index_count <= 0)
         return QL_OK;

@@ -137,6 +137,7 @@ static const bad_job SECTIONS[] = {
     {"quarks: {u: P}\ndefine:\n  P(x, y)[a,b,i,j]: u(x)[a,i] ubar(y)[b,j]\n" ONE, "1:10", {"`P` has quark fields"}},
     {JOB "currents:\n  J(x): {fields: u ubar, forward: G}\n" ONE, "10:18", {"antiquark and then a quark"}},
     {JOB "currents:\n  J(p, x): {fields: ubar u, forward: G}\n" ONE, "10:", {"`G`", "4 keys"}},
+    {JOB "currents:\n  J(x): {fields: ubar u, forward: G, loop: None}\n" ONE, "10:", {"`none`", "`None`"}},
     {JOB "currents:\n  J(x): {fields: ubar d, forward: G, loop: w}\n" ONE, "10:", {"changes flavour"}},
     {JOB "currents:\n  J(x): {fields: ubar u, forward: G, loop: phi}\n" ONE, "10:", {"`phi`", "as many keys"}},
     {JOB "currents:\n  J(x): {fields: ubar u, forward: G, loop: u}\n" ONE, "10:", {"`u`", "tensor or definition"}},
