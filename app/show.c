@@ -20,6 +20,7 @@ typedef struct showing {
 
     ql_reader file, reference;
     ql_curves curves, references;
+    size_t next_reference;
     bool cut;
 } showing;
 
@@ -32,18 +33,35 @@ static ql_status check_separations(const showing *s, ql_error *err)
     return same ? QL_OK : ql_fail(err, QL_ERR_INPUT, "%s and %s have different separations", s->file.path, s->compare);
 }
 
+/* Or NULL. Most often the two files list their correlators alike, so the search starts where the last one ended. */
+static const int16_t *reference_rounding(showing *s, const ql_correlator *correlator)
+{
+    const ql_contents *theirs = &s->reference.contents;
+    for (size_t tried = 0; theirs->rounding && tried < theirs->correlator_count; tried++) {
+        size_t c = s->next_reference++ % theirs->correlator_count;
+        if (strcmp(theirs->correlators[c].name, correlator->name) == 0 &&
+            ql_correlator_elements(&theirs->correlators[c]) == ql_correlator_elements(correlator))
+            return theirs->rounding[c];
+    }
+    return NULL;
+}
+
 static ql_status read_curves(ql_arena *arena, showing *s, ql_error *err)
 {
     QL_TRY(ql_reader_open(arena, s->line->words[0], &s->file, err));
     QL_TRY(ql_reader_list(&s->file, (const char *const *)s->line->words + 1, s->line->count - 1, err));
-    if (s->compare)
+    if (s->compare) {
         QL_TRY(ql_reader_open(arena, s->compare, &s->reference, err));
+        QL_TRY(ql_reader_list(&s->reference, NULL, 0, err));
+    }
     const ql_curve_choice choice = {(ql_mass_kind)s->mass, s->all, s->all ? SIZE_MAX : MOST_CURVES};
     for (size_t c = 0; c < s->file.contents.correlator_count && !s->cut; c++) {
         const ql_correlator *correlator = &s->file.contents.correlators[c];
-        QL_TRY(ql_curves_read(&s->file, correlator, choice, &s->curves, &s->cut, err));
+        QL_TRY(ql_curves_read(&s->file, correlator, s->file.contents.rounding ? s->file.contents.rounding[c] : NULL,
+                              choice, &s->curves, &s->cut, err));
         if (s->compare)
-            QL_TRY(ql_curves_read(&s->reference, correlator, choice, &s->references, &s->cut, err));
+            QL_TRY(ql_curves_read(&s->reference, correlator, reference_rounding(s, correlator), choice, &s->references,
+                                  &s->cut, err));
     }
     return check_separations(s, err);
 }

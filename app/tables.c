@@ -137,6 +137,8 @@ void ql_print_curve(const ql_curve *curve, const ql_curve *reference, bool with_
             print_number("f", 13, 9, reference->points[i].mass.value);
         putchar('\n');
     }
+    if (curve->has_noise)
+        printf("No mass is given where the values may be only the rounding error of terms that cancel.\n");
 }
 
 static size_t point_near(const ql_curve *curve, double separation)
@@ -201,6 +203,8 @@ void ql_print_summary(const ql_curves *curves, const ql_curve *references, const
             print_number("f", 13, 9, first ? known_energy(reference_run, name) : NAN);
             printf(" %13.1e", deviation(curve, &references[c]));
         }
+        if (curve->has_noise && isnan(curve->points[at].mass.value))
+            printf("  may be only rounding error");
         putchar('\n');
     }
 }

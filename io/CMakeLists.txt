@@ -13,13 +13,13 @@ ql_add_library(io
     job_yaml_errors.c
     # Tensors in.
     array.c array_flat.c array_hdf5.c array_sbt.c element.c input.c npy.c problems.c sbt.c selection.c shelf.c store.c
-    advice.c inventory.c suggest.c supplies.c
+    advice.c inventory.c recheck.c suggest.c supplies.c watch.c
     # Results out.
     curves.c fetch.c format_1.c layout.c manifest.c output.c plot.c reader.c sample.c variable_uses.c
     # Ensembles.
     configurations.c ensemble.c export.c merge.c pyerrors_files.c run_data.c
     # A run's job and its checkpoint.
-    checkpoint.c destination.c loaded_job.c loops.c spin_check.c
+    checkpoint.c destination.c loaded_job.c loops.c saved_work.c spin_check.c
     # What a command may write over.
     data_files.c overwrite.c
     # What both use.

@@ -120,6 +120,7 @@ void ql_array_close(ql_array *array)
     if (!array || array->sharers-- > 0)
         return;
     array->ops->close(array);
+    free(array->other_files);
     free(array->name);
     free(array);
 }
@@ -139,6 +140,18 @@ ql_status ql_array_create(size_t size, const ql_array_ops *ops, ql_array **out, 
     }
     (*out)->ops = ops;
     (*out)->name = name;
+    return QL_OK;
+}
+
+ql_status ql_array_add_file(ql_array *array, const char *path, ql_error *err)
+{
+    size_t size = strlen(path) + 1;
+    char *files = realloc(array->other_files, array->other_files_size + size);
+    if (!files)
+        return ql_fail(err, QL_ERR_MEMORY, "no memory to open %s", array->name);
+    memcpy(files + array->other_files_size, path, size);
+    array->other_files = files;
+    array->other_files_size += size;
     return QL_OK;
 }
 

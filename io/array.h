@@ -41,6 +41,8 @@ struct ql_array {
     uint64_t stamp;       /* Of its files' names, sizes and modification times. */
     size_t cache_bytes;   /* The memory that it may hold while open, where that is much. */
     const char *metadata; /* What the file says of itself, or NULL. */
+    char *other_files;    /* Paths that it depends on besides its own, each with its NUL: parts, or targets of links. */
+    size_t other_files_size;
 };
 
 /* By the file's content. Fails if there is no such file, nor parts of a .sbt file of that name. */
@@ -74,6 +76,8 @@ ql_status ql_array_create(size_t size, const ql_array_ops *ops, ql_array **out, 
 struct ql_input;
 ql_status ql_array_read_flat(const ql_array *array, const struct ql_input *input, int64_t offset, const ql_box *box,
                              void *out, ql_error *err);
+/* For the formats: adds to `other_files`. */
+ql_status ql_array_add_file(ql_array *array, const char *path, ql_error *err);
 /* For the formats: checks what struct ql_array promises of `length`. */
 ql_status ql_array_count(const ql_array *array, int64_t *elements, ql_error *err);
 

@@ -7,6 +7,7 @@
 #include "tensor/numbers.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -343,6 +344,28 @@ static ql_status open_dataset(hdf5_array *self, const char *path, const char *da
     return status;
 }
 
+static herr_t note_link(const char *parent, const char *group, const char *child, const char *object, unsigned *flags,
+                        hid_t access, void *array)
+{
+    (void)group, (void)child, (void)object, (void)flags, (void)access;
+    return ql_array_add_file(array, parent, &(ql_error){0}) == QL_OK ? 0 : -1;
+}
+
+/* The file that an external link leads to, and any in a chain of links on the way. */
+static ql_status note_linked_files(hdf5_array *self, const char *path, const char *dataset, ql_error *err)
+{
+    char holder[PATH_MAX];
+    if (H5Fget_name(self->dataset, holder, sizeof holder) < 0)
+        return cannot(&self->base, "open", err);
+    if (strcmp(holder, path) == 0)
+        return QL_OK;
+    hid_t access = H5Pcreate(H5P_LINK_ACCESS);
+    H5Pset_elink_cb(access, note_link, &self->base);
+    ql_status status = H5Oexists_by_name(self->file, dataset, access) > 0 ? QL_OK : cannot(&self->base, "open", err);
+    ql_hdf5_release(access);
+    return status == QL_OK ? ql_array_add_file(&self->base, holder, err) : status;
+}
+
 static ql_status open_file(hdf5_array *self, const char *path, const hdf5_array *sibling, ql_error *err)
 {
     if (sibling && H5Iinc_ref(sibling->file) >= 0) {
@@ -365,6 +388,7 @@ ql_status ql_array_open_hdf5(const char *path, const char *dataset, const ql_arr
     ql_hdf5_enter();
     QL_TRY(open_file(self, path, (const hdf5_array *)sibling, err));
     QL_TRY(open_dataset(self, path, dataset, err));
+    QL_TRY(note_linked_files(self, path, dataset, err));
     QL_TRY(choose_type(self, err));
     QL_TRY(read_shape(self, err));
     return read_layout(self, dataset, err);

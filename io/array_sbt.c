@@ -301,6 +301,7 @@ static ql_status add_part(sbt_array *self, const char *path, ql_error *err)
     ql_sbt_index *part = &self->parts[self->part_count++];
     ql_input_close(&self->input);
     QL_TRY(ql_input_open(path, &self->input, err));
+    QL_TRY(ql_array_add_file(&self->base, path, err));
     QL_TRY(ql_sbt_read_index(self->arena, &self->input, part, err));
     if (part == self->parts)
         QL_TRY(adopt_header(&self->base, part, err));

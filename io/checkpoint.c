@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { FORMAT = 1 };
+enum { FORMAT = 2 };
 static const char magic[8] = {'Q', 'L', 'O', 'O', 'M', 'C', 'K', 'P'};
 
 typedef struct file_header {
@@ -32,6 +32,7 @@ _Static_assert(sizeof(file_header) == 72 && sizeof(record_header) == 32, "the fo
 
 struct ql_checkpoint {
     FILE *file;
+    ql_wanted_run run;
     file_header header;
     uint64_t old_size; /* Of the file when it was opened. */
     uint64_t size;     /* Of this run's header and the whole records after it; 0 while the file is another's. */
@@ -42,15 +43,16 @@ struct ql_checkpoint {
     char path[];
 };
 
-ql_status ql_run_identity_match(const ql_run_identity *found, const ql_run_identity *wanted, const char *path,
-                                ql_error *err)
+ql_status ql_run_identity_match(const ql_run_identity *found, uint64_t format, const ql_wanted_run *run,
+                                const char *path, ql_error *err)
 {
+    const ql_run_identity *wanted = &run->identity;
     const char *fault = NULL;
     if (found->job != wanted->job)
         fault = "belongs to another job";
-    else if (found->variables != wanted->variables)
+    else if (found->variables != (format == 1 ? run->all_variables : wanted->variables))
         fault = "belongs to this job with other variables";
-    else if (found->inputs != wanted->inputs)
+    else if (format == 1 && found->inputs != wanted->inputs)
         fault = "was made from input files that have changed since, in size or modification time";
     else if (found->precision != wanted->precision)
         fault = found->precision == 32 ? "was computed in single precision" : "was computed in double precision";
@@ -128,7 +130,7 @@ static uint64_t header_checksum(const file_header *header)
     return XXH64(header, offsetof(file_header, checksum), 0);
 }
 
-ql_status ql_checkpoint_open(const char *path, const ql_run_identity *identity, double patience, ql_checkpoint **out,
+ql_status ql_checkpoint_open(const char *path, const ql_wanted_run *run, double patience, ql_checkpoint **out,
                              ql_error *err)
 {
     *out = NULL;
@@ -136,7 +138,8 @@ ql_status ql_checkpoint_open(const char *path, const ql_run_identity *identity, 
     if (!c)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
     memcpy(c->path, path, strlen(path) + 1);
-    c->header = (file_header){.format = FORMAT, .identity = *identity};
+    c->run = *run;
+    c->header = (file_header){.format = FORMAT, .identity = run->identity};
     memcpy(c->header.magic, magic, sizeof magic);
     c->header.checksum = header_checksum(&c->header);
     ql_status status = lock(c, patience, err);
@@ -164,12 +167,13 @@ ql_status ql_checkpoint_adopt(ql_checkpoint *checkpoint, ql_error *err)
         return cannot(checkpoint, "read", EIO, err);
     if (memcmp(found.magic, magic, sizeof magic) != 0)
         return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s is not a checkpoint; --force starts afresh", path);
-    if (found.format != FORMAT)
-        return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s has format %" PRIu64 ", and this version reads only %d",
+    if (found.format < 1 || found.format > FORMAT)
+        return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s has format %" PRIu64 ", and this version reads up to %d",
                        path, found.format, FORMAT);
     if (found.checksum != header_checksum(&found))
         return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s is damaged; --force starts afresh", path);
-    QL_TRY(ql_run_identity_match(&found.identity, &checkpoint->header.identity, path, err));
+    QL_TRY(ql_run_identity_match(&found.identity, found.format, &checkpoint->run, path, err));
+    checkpoint->header = found; /* Its checksum seeds those of the records. */
     checkpoint->size = sizeof found;
     checkpoint->replaying = true;
     return QL_OK;
@@ -251,6 +255,16 @@ static ql_status flush(void *context, bool durable, ql_error *err)
     return written(c, !durable || fdatasync(fileno(c->file)) == 0 || errno == EINVAL, err);
 }
 
+const char *ql_checkpoint_name(const ql_checkpoint *checkpoint)
+{
+    return checkpoint->path;
+}
+
+uint64_t ql_checkpoint_format(const ql_checkpoint *checkpoint)
+{
+    return checkpoint->header.format;
+}
+
 ql_journal ql_checkpoint_journal(ql_checkpoint *checkpoint)
 {
     return (ql_journal){replay, append, flush, checkpoint};
@@ -267,8 +281,7 @@ void ql_checkpoint_close(ql_checkpoint *checkpoint, ql_checkpoint_fate fate)
     if (!checkpoint)
         return;
     if (checkpoint->file) {
-        if (fate == QL_CHECKPOINT_REMOVE || (fate == QL_CHECKPOINT_KEEP_IF_USEFUL && !holds_work(checkpoint)) ||
-            (fate == QL_CHECKPOINT_KEEP_IF_ANOTHERS && !ql_checkpoint_is_stale(checkpoint)))
+        if (fate == QL_CHECKPOINT_REMOVE || (fate == QL_CHECKPOINT_KEEP_IF_USEFUL && !holds_work(checkpoint)))
             unlink(checkpoint->path);
         fclose(checkpoint->file);
     }

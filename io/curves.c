@@ -17,6 +17,7 @@ typedef struct table {
     const ql_complex *values; /* [configuration][stride], each starting with [separation][element] */
     size_t configurations, stride, elements, count;
     const ranked *order;
+    const int16_t *rounding;        /* [separation][element], or NULL. */
     double *separations, *parts[2]; /* Room for the samples of one element. */
 } table;
 
@@ -51,6 +52,11 @@ static ql_status read_table(ql_arena *scratch, const ql_reader *reader, const ql
     return QL_OK;
 }
 
+static bool is_noise(const table *t, size_t element, size_t at, double value)
+{
+    return t->rounding && fabs(value) < ldexp(1, t->rounding[t->order[at].position * t->elements + element]);
+}
+
 static ql_curve make_curve(ql_arena *arena, const table *t, size_t element, ql_mass_kind kind)
 {
     double size[2] = {0, 0};
@@ -69,10 +75,18 @@ static ql_curve make_curve(ql_arena *arena, const table *t, size_t element, ql_m
         size[0] += fabs(points[i].real.value);
         size[1] += fabs(points[i].imaginary.value);
     }
-    bool imaginary = size[1] > size[0];
-    for (size_t i = 0; i < t->count; i++)
-        points[i].mass = ql_estimate_mass(&samples[imaginary], i, kind);
-    return (ql_curve){.is_imaginary = imaginary, .points = points, .count = t->count};
+    ql_curve curve = {.is_imaginary = size[1] > size[0], .points = points, .count = t->count};
+    for (size_t i = 0; i < t->count; i++) {
+        points[i].mass = ql_estimate_mass(&samples[curve.is_imaginary], i, kind);
+        for (size_t used = i - (kind == QL_MASS_COSH); !isnan(points[i].mass.value) && used <= i + 1; used++) {
+            if (is_noise(t, element, used,
+                         curve.is_imaginary ? points[used].imaginary.value : points[used].real.value)) {
+                points[i].mass = (ql_estimate){NAN, NAN};
+                curve.has_noise = true;
+            }
+        }
+    }
+    return curve;
 }
 
 /* A correlator is square if its axes pair up: the row with the column, and the first half of the rest with the second
@@ -103,12 +117,13 @@ static const char *element_name(ql_arena *arena, const ql_correlator *correlator
     return ql_arena_printf(arena, "%s%s", name.text, correlator->rank ? "]" : "");
 }
 
-ql_status ql_curves_read(const ql_reader *reader, const ql_correlator *correlator, ql_curve_choice choice,
-                         ql_curves *curves, bool *cut, ql_error *err)
+ql_status ql_curves_read(const ql_reader *reader, const ql_correlator *correlator, const int16_t *rounding,
+                         ql_curve_choice choice, ql_curves *curves, bool *cut, ql_error *err)
 {
     ql_arena *arena = reader->arena, *scratch = ql_arena_child(arena);
     table t;
     QL_TRY(read_table(scratch, reader, correlator, &t, err));
+    t.rounding = rounding;
     int64_t index[QL_MAX_OUTPUT_RANK] = {0}, length[QL_MAX_OUTPUT_RANK];
     for (int a = 0; a < correlator->rank; a++)
         length[a] = correlator->axes[a].length;

@@ -16,6 +16,7 @@ typedef struct ql_curve {
     const ql_correlator *correlator;
     const char *element;          /* "[0,1]", with names where the axes have them; empty if there are no axes. */
     bool is_imaginary;            /* The mass is that of the imaginary part, which is the larger. */
+    bool has_noise;               /* Some mass is left out, because its values may be only rounding error. */
     const ql_curve_point *points; /* By rising separation. */
     size_t count;
 } ql_curve;
@@ -28,8 +29,9 @@ typedef struct ql_curve_choice {
     size_t most;       /* Curves in the list. */
 } ql_curve_choice;
 
-/* Appends a correlator's curves. Sets *cut if some found no room. */
-ql_status ql_curves_read(const ql_reader *reader, const ql_correlator *correlator, ql_curve_choice choice,
-                         ql_curves *curves, bool *cut, ql_error *err);
+/* Appends a correlator's curves. `rounding` is its block of that in ql_contents, or NULL. Sets *cut if some
+ * found no room. */
+ql_status ql_curves_read(const ql_reader *reader, const ql_correlator *correlator, const int16_t *rounding,
+                         ql_curve_choice choice, ql_curves *curves, bool *cut, ql_error *err);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "base/hash.h"
 #include "io/overwrite.h"
+#include "io/recheck.h"
 #include "io/staged.h"
+#include "io/variable_uses.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -23,39 +25,78 @@ static ql_settings settings_of(ql_arena *arena, const ql_named_text *texts, size
     return (ql_settings){items, count};
 }
 
-/* In any order. */
-static uint64_t fingerprint_of(ql_settings variables)
+static ql_run_record record_of(ql_arena *arena, const ql_job *job, ql_run_record record)
+{
+    record.job_text = job->files[0].text;
+    record.includes = settings_of(arena, job->files + 1, job->file_count - 1);
+    record.variables = settings_of(arena, job->variables, job->variable_count);
+    record.job_fingerprint = job->ensemble_fingerprint;
+    return record;
+}
+
+/* In any order. With `uses`, of those that do more than say where the data are. */
+static uint64_t fingerprint_of(ql_settings variables, const unsigned *uses)
 {
     uint64_t sum = 0;
-    for (const ql_setting *v = variables.items; v < variables.items + variables.count; v++)
-        sum += ql_hash_step(ql_hash_bytes(v->name, strlen(v->name)), ql_hash_bytes(v->text, strlen(v->text)));
+    for (size_t i = 0; i < variables.count; i++) {
+        const ql_setting *v = &variables.items[i];
+        if (!uses || uses[i] != QL_USED_IN_PATHS)
+            sum += ql_hash_step(ql_hash_bytes(v->name, strlen(v->name)), ql_hash_bytes(v->text, strlen(v->text)));
+    }
     return sum;
 }
 
-static ql_run_identity identity_of(ql_arena *arena, const ql_destination *d)
+static ql_wanted_run wanted_run(ql_arena *arena, const ql_destination *d)
 {
     const ql_job *job = &d->job->job;
-    return (ql_run_identity){.job = job->ensemble_fingerprint,
-                             .variables = fingerprint_of(settings_of(arena, job->variables, job->variable_count)),
-                             .inputs = ql_store_total(d->job->store).fingerprint,
-                             .precision = d->precision == QL_SINGLE ? 32 : 64,
-                             .pairs = job->times.source_count * job->times.separation_count,
-                             .values = (uint64_t)d->job->expansion.diagrams.value_count};
+    ql_run_record record = record_of(arena, job, (ql_run_record){0});
+    return (ql_wanted_run){{.job = job->ensemble_fingerprint,
+                            .variables = fingerprint_of(record.variables, ql_variable_uses(arena, &record)),
+                            .inputs = ql_store_total(d->job->store).fingerprint,
+                            .precision = d->precision == QL_SINGLE ? 32 : 64,
+                            .pairs = job->times.source_count * job->times.separation_count,
+                            .values = (uint64_t)d->job->expansion.diagrams.value_count},
+                           fingerprint_of(record.variables, NULL)};
 }
 
-static ql_status match_output(ql_arena *arena, const char *path, const ql_run_identity *wanted, ql_error *err)
+static ql_status match_data(const ql_destination *d, ql_digest_rows rows, ql_error *err)
+{
+    ql_digest_table *table = ql_store_digests(d->job->store);
+    if (!ql_digest_table_accepts(table, rows))
+        return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s is damaged; --force starts afresh", d->path);
+    /* A few at a time, so that other data are found out early. */
+    for (size_t first = 0, step = 4 * (size_t)QL_MAX(d->threads, 1); first < rows.count; first += step, step *= 2) {
+        const ql_digest_rows some = {(const void *)ql_digest_row_at(rows, first), QL_MIN(step, rows.count - first),
+                                     rows.width};
+        QL_TRY(ql_recheck(d->job->store, some, d->threads, err));
+        for (size_t i = 0; i < some.count; i++) {
+            const ql_digest_row *saved = ql_digest_row_at(some, i);
+            if (ql_digest_table_contradicts(table, saved)) {
+                ql_digest_table_blame(table, saved, "its numbers differ", err);
+                return ql_fail(err, QL_ERR_INPUT,
+                               "cannot resume: %s was made from other input files (%s); --force starts afresh", d->path,
+                               err->message);
+            }
+        }
+    }
+    return QL_OK;
+}
+
+static ql_status match_output(ql_arena *arena, const ql_destination *d, ql_error *err)
 {
     ql_output output;
-    if (ql_output_read_record(arena, path, &output, err) != QL_OK)
+    if (ql_output_read_record(arena, d->path, &output, err) != QL_OK)
         return ql_wrap(err, "cannot resume");
-    ql_run_identity found = *wanted;
-    found.job = output.run.job_fingerprint;
-    found.variables = fingerprint_of(output.run.variables);
-    found.inputs = output.run.input_fingerprint;
-    for (size_t i = 0; i < output.run.options.count; i++)
-        if (strcmp(output.run.options.items[i].name, "precision") == 0)
-            found.precision = strcmp(output.run.options.items[i].text, "single") == 0 ? 32 : 64;
-    return ql_run_identity_match(&found, wanted, path, err);
+    const ql_run_record *run = &output.run;
+    const char *precision = ql_setting_text(run->options, "precision");
+    bool has_digests = run->digests.width > 0;
+    ql_run_identity found = d->run.identity;
+    found.job = run->job_fingerprint;
+    found.variables = fingerprint_of(run->variables, has_digests ? ql_variable_uses(arena, run) : NULL);
+    found.inputs = run->input_fingerprint;
+    found.precision = precision && strcmp(precision, "single") == 0 ? 32 : 64;
+    QL_TRY(ql_run_identity_match(&found, has_digests ? 2 : 1, &d->run, d->path, err));
+    return has_digests ? match_data(d, run->digests, err) : QL_OK;
 }
 
 static ql_status resume(ql_arena *arena, ql_destination *d, ql_error *err)
@@ -65,7 +106,7 @@ static ql_status resume(ql_arena *arena, ql_destination *d, ql_error *err)
         return status;
     if (access(d->path, F_OK) != 0)
         return QL_OK;
-    status = match_output(arena, d->path, &d->identity, err);
+    status = match_output(arena, d, err);
     d->finished = status == QL_OK;
     return d->force ? QL_OK : status;
 }
@@ -73,9 +114,11 @@ static ql_status resume(ql_arena *arena, ql_destination *d, ql_error *err)
 static ql_status open_checkpoint(ql_arena *arena, void *context, ql_error *err)
 {
     ql_destination *d = context;
-    d->identity = identity_of(arena, d);
+    d->run = wanted_run(arena, d);
     const char *path = ql_checkpoint_path(arena, d->path);
-    QL_TRY(ql_checkpoint_open(path, &d->identity, seconds_to_wait_for_lock, &d->checkpoint, err));
+    QL_TRY(ql_checkpoint_open(path, &d->run, seconds_to_wait_for_lock, &d->checkpoint, err));
+    d->work = (ql_saved_work){
+        .job = d->job, .checkpoint = d->checkpoint, .threads = d->threads, .force = d->force, .warnings = d->warnings};
     ql_staged_sweep(d->path); /* With the lock, no other run is writing it. */
     if (d->resume)
         return resume(arena, d, err);
@@ -98,6 +141,23 @@ typedef struct publication {
     ql_output output;
 } publication;
 
+static ql_settings roles_of(ql_arena *arena, const ql_loaded_job *loaded)
+{
+    const ql_job *job = &loaded->job;
+    const ql_diagrams *diagrams = &loaded->expansion.diagrams;
+    bool *is_timed = QL_NEW(arena, bool, job->entry_count);
+    for (size_t id = 0; id < diagrams->tensor_count; id++)
+        if (diagrams->tensors[id].kind == QL_TENSOR_STORED && diagrams->tensors[id].dependence != QL_ON_NOTHING)
+            is_timed[diagrams->tensors[id].entry] = true;
+    ql_setting *roles = QL_NEW(arena, ql_setting, job->entry_count);
+    for (size_t i = 0; i < job->entry_count; i++) {
+        roles[i] = (ql_setting){job->entries[i].name, is_timed[i] ? QL_ROLE_TIMED : QL_ROLE_TABLE};
+        if (job->entries[i].kind == QL_ENTRY_RANDOM || job->entries[i].kind == QL_ENTRY_VALUES)
+            roles[i].text = job->entries[i].kind == QL_ENTRY_RANDOM ? QL_ROLE_RANDOM : QL_ROLE_VALUES;
+    }
+    return (ql_settings){roles, job->entry_count};
+}
+
 static ql_status publish(ql_arena *arena, void *context, ql_error *err)
 {
     publication *p = context;
@@ -106,22 +166,21 @@ static ql_status publish(ql_arena *arena, void *context, ql_error *err)
     p->output.times = job->times;
     p->output.correlators = loaded->expansion.correlators;
     p->output.correlator_count = loaded->expansion.correlator_count;
-    ql_run_record *record = &p->output.run;
-    record->job_text = job->files[0].text;
-    record->includes = settings_of(arena, job->files + 1, job->file_count - 1);
-    record->variables = settings_of(arena, job->variables, job->variable_count);
-    record->job_fingerprint = job->ensemble_fingerprint;
-    record->input_fingerprint = p->destination->identity.inputs;
+    p->output.run = record_of(arena, job, p->output.run);
+    p->output.run.input_fingerprint = p->destination->run.identity.inputs;
+    p->output.run.entries = roles_of(arena, loaded);
     return ql_output_write(p->destination->path, &p->output, p->destination->force, err);
 }
 
-ql_status ql_destination_publish(ql_destination *destination, const ql_complex *values, const ql_run_record *record,
-                                 ql_error *err)
+ql_status ql_destination_publish(ql_destination *destination, const ql_complex *values, const int16_t *rounding,
+                                 const ql_run_record *record, ql_error *err)
 {
-    publication p = {destination, {.values = values, .run = *record}};
-    QL_TRY(ql_arena_run(destination->job->arena, publish, &p, err));
-    destination->finished = true;
-    return QL_OK;
+    publication p = {destination, {.values = values, .rounding = rounding, .run = *record}};
+    QL_TRY(ql_digest_table_copy(ql_store_digests(destination->job->store), 0, &p.output.run.digests, err));
+    ql_status status = ql_arena_run(destination->job->arena, publish, &p, err);
+    free((void *)p.output.run.digests.words);
+    destination->finished = status == QL_OK;
+    return status;
 }
 
 void ql_destination_close(ql_destination *destination, const ql_error *failure)
@@ -131,8 +190,6 @@ void ql_destination_close(ql_destination *destination, const ql_error *failure)
         fate = QL_CHECKPOINT_REMOVE;
     else if (failure && failure->status == QL_STOPPED)
         fate = QL_CHECKPOINT_KEEP;
-    else if (failure && failure->is_in_numbers) /* Mended data could not be resumed. */
-        fate = QL_CHECKPOINT_KEEP_IF_ANOTHERS;
     ql_checkpoint_close(destination->checkpoint, fate);
     destination->checkpoint = NULL;
 }

@@ -3,9 +3,8 @@
 #ifndef QL_IO_DESTINATION_H
 #define QL_IO_DESTINATION_H
 
-#include "io/checkpoint.h"
-#include "io/loaded_job.h"
 #include "io/output.h"
+#include "io/saved_work.h"
 
 #define QL_CHECKPOINT_SUFFIX ".checkpoint"
 
@@ -15,22 +14,26 @@ typedef struct ql_destination {
     bool resume; /* Go on from the checkpoint, or accept the output, if they are this run's. */
     bool force;  /* Replace whatever is not taken up so. */
     ql_precision precision;
+    int threads; /* For reading the data again, which only resuming does. */
     ql_warnings warnings;
 
     const ql_loaded_job *job;
-    ql_run_identity identity;
+    ql_wanted_run run;
     ql_checkpoint *checkpoint;
+    ql_saved_work work;
     bool finished; /* The output is this run's whole result. */
 } ql_destination;
 
 const char *ql_checkpoint_path(ql_arena *arena, const char *output); /* Under ql_arena_run. */
 
-/* Takes the checkpoint and its lock. `job` has been surveyed, and must outlive the destination. */
+/* Takes the checkpoint and its lock. `job` has been surveyed, its store keeps digests, and it must outlive the
+ * destination. */
 ql_status ql_destination_open(ql_destination *destination, const ql_loaded_job *job, ql_error *err);
 
-/* Writes the output. Of `record` the caller fills in the version, the report, the options and the figures. */
-ql_status ql_destination_publish(ql_destination *destination, const ql_complex *values, const ql_run_record *record,
-                                 ql_error *err);
+/* Writes the output; `rounding` is as in ql_output. Of `record` the caller fills in the version, the report, the
+ * options and the figures. */
+ql_status ql_destination_publish(ql_destination *destination, const ql_complex *values, const int16_t *rounding,
+                                 const ql_run_record *record, ql_error *err);
 
 /* Removes the checkpoint if the output is finished, or if the run failed with no work that could be resumed. */
 void ql_destination_close(ql_destination *destination, const ql_error *failure); /* Or NULL. */

@@ -2,6 +2,7 @@
 
 #include "io/phrase.h"
 #include "io/shelf.h"
+#include "tensor/digester.h"
 #include "tensor/numbers.h"
 
 #include <float.h>
@@ -108,26 +109,35 @@ typedef struct reading {
     size_t room;  /* The elements of a piece. */
     int exponent; /* The numbers are divided by 2^exponent. */
     char *out;
-    double *norm;    /* If not NULL, only this is wanted, and `out` holds one piece at a time. */
-    size_t done;     /* Elements. */
-    bool not_finite; /* The element at `done` is a NaN or an infinity, and the reading has stopped. */
+    bool keeps_nothing;    /* `out` is read_box's own, and holds one piece at a time. */
+    double *norm;          /* Or NULL. */
+    ql_digester *digester; /* Or NULL. */
+    bool hashes_stored;    /* The bytes before their conversion, in place of those after. */
+    size_t done;           /* Elements. */
+    bool not_finite;       /* The element at `done` is a NaN or an infinity, and the reading has stopped. */
 } reading;
 
 static ql_status read_piece(reading *r, const ql_box *box, size_t cells, ql_error *err)
 {
     ql_array *array = r->selection->array;
-    void *out = r->out + (r->norm ? 0 : r->done * ql_element_bytes(r->precision));
+    void *out = r->out + (r->keeps_nothing ? 0 : r->done * ql_element_bytes(r->precision));
     if (array->serial)
         pthread_mutex_lock(r->selection->lock);
     ql_status status = array->ops->read(array, box, r->buffer ? r->buffer : out, err);
     if (array->serial)
         pthread_mutex_unlock(r->selection->lock);
     QL_TRY(status);
+    if (r->digester && r->hashes_stored)
+        ql_digester_hash(r->digester, r->buffer ? r->buffer : out, cells * array->element.bytes);
     if (r->exponent)
         ql_element_convert_scaled(array->element, r->buffer, cells, r->exponent, out);
     else if (r->buffer)
         ql_element_convert(array->element, r->buffer, cells, r->precision, out);
     size_t finite = ql_first_not_finite(out, r->precision, cells);
+    if (r->digester && !r->hashes_stored)
+        ql_digester_hash(r->digester, out, cells * ql_element_bytes(r->precision));
+    if (r->digester && finite == cells)
+        ql_digester_inspect(r->digester, out, r->precision, cells);
     if (r->norm)
         *r->norm = hypot(*r->norm, ql_tensor_norm(out, finite));
     r->done += finite;
@@ -151,7 +161,7 @@ static ql_status read_pieces(reading *r, ql_box box, int axis, ql_error *err)
     return QL_OK;
 }
 
-/* For a reading that has its selection, precision, and `out` or `norm`. */
+/* For a reading that has its selection, precision, and `out` unless it keeps nothing. */
 static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
 {
     const ql_array *array = r->selection->array;
@@ -161,8 +171,8 @@ static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
     if (!rereads && !(is_native && array->reads_are_dear))
         r->room = QL_MIN(r->room, PIECE_BYTES / array->element.bytes);
     r->buffer = is_native ? NULL : malloc(r->room * array->element.bytes);
-    void *piece = r->norm ? malloc(r->room * sizeof(ql_complex)) : NULL;
-    r->out = r->norm ? piece : r->out;
+    void *piece = r->keeps_nothing ? malloc(r->room * sizeof(ql_complex)) : NULL;
+    r->out = r->keeps_nothing ? piece : r->out;
     ql_status status = (is_native || r->buffer) && r->out
                            ? read_pieces(r, *box, 0, err)
                            : ql_fail(err, QL_ERR_MEMORY, "no memory to read %s", array->name);
@@ -197,21 +207,48 @@ static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql
         what = "an infinity";
     ql_error_record(err, QL_ERR_INPUT, (ql_place){0}, "%s has %s at the tensor's element %s", array->name, what,
                     ql_list_phrase(index, selection->shape.rank).text);
-    err->is_in_numbers = true;
     return QL_ERR_INPUT;
 }
 
+static bool is_stored_in_single(ql_element element)
+{
+    return strchr("fc", element.kind) && ql_element_part_bytes(element) == 4;
+}
+
+/* A run in double precision hashes the numbers that it gets, which are the same however they are stored. One in single
+ * precision gets them scaled, and not always alike, so it hashes them as they are stored. */
+static ql_status read_with_digest(reading *r, ql_precision of_run, ql_digest *digest, ql_error *err)
+{
+    const ql_selection *selection = r->selection;
+    ql_element element = selection->array->element;
+    ql_digester digester;
+    ql_digester_begin(&digester, &selection->shape);
+    r->digester = &digester;
+    r->hashes_stored = of_run == QL_SINGLE;
+    const int64_t type[] = {element.kind, (int64_t)element.bytes, element.swapped, element.imaginary_first};
+    ql_digester_hash(&digester, type, r->hashes_stored ? sizeof type : 0);
+    ql_status status = read_box(r, &selection->box, err);
+    r->digester = NULL;
+    *digest = ql_digester_end(&digester, r->exponent);
+    digest->traits |= is_stored_in_single(element) ? QL_DIGEST_SINGLE : 0;
+    return status;
+}
+
+ql_status ql_selection_digest(const ql_selection *selection, ql_precision precision, ql_digest *digest, ql_error *err)
+{
+    return read_with_digest(&(reading){selection, QL_DOUBLE, .keeps_nothing = true}, precision, digest, err);
+}
+
 ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *symmetry, ql_precision precision,
-                            int exponent, void *out, ql_error *err)
+                            int exponent, void *out, ql_digest *digest, ql_error *err)
 {
     const ql_shape *shape = &selection->shape;
     reading r = {selection, precision, .exponent = exponent, .out = out};
-    QL_TRY(read_box(&r, &selection->box, err));
+    QL_TRY(digest ? read_with_digest(&r, precision, digest, err) : read_box(&r, &selection->box, err));
     if (r.not_finite)
         return explain_not_finite(selection, r.done, err);
 
-    ql_element element = selection->array->element;
-    bool single = precision == QL_SINGLE || (strchr("fc", element.kind) && ql_element_part_bytes(element) == 4);
+    bool single = precision == QL_SINGLE || is_stored_in_single(selection->array->element);
     double tolerance = single ? single_tolerance : double_tolerance;
     if (ql_tensor_is_clearly_symmetric(out, precision, shape, symmetry, tolerance))
         return QL_OK;
@@ -226,7 +263,6 @@ ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *sy
         "by %.1e of the largest, and %.0e is allowed",
         selection->array->name, symmetry->group[worst.axes[0]] > 0 ? "symmetric" : "antisymmetric", worst.axes[0],
         worst.axes[1], ql_list_phrase(index, shape->rank).text, worst.relative, tolerance);
-    err->is_in_numbers = true;
     return QL_ERR_INPUT;
 }
 
@@ -246,7 +282,7 @@ ql_status ql_selection_measure(const ql_selection *selection, bool whole, double
 {
     ql_box box = whole ? selection->box : sample_of(selection->array, selection->box);
     double norm = 0;
-    reading r = {selection, QL_DOUBLE, .norm = &norm};
+    reading r = {selection, QL_DOUBLE, .keeps_nothing = true, .norm = &norm};
     QL_TRY(read_box(&r, &box, err));
     *log_size = r.not_finite && norm == 0 ? 0 : log2(fmin(norm, DBL_MAX)) - log2((double)r.done) / 2;
     return QL_OK;

@@ -4,6 +4,7 @@
 #define QL_IO_SELECTION_H
 
 #include "io/array.h"
+#include "tensor/digest.h"
 
 #include <pthread.h>
 
@@ -20,9 +21,12 @@ ql_status ql_select(const ql_entry *entry, ql_array *array, const ql_key_value *
                     ql_error *err);
 
 /* Reads a selection whose box the array holds, and checks that its numbers are finite and have the symmetry.
- * In single precision it divides them by 2^exponent; in double that is 0. */
+ * In single precision it divides them by 2^exponent; in double that is 0. `digest` may be NULL. */
 ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *symmetry, ql_precision precision,
-                            int exponent, void *out, ql_error *err);
+                            int exponent, void *out, ql_digest *digest, ql_error *err);
+
+/* The digest that such a reading would give. It checks nothing, and holds little. */
+ql_status ql_selection_digest(const ql_selection *selection, ql_precision precision, ql_digest *digest, ql_error *err);
 
 /* As `measure` of ql_source. It goes as far as the first NaN or infinity. */
 ql_status ql_selection_measure(const ql_selection *selection, bool whole, double *log_size, ql_error *err);

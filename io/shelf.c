@@ -106,27 +106,22 @@ static void shed_caches(ql_shelf *shelf)
         close_last(shelf);
 }
 
-static ql_status note_file(ql_shelf *shelf, uint32_t file, uint64_t stamp, ql_error *err)
+static void note_file(ql_shelf *shelf, uint32_t file, uint64_t stamp)
 {
     uint64_t *known = &shelf->stamps.items[file];
-    if (*known && *known != stamp)
-        return ql_fail(err, QL_ERR_INPUT, "%s changed while it was being read",
-                       (const char *)shelf->paths.strings.items[file].bytes);
     if (!*known && stamp) {
         *known = stamp;
         shelf->files++;
         shelf->fingerprint += stamp;
     }
-    return QL_OK;
 }
 
 /* Takes over the place's array. */
 static ql_status put(ql_shelf *shelf, struct ql_shelf_place place, const char *dataset, ql_error *err)
 {
-    ql_status status = note_file(shelf, place.file, place.array->stamp, err);
-    if (status == QL_OK && dataset && !(place.dataset = strdup(dataset)))
-        status = ql_fail(err, QL_ERR_MEMORY, "no memory to open %s", place.array->name);
-    if (status != QL_OK) {
+    note_file(shelf, place.file, place.array->stamp);
+    if (dataset && !(place.dataset = strdup(dataset))) {
+        ql_status status = ql_fail(err, QL_ERR_MEMORY, "no memory to open %s", place.array->name);
         ql_array_close(place.array);
         return status;
     }
@@ -159,11 +154,15 @@ ql_status ql_shelf_get(ql_arena *arena, ql_shelf *shelf, const ql_entry *entry, 
         }
         sibling = place->array;
     }
+    if (entry->kind == QL_ENTRY_FILE)
+        ql_watch_add(arena, &shelf->watch, path.text);
     if (entry->kind == QL_ENTRY_SUPPLIED)
         QL_TRY(ql_supplies_open(shelf->supplies, path.text, &wanted.array, err));
     else
         QL_TRY(ql_array_open(entry, path.text, dataset, sibling, &wanted.array, err));
     QL_TRY(put(shelf, wanted, dataset, err));
+    for (size_t at = 0; at < wanted.array->other_files_size; at += strlen(wanted.array->other_files + at) + 1)
+        ql_watch_add(arena, &shelf->watch, wanted.array->other_files + at);
     *out = wanted.array;
     return QL_OK;
 }

@@ -4,6 +4,7 @@
 #define QL_IO_SHELF_H
 
 #include "io/supplies.h"
+#include "io/watch.h"
 
 enum { QL_SHELF_SIZE = 64 };
 
@@ -21,6 +22,7 @@ typedef struct ql_shelf {
     QL_VEC(uint64_t) stamps; /* For each path; 0 until it is opened. */
     int64_t files;           /* Ever opened. */
     uint64_t fingerprint;    /* The sum of their stamps. */
+    ql_watch watch;          /* Of those, of their parts, and of what their links lead to. */
 } ql_shelf;
 
 /* The array that holds an entry's tensor for these keys, valid until the next call. Call it under ql_arena_run, always

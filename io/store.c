@@ -18,12 +18,15 @@ typedef struct model {
 struct ql_store {
     ql_arena *arena;
     const ql_entry *entries;
+    size_t entry_count;
     model *models;
     int64_t extent;
     ql_shelf shelf;
     ql_problems problems;
     int64_t tensors, bytes;
-    pthread_mutex_t lock; /* For the source. Only the reading of numbers goes on without it. */
+    ql_digest_table *digests; /* NULL unless they are kept, */
+    ql_precision precision;   /* of the readings in this precision. */
+    pthread_mutex_t lock;     /* For the source. Only the reading of numbers goes on without it. */
 };
 
 typedef struct request {
@@ -38,7 +41,11 @@ ql_status ql_store_create(const ql_entry *entries, size_t count, int64_t extent,
 {
     *out = calloc(1, sizeof **out);
     if (*out) {
-        **out = (ql_store){ql_arena_create(), entries, calloc(count + 1, sizeof(model)), .extent = extent,
+        **out = (ql_store){ql_arena_create(),
+                           entries,
+                           count,
+                           calloc(count + 1, sizeof(model)),
+                           .extent = extent,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
         if ((*out)->arena && (*out)->models)
             return QL_OK;
@@ -53,6 +60,7 @@ void ql_store_destroy(ql_store *store)
     if (!store)
         return;
     ql_shelf_close(&store->shelf);
+    ql_digest_table_destroy(store->digests);
     ql_arena_destroy(store->arena);
     pthread_mutex_destroy(&store->lock);
     free(store->models);
@@ -101,9 +109,7 @@ static ql_status blame(const request *r, ql_status status, ql_error *err)
     const ql_entry *entry = &r->store->entries[r->entry];
     if (status == QL_OK)
         return status;
-    bool is_in_numbers = err->is_in_numbers;
     ql_error_record(err, status, entry->place, "tensor %s: %s", ql_tensor_phrase(entry, r->keys).text, err->message);
-    err->is_in_numbers = is_in_numbers;
     return status;
 }
 
@@ -135,29 +141,83 @@ static ql_status store_shape(void *context, uint32_t entry, const ql_key_value *
     return QL_OK;
 }
 
-static void make_up_numbers(const request *r, ql_precision precision, void *out)
+static uint64_t seed_of(const request *r)
 {
     const ql_entry *declared = &r->store->entries[r->entry];
     uint64_t seed = ql_mix(declared->seed);
     for (int k = 0; k < declared->key_count; k++)
         seed = ql_hash_step(seed, (uint64_t)r->keys[k].value);
-    ql_tensor_random(seed, &r->found.stored, &r->found.shape, &declared->symmetry, precision, out);
+    return seed;
+}
+
+/* A random tensor's rows have a norm near 1. */
+static ql_digest random_digest(const request *r)
+{
+    const ql_shape *whole = &r->found.stored, *taken = &r->found.shape;
+    uint64_t hash = seed_of(r);
+    for (int axis = 0; axis < whole->rank; axis++)
+        hash = ql_hash_step(ql_hash_step(hash, (uint64_t)whole->length[axis]), (uint64_t)taken->length[axis]);
+    return (ql_digest){hash, 0, whole->rank ? 1 / sqrt((double)whole->length[whole->rank - 1]) : 1};
 }
 
 static ql_status store_read(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision,
                             int exponent, void *out, ql_error *err)
 {
     request r = {.store = context, .entry = entry, .keys = keys};
+    const ql_entry *declared = &r.store->entries[entry];
+    ql_digest_table *digests = precision == r.store->precision ? r.store->digests : NULL;
+    ql_any_digest_row read = ql_digest_row_for(entry, keys, (size_t)declared->key_count);
+    QL_TRY(begin_request(&r, err));
+    ql_status status = QL_OK;
+    if (r.found.array) {
+        status = ql_selection_read(&r.found, &declared->symmetry, precision, exponent, out,
+                                   digests ? &read.row.digest : NULL, err);
+    } else {
+        ql_tensor_random(seed_of(&r), &r.found.stored, &r.found.shape, &declared->symmetry, precision, out);
+        if (exponent)
+            ql_tensor_scale(out, precision, (size_t)ql_shape_elements(&r.found.shape), exponent, out);
+        read.row.digest = random_digest(&r);
+    }
+    end_request(&r);
+    QL_TRY(blame(&r, status, err));
+    return digests ? ql_digest_table_add(digests, &read.row, err) : QL_OK;
+}
+
+ql_status ql_store_keep_digests(ql_store *store, ql_precision precision, ql_error *err)
+{
+    store->precision = precision;
+    return ql_digest_table_create(store->entries, store->entry_count, &store->digests, err);
+}
+
+ql_digest_table *ql_store_digests(const ql_store *store)
+{
+    return store->digests;
+}
+
+ql_status ql_store_digest(ql_store *store, ql_digest_row *row, ql_error *err)
+{
+    ql_key_value keys[QL_MAX_KEYS] = {{0}};
+    for (int k = 0; k < store->entries[row->entry].key_count; k++)
+        keys[k].value = row->keys[k];
+    request r = {.store = store, .entry = (uint32_t)row->entry, .keys = keys};
     QL_TRY(begin_request(&r, err));
     ql_status status = QL_OK;
     if (r.found.array)
-        status = ql_selection_read(&r.found, &r.store->entries[entry].symmetry, precision, exponent, out, err);
+        status = ql_selection_digest(&r.found, store->precision, &row->digest, err);
     else
-        make_up_numbers(&r, precision, out);
-    if (!r.found.array && exponent)
-        ql_tensor_scale(out, precision, (size_t)ql_shape_elements(&r.found.shape), exponent, out);
+        row->digest = random_digest(&r);
     end_request(&r);
     return blame(&r, status, err);
+}
+
+bool ql_store_close_if_changed(ql_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool has_changed = ql_watch_sees_change(&store->shelf.watch);
+    if (has_changed)
+        ql_shelf_close(&store->shelf);
+    pthread_mutex_unlock(&store->lock);
+    return has_changed;
 }
 
 static ql_status store_measure(void *context, uint32_t entry, const ql_key_value *keys, bool whole, double *log_size,
@@ -165,12 +225,11 @@ static ql_status store_measure(void *context, uint32_t entry, const ql_key_value
 {
     request r = {.store = context, .entry = entry, .keys = keys};
     QL_TRY(begin_request(&r, err));
-    const ql_shape *shape = &r.found.stored;
     ql_status status = QL_OK;
     if (r.found.array)
         status = ql_selection_measure(&r.found, whole, log_size, err);
-    else /* A random tensor's rows have a norm near 1. */
-        *log_size = shape->rank ? -log2((double)shape->length[shape->rank - 1]) / 2 : 0;
+    else
+        *log_size = log2(random_digest(&r).size);
     end_request(&r);
     return blame(&r, status, err);
 }
@@ -189,7 +248,6 @@ static ql_status refuse_zeros(const request *r, const ql_key_value *other_time, 
         "are meant, as at an open boundary, add `zeros: allowed` to the entry",
         r->found.array->name, entry->is_in_line ? "it" : ql_tensor_phrase(entry, other_time).text,
         entry->is_in_line ? " is a perambulator" : " is not");
-    err->is_in_numbers = true;
     return blame(r, QL_ERR_INPUT, err);
 }
 

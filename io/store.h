@@ -6,6 +6,7 @@
 #define QL_IO_STORE_H
 
 #include "io/supplies.h"
+#include "tensor/digest_table.h"
 #include "wick/diagrams.h"
 
 typedef struct ql_store ql_store;
@@ -18,6 +19,17 @@ void ql_store_destroy(ql_store *store); /* Accepts NULL. */
 void ql_store_supply(ql_store *store, const ql_supplies *supplies);
 
 ql_source ql_store_source(ql_store *store); /* Valid while the store lives. */
+
+/* From now on each tensor that the source reads in this precision gets its digest entered in a table, and a second
+ * reading with other numbers fails. Call it once, before any thread reads. */
+ql_status ql_store_keep_digests(ql_store *store, ql_precision precision, ql_error *err);
+ql_digest_table *ql_store_digests(const ql_store *store); /* That table, which the store owns. */
+
+/* Reads the row's tensor for its digest alone, which it does not enter. Any thread may call this and the next. */
+ql_status ql_store_digest(ql_store *store, ql_digest_row *row, ql_error *err);
+
+/* Whether some file has been touched since it was first opened. All are then opened afresh when next needed. */
+bool ql_store_close_if_changed(ql_store *store);
 
 /* Something wrong with the data. Tensors of one entry that fail for one cause, such as a missing file, share one. */
 typedef struct ql_problem {

@@ -5,7 +5,9 @@
 #include "cluster/node.h"
 #include "io/destination.h"
 #include "io/overwrite.h"
+#include "io/recheck.h"
 #include "io/spin_check.h"
+#include "plan/rounding.h"
 
 #include <inttypes.h>
 
@@ -16,6 +18,7 @@ typedef struct run {
     ql_destination destination;
     ql_loaded_job loaded; /* On rank 0. */
     ql_store *store;      /* On the others. */
+    int threads;
     const ql_outcome *outcome;
     json_t *report;
 } run;
@@ -37,6 +40,7 @@ static ql_status open_device(void *context, const ql_device_request *request, ql
         *err = *r->session->refusal;
         return err->status;
     }
+    r->threads = r->destination.threads = request->threads;
     QL_TRY(ql_open_device(&r->choices->device, &r->card, request, device, memory, err));
     if (r->card.reason.status != QL_OK && request->cluster->rank == 0)
         explain_cpu(r->session, &r->card.reason);
@@ -76,26 +80,36 @@ static ql_status load(void *context, ql_workload *workload, ql_error *err)
     run *r = context;
     QL_TRY(open_job(r, err));
     QL_TRY(ql_check_spin_basis(&r->loaded, r->session->supplies, err));
+    QL_TRY(ql_store_keep_digests(r->loaded.store, r->destination.precision, err));
     *workload = (ql_workload){.diagrams = &r->loaded.expansion.diagrams,
                               .entries = r->loaded.job.entries,
                               .entry_count = r->loaded.job.entry_count,
-                              .source = ql_store_source(r->loaded.store)};
+                              .source = ql_store_source(r->loaded.store),
+                              .digests = ql_store_digests(r->loaded.store)};
     if (!r->choices->output)
         return QL_OK;
     QL_TRY(ql_destination_open(&r->destination, &r->loaded, err));
-    workload->journal = ql_checkpoint_journal(r->destination.checkpoint);
+    workload->journal = ql_saved_work_journal(&r->destination.work);
     workload->done_already = r->destination.finished;
     return QL_OK;
 }
 
 static ql_status open_source(void *context, const ql_entry *entries, size_t count, int64_t extent, ql_source *source,
-                             ql_error *err)
+                             ql_digest_table **digests, ql_error *err)
 {
     run *r = context;
     QL_TRY(ql_store_create(entries, count, extent, &r->store, err));
     ql_store_supply(r->store, r->session->supplies);
+    QL_TRY(ql_store_keep_digests(r->store, r->destination.precision, err));
     *source = ql_store_source(r->store);
+    *digests = ql_store_digests(r->store);
     return QL_OK;
+}
+
+static ql_status confirm_inputs(void *context, ql_error *err)
+{
+    const run *r = context;
+    return ql_confirm_inputs(r->store ? r->store : r->loaded.store, r->threads, err);
 }
 
 static void pass_progress_on(void *context, const ql_progress *progress)
@@ -164,8 +178,11 @@ static ql_status hand_over(ql_arena *arena, void *context, ql_error *err)
     const ql_run_choices *choices = r->choices;
     ql_run_record record = {.version = QL_VERSION, .options = options_in_force(arena, r)};
     ql_report_record(arena, r->report, &record);
-    if (outcome->values && choices->output)
-        QL_TRY(ql_destination_publish(&r->destination, outcome->values, &record, err));
+    if (outcome->values && choices->output) {
+        const int16_t *rounding =
+            ql_plan_rounding(arena, outcome->plan, ql_store_digests(r->loaded.store), r->destination.precision);
+        QL_TRY(ql_destination_publish(&r->destination, outcome->values, rounding, &record, err));
+    }
     if (choices->job.report)
         QL_TRY(ql_write_json(choices->job.report, json_incref(r->report), err));
     if (choices->trace)
@@ -196,7 +213,7 @@ static ql_status run_on_own_hardware(run *r, ql_cluster *cluster, ql_run_options
     ql_status status = ql_node_share_cores(cluster, &cores, err);
     if (status == QL_OK)
         status = ql_choose_card(&r->choices->device, &options, cluster, &r->card, err);
-    ql_run_hooks hooks = {open_device, load, open_source, pass_progress_on, conclude, r};
+    ql_run_hooks hooks = {open_device, load, open_source, confirm_inputs, pass_progress_on, conclude, r};
     if (status == QL_OK)
         status = ql_run(cluster, &options, &hooks, err);
     ql_cores_close(&cores);

@@ -24,7 +24,6 @@ void ql_error_record(ql_error *err, ql_status status, ql_place place, const char
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     err->status = status;
-    err->is_in_numbers = false;
     format_place(err->place, place);
     memcpy(err->message, message, strlen(message) + 1);
 }

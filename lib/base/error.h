@@ -21,7 +21,6 @@ enum { QL_PLACE_SIZE = 1024, QL_MESSAGE_SIZE = 4096 };
 /* Filled only when a call fails. Text that does not fit is cut. */
 typedef struct ql_error {
     ql_status status;
-    bool is_in_numbers;        /* The data hold a NaN or the like: no run can get past it until they change. */
     char place[QL_PLACE_SIZE]; /* "job.yaml:12:31", or empty. */
     char message[QL_MESSAGE_SIZE];
 } ql_error;

@@ -7,12 +7,26 @@ static const double seconds_between_news = 0.5;
 typedef struct follower {
     ql_party *party;
     ql_message brief;
-    bool ended;
+    ql_digest_table *digests;
+    size_t digests_sent;
+    bool ended, is_all_done;
     double last_word;
 } follower;
 
+static ql_status send_digests(follower *f, ql_error *err)
+{
+    ql_digest_rows rows;
+    QL_TRY(ql_digest_table_copy(f->digests, f->digests_sent, &rows, err));
+    f->digests_sent += rows.count;
+    ql_bytes bytes = {rows.words, rows.count * rows.width * sizeof *rows.words};
+    ql_status status = rows.count ? ql_cluster_send(f->party->cluster, 0, QL_DIGESTS, &bytes, 1, err) : QL_OK;
+    free((void *)rows.words);
+    return status;
+}
+
 static ql_status send_piece(follower *f, const ql_piece *piece, ql_error *err)
 {
+    QL_TRY(send_digests(f, err));
     ql_bytes parts[] = {{&piece->pair, sizeof piece->pair}, {piece->slots, piece->slot_count * sizeof *piece->slots}};
     f->last_word = ql_seconds();
     return ql_cluster_send(f->party->cluster, 0, QL_PIECE, parts, QL_COUNT(parts), err);
@@ -37,6 +51,7 @@ static ql_status listen_to_rank_0(follower *f, bool working, ql_error *err)
         if (!message.bytes)
             break;
         f->ended = message.kind == QL_END;
+        f->is_all_done = f->ended && *(const bool *)message.bytes;
         ql_status status = QL_OK;
         if (working && message.kind == QL_UNIT)
             status = ql_station_submit(&f->party->station, *(const ql_unit *)message.bytes, err);
@@ -52,12 +67,12 @@ static ql_status work(follower *f, ql_error *err)
     const ql_brief *brief = ql_brief_unpack(f->brief.bytes);
     ql_source source;
     QL_TRY(party->hooks->open_source(party->hooks->context, brief->entries, brief->entry_count,
-                                     brief->plan.times.extent, &source, err));
+                                     brief->plan.times.extent, &source, &f->digests, err));
     QL_TRY(ql_station_take_job(&party->station, brief, source, err));
     for (;;) {
         QL_TRY(listen_to_rank_0(f, true, err));
         if (f->ended)
-            return QL_OK;
+            return f->is_all_done ? party->hooks->confirm_inputs(party->hooks->context, err) : QL_OK;
         QL_TRY(ql_party_check_stop(party, err));
         ql_piece piece;
         QL_TRY(ql_station_poll(&party->station, ql_party_pause(party), &piece, err));

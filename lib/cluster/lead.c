@@ -56,14 +56,28 @@ static void keep_figures(ql_leader *leader, int rank, const ql_farewell *farewel
                            (ql_timeline){QL_COPY(leader->arena, spans, farewell->span_count), farewell->span_count}}};
 }
 
+static ql_status take_digests(ql_leader *leader, const ql_message *message, ql_error *err)
+{
+    ql_digest_table *table = leader->workload.digests;
+    size_t width = ql_digest_table_width(table);
+    const ql_digest_rows rows = {message->bytes, message->size / sizeof *rows.words / width, width};
+    ql_status status = QL_OK;
+    for (size_t i = 0; i < rows.count && status == QL_OK; i++)
+        status = ql_digest_table_add(table, ql_digest_row_at(rows, i), err);
+    leader->disagrees |= status != QL_OK;
+    return status;
+}
+
 static ql_status take_message(ql_arena *arena, void *context, ql_error *err)
 {
     (void)arena;
     ql_leader *leader = context;
     const ql_message *message = &leader->message;
+    if (message->kind == QL_DIGESTS)
+        return take_digests(leader, message, err);
     if (message->kind == QL_PIECE) {
         const size_t *pair = message->bytes;
-        return take_piece(leader, message->from, *pair, (const void *)(pair + 1), err);
+        return leader->disagrees ? QL_OK : take_piece(leader, message->from, *pair, (const void *)(pair + 1), err);
     }
     if (message->kind == QL_NEWS) {
         ql_dispatcher_hear(leader->dispatcher, message->from, *(const double *)message->bytes);
@@ -159,8 +173,9 @@ static void rescue_unless_finished(ql_leader *leader)
 static ql_status dismiss(ql_leader *leader, ql_error *err)
 {
     ql_party *party = leader->party;
+    bool is_all_done = leader->dispatcher && ql_dispatcher_done(leader->dispatcher);
     for (int rank = 1; rank < party->cluster->size; rank++)
-        QL_TRY(ql_cluster_send(party->cluster, rank, QL_END, NULL, 0, err));
+        QL_TRY(ql_cluster_send(party->cluster, rank, QL_END, &(ql_bytes){&is_all_done, sizeof is_all_done}, 1, err));
     rescue_unless_finished(leader);
     ql_party_note(party, ql_station_finish(&party->station, &leader->ranks[0], err), err);
 
@@ -208,6 +223,8 @@ static ql_status conclude(ql_leader *leader, double planning_seconds, double end
     outcome->pairs_finished = leader->harvest ? ql_harvest_finished(leader->harvest) : outcome->pairs_resumed;
     if (leader->harvest && party->verdict.status == QL_OK) {
         QL_TRY(save(leader, false, err)); /* Writing the output may fail, or be cut short. */
+        QL_TRY(party->hooks->confirm_inputs(party->hooks->context, err));
+        outcome->plan = &leader->brief.plan;
         QL_TRY(ql_harvest_values(leader->harvest, &outcome->values, err));
     }
     return party->hooks->conclude(party->hooks->context, outcome, err);

@@ -16,6 +16,7 @@ typedef struct ql_leader {
     ql_harvest *harvest;
     ql_dispatcher *dispatcher; /* NULL if there is no work. */
 
+    bool disagrees;     /* Ranks have read other numbers for one tensor, so no more of their pieces are kept. */
     bool announced;     /* The brief has gone out. */
     ql_message message; /* The one in hand, so that it is freed even if the arena runs out. */
     ql_rank_outcome *ranks;

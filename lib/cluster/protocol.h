@@ -3,7 +3,7 @@
  *
  *   1. Each other rank greets rank 0.
  *   2. Rank 0 broadcasts the brief, or nothing if there is no work.
- *   3. Rank 0 sends units, and the others send pieces and news.
+ *   3. Rank 0 sends units, and the others send digests, pieces and news.
  *   4. Rank 0 sends each its end, and each sends its farewell. One that fails or is stopped sends that unasked.
  *   5. Rank 0 broadcasts the verdict, a ql_error.
  */
@@ -16,9 +16,10 @@ typedef enum ql_message_kind {
     QL_GREETING, /* ql_greeting */
     QL_UNIT,     /* ql_unit */
     QL_PIECE,    /* The pair's number as a size_t, then its slots. */
-    QL_NEWS,     /* The flops spent on the pair under way, as a double. */
-    QL_END,      /* Empty. */
-    QL_FAREWELL  /* ql_farewell, then the events, then the spans. */
+    QL_DIGESTS, /* Rows for the tensors that were first read since the last. They come before a piece that uses them. */
+    QL_NEWS,    /* The flops spent on the pair under way, as a double. */
+    QL_END,     /* Whether all work is done, as a bool. */
+    QL_FAREWELL /* ql_farewell, then the events, then the spans. */
 } ql_message_kind;
 
 typedef struct ql_greeting {

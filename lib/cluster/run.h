@@ -11,6 +11,7 @@
 #include "engine/engine.h"
 #include "host/affinity.h"
 #include "profile/profile.h"
+#include "tensor/digest_table.h"
 
 #include <stdatomic.h>
 
@@ -33,6 +34,7 @@ typedef struct ql_workload {
     const ql_entry *entries;
     size_t entry_count;
     ql_source source;
+    ql_digest_table *digests; /* Of what that source reads. What the other ranks read is entered there too. */
     ql_journal journal;
     bool done_already; /* Then the run plans and computes nothing. */
 } ql_workload;
@@ -71,6 +73,7 @@ typedef struct ql_outcome {
     const ql_rank_outcome *ranks;
     int rank_count;
     const ql_complex *values; /* [pair][value]; NULL after a stop, and for a job that was done already. */
+    const ql_plan *plan;      /* That gave them. */
 } ql_outcome;
 
 typedef struct ql_progress {
@@ -85,9 +88,11 @@ typedef struct ql_run_hooks {
                              ql_error *err);
     /* On rank 0. */
     ql_status (*load)(void *context, ql_workload *workload, ql_error *err);
-    /* On the other ranks. The entries last until the run returns, and the source must too. */
+    /* On the other ranks. The entries last until the run returns, and the source and its digests must too. */
     ql_status (*open_source)(void *context, const ql_entry *entries, size_t count, int64_t extent, ql_source *source,
-                             ql_error *err);
+                             ql_digest_table **digests, ql_error *err);
+    /* On every rank, once all work is done: fails if some input is no longer what was read. */
+    ql_status (*confirm_inputs)(void *context, ql_error *err);
     /* On rank 0, a few times a second. May be NULL. */
     void (*progress)(void *context, const ql_progress *progress);
     /* On rank 0, once all ranks have finished or stopped. The outcome is valid only during the call. */

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct ql_digest {
-    uint64_t hash;   /* Of the shape, and of the numbers in the run's precision, however they are stored. */
+    uint64_t hash;   /* XXH3 of the shape and the numbers. Only those of runs in one precision compare. */
     uint64_t traits; /* The flags above. */
     double size;     /* About the root mean square of the elements. */
 } ql_digest;

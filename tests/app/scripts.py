@@ -49,13 +49,13 @@ def check_run(a):
     for replaced in "r.json", "t.json":
         Path(replaced).write_text("x" * 100000)
     options = "--set scale=2 --device cpu --threads 2 --memory 2G --scratch . --scheduler rs-gs --eviction lru"
-    options += " --precision double --papi PAPI_TOT_CYC --report r.json --trace t.json"
+    options += " --precision double --papi PAPI_TOT_CYC --report r.json --trace t.json --force"
     assert not quarkloom(f"run job.yaml -o out.h5 {options}").stdout
     report = figures("r.json")
     assert report["memory_bytes"] == 2 << 30 and list(report["papi"]) == ["PAPI_TOT_CYC"]
     assert any(event["ph"] == "X" for event in json.loads(Path("t.json").read_text())["traceEvents"])
     with h5py.File("out.h5") as file:
-        assert file.attrs["format"] == 1
+        assert file.attrs["format"] == 2
         assert list(file["sources"]) == [4, 0] and list(file["separations"]) == [2, -1, 0]
         trace = file["correlators/group/trace"][()]
         assert trace.dtype == np.complex128 and file["correlators/open"].shape == (2, 3, 5, 5)

@@ -229,7 +229,7 @@ def test_changed_input_files_are_refused():
     refused("run", job, "-o", "out.h5", saying="b3.npy")
     np.save("b3.npy", np.ones((2, 2), complex))
     quarkloom("run", job, "-o", "out.h5", "--resume")
-    os.utime("a.npy", (0, 0))
+    np.save("a.npy", np.full((4, 2, 2), 2.0))
     refused("run", job, "-o", "out.h5", "--resume", saying="input files")
 
 

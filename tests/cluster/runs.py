@@ -17,6 +17,7 @@ import numpy as np
 
 QUARKLOOM = os.environ["QUARKLOOM"]
 HEADER_BYTES = 72  # Of a checkpoint.
+DIGESTS = 2**64 - 1  # In the place of a record's pair.
 
 # Its trees share intermediates, and some of those depend on the source or on the sink alone.
 JOB = """\
@@ -114,7 +115,7 @@ class Record(NamedTuple):
 
 
 def saved_records(output):
-    """Each whole record in the checkpoint, read as docs/command.md lays it out."""
+    """Each whole record of results in the checkpoint, read as docs/command.md lays it out."""
     try:
         data = Path(f"{output}.checkpoint").read_bytes()
     except FileNotFoundError:
@@ -123,7 +124,7 @@ def saved_records(output):
     while at + 32 <= len(data):
         pair, _, numbers, roots = struct.unpack_from("<4Q", data, at)
         first, at = at, at + 32 + 16 * numbers + 4 * roots + 8
-        if at <= len(data):
+        if at <= len(data) and pair != DIGESTS:
             records.append(Record(pair, roots, data[first:at]))
     return records
 

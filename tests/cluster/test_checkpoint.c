@@ -24,7 +24,7 @@ static ql_error err;
 static ql_checkpoint *opened(const ql_run_identity *whose)
 {
     ql_checkpoint *checkpoint;
-    assert_ok(ql_checkpoint_open(path, whose, 0, &checkpoint, &err), err);
+    assert_ok(ql_checkpoint_open(path, &(ql_wanted_run){*whose, 0}, 0, &checkpoint, &err), err);
     return checkpoint;
 }
 
@@ -128,8 +128,9 @@ static const struct {
     ql_run_identity identity;
     const char *words;
 } strangers[] = {
-    {{9, 2, 3, 64, 8, 2}, "another job"},     {{1, 9, 3, 64, 8, 2}, "other variables"},
-    {{1, 2, 9, 64, 8, 2}, "input files"},     {{1, 2, 3, 32, 8, 2}, "double precision"},
+    {{9, 2, 3, 64, 8, 2}, "another job"},
+    {{1, 9, 3, 64, 8, 2}, "other variables"},
+    {{1, 2, 3, 32, 8, 2}, "double precision"},
     {{1, 2, 3, 64, 8, 9}, "of other shapes"},
 };
 
@@ -159,7 +160,7 @@ END_TEST
 START_TEST(a_second_run_is_locked_out)
 {
     ql_checkpoint *first = opened(&identity), *second;
-    ck_assert_int_eq(ql_checkpoint_open(path, &identity, 0.05, &second, &err), QL_ERR_INPUT);
+    ck_assert_int_eq(ql_checkpoint_open(path, &(ql_wanted_run){identity, 0}, 0.05, &second, &err), QL_ERR_INPUT);
     assert_mentions(err.message, "another run");
     ql_checkpoint_close(first, QL_CHECKPOINT_KEEP);
     expect_file(whole, FILE_SIZE);

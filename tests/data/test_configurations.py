@@ -84,6 +84,38 @@ class Configurations(InEmptyFolder):
         self.not_merged(["same number"], self.make(cfg="10"), self.make(cfg="010"))
         self.not_merged(["`cfg`", "--vary cfg"], self.make(cfg="0.1"), self.make(cfg="0.2"))
 
+    def test_runs_that_share_data_are_no_ensemble(self):
+        first = self.make()
+        self.not_merged(["`light`", "`mass` (0.4 in run0.h5, 5 in run1.h5)"], first, self.make(mass=5))
+        self.not_merged(["read the same numbers", "`weight`"], first, self.make(weight=2), "--vary=weight")
+        np.save("strange.a.20.0.4.npy", np.load("strange.a.10.0.4.npy").astype(">c16"))
+        copied = self.make(cfg=20)
+        self.not_merged(["`strange`", "--shared strange"], first, copied)
+        self.assertEqual(self.merged(first, copied, "--shared=strange")[0], [10, 20])
+        self.not_merged(["no tensor `odd`"], first, copied, "--shared=odd")
+        np.save("light.a.10.npy", self.noise(6, 2))
+        self.not_merged(["other numbers for `light`"], first, self.make(first=1, last=1), "--vary=cfg")
+
+    def test_the_data_tell_runs_apart_where_no_variable_does(self):
+        files = []
+        for _ in range(2):
+            files += [self.make(first=n, last=n) for n in range(2)]
+            for path in Path().glob("*.a.10*"):
+                path.unlink()
+        _, values = self.merged(files[0], files[3], files[1], files[2])
+        self.assertIn("count from 0", self.said)
+        np.testing.assert_array_equal(values.reshape(4, 1, 3), [correlators(file)["c"] for file in files])
+
+    def test_a_variable_may_choose_a_source_and_its_file(self):
+        job = JOB | {"tensors": JOB["tensors"] | {"light(t)": {"file": "from.{first}.npy"}}}
+        files = []
+        for source in range(2):
+            np.save(f"from.{source}.npy", self.noise(6, 2))
+            files.append(self.make(job=job, first=source, last=source))
+        self.not_merged(["one configuration or two"], *files)
+        numbers, values = self.merged(*files, "--vary=cfg")
+        self.assertEqual((numbers, values.shape), ([10], (1, 2, 3)))
+
     def test_precisions_do_not_mix(self):
         self.not_merged(["precision"], self.make(), self.make("--precision=single", cfg=20))
 

@@ -65,6 +65,10 @@ class Format1(InEmptyFolder):
         report = json.loads(Path("report.json").read_text())
         self.assertEqual((report["pairs_resumed"], report["ranks"][0]["pairs"]), (4, 2))
         np.testing.assert_array_equal(correlators("out.h5")["c"], expected(10))
+        os.utime("x.10.npy", (11, 11))  # The new output knows all its data by their numbers.
+        self.assertIn("finished already", self.quarkloom(*RUN, "-o", "out.h5", "--resume").stderr)
+        with h5py.File("out.h5") as file:
+            self.assertEqual(len(file["run/digests"]), 4)
 
 
 if __name__ == "__main__":

@@ -252,7 +252,9 @@ class Mistakes(InEmptyFolder):
         self.assertEqual(message.count("error:"), 1)
         self.assertEqual([word for word in words if word not in message], [])
         self.assertNotIn("HDF5-DIAG", message)
-        self.assertEqual(left, set())
+        # A fault in the numbers may show only after some pairs are done, and those are kept.
+        is_in_numbers = any(fault in name for fault in ("NaN", "infinity"))
+        self.assertLessEqual(left, {Path("out.h5.checkpoint")} if is_in_numbers else set())
         self.assertLess(usage.ru_maxrss, 1 << 20)
 
     def test_the_job_is_sound(self):

@@ -130,6 +130,31 @@ class Show(WithEnsemble):
         self.assertIn(f"[{ROWS[0]},1]", [text.text for text in picture.findall(".//{*}text")])
         self.assertEqual(len(picture.findall(".//{*}circle")), 4 * (T - 2) + 4)
 
+    def test_rounding_error_gets_no_mass_and_a_small_value_does(self):
+        decay = np.exp(-0.5 * np.arange(T))[:, None]
+        formulas = {
+            "noise": "x(t)[i] y[i]",
+            "noisy_product": "x(t)[i] y[i] x(t)[j] z[j]",
+            "faint": "1e-30 x(t)[i] z[i]",
+            "nearly_cancelled": "x(t)[i] (y[i] + 1e-3 z[i])",
+            "small_element": "w(t)[0]",
+        }
+        tensors = {head: {"file": f"{head[0]}.{{cfg}}.npy"} for head in ("x(t)", "w(t)", "y", "z")}
+        job = {"variables": {"cfg": 0}, "time": {"extent": T}, "tensors": tensors, "correlators": formulas}
+        for stored, precision in ("c16", "double"), ("c8", "double"), ("c16", "single"):
+            for cfg in range(2):
+                x, y = self.noise(2, 40)
+                y -= x.conj() * (x @ y) / (x @ x.conj())
+                for name, array in ("x", decay * x), ("y", y), ("z", x.conj()), ("w", decay * [1e-15, 1 + cfg]):
+                    np.save(f"{name}.{cfg}.npy", array.astype(stored))
+                self.run_job(job, f"--precision={precision}", f"--set=cfg={cfg}", output=f"{cfg}.h5")
+            self.quarkloom("merge", "0.h5", "1.h5", "-o", "all.h5", "--force", "--only=[fns]*")
+            for name in "0.h5", "all.h5":
+                lines = self.quarkloom("show", name, "--brief", "--mass=log").stdout.splitlines()[-len(formulas) :]
+                masses = {words[0]: words[2] for words in map(str.split, lines)}
+                self.assertEqual((masses.pop("noise"), masses.pop("noisy_product")), ("-", "-"))
+                np.testing.assert_allclose(list(map(float, masses.values())), [0.5] * 3, rtol=1e-3)
+
     def test_no_control_character_reaches_the_terminal(self):
         odd = "a\x1b[2J\x07\x9b\u202e\rb"
         with h5py.File(f"{odd}.h5", "w") as file:

@@ -1,5 +1,6 @@
 /* What the store promises beyond what a job can show. test_formats.py covers the formats themselves. */
 #include "io/hdf5.h"
+#include "io/recheck.h"
 #include "io/shelf.h"
 #include "io/store.h"
 #include "io/writer.h"
@@ -104,12 +105,18 @@ START_TEST(a_file_that_changes_during_a_run_is_refused)
     enum { FILES = 100 };
     write_numbered_files(FILES);
     open_store(&numbered_files);
+    assert_ok(ql_store_keep_digests(store, QL_DOUBLE, &err), err);
     ql_complex value;
     for (int n = 0; n < FILES; n++)
         assert_ok(read_one(n, QL_DOUBLE, &value), err);
+    ck_assert(!ql_store_close_if_changed(store));
     age("{000}.bin");
-    ck_assert_int_eq(read_one(0, QL_DOUBLE, &value), QL_ERR_INPUT);
-    assert_mentions(err.message, "tensor x(0): {000}.bin changed");
+    ck_assert(ql_store_close_if_changed(store));
+    assert_ok(ql_confirm_inputs(store, 3, &err), err);
+    write_number("{007}.bin", -1, 0);
+    ck_assert_int_eq(ql_confirm_inputs(store, 3, &err), QL_ERR_INPUT);
+    assert_mentions(err.message, "tensor x(7): two readings");
+    ck_assert_int_eq(read_one(7, QL_DOUBLE, &value), QL_ERR_INPUT);
 }
 END_TEST
 

@@ -24,7 +24,7 @@ static int resume_and_append(const char *path)
     static const ql_complex VALUE = 1;
     ql_checkpoint *checkpoint;
     ql_error err;
-    REQUIRE(ql_checkpoint_open(path, &IDENTITY, 0, &checkpoint, &err) == QL_OK);
+    REQUIRE(ql_checkpoint_open(path, &(ql_wanted_run){IDENTITY, IDENTITY.variables}, 0, &checkpoint, &err) == QL_OK);
     int count = -1;
     if (accepted(ql_checkpoint_adopt(checkpoint, &err), &err)) {
         ql_journal journal = ql_checkpoint_journal(checkpoint);

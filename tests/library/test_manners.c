@@ -19,7 +19,7 @@ static void succeed_and_fail(void)
     set_option("report", "report.json");
     set_option("trace", "trace.json");
     assert_done(run());
-    set_option("force", "yes");
+    set_option("output", "other.h5");
     replace_job("tensors: {a: {file: out.h5, dataset: /no/such}}\ncorrelators: {c: 'a[i]'}");
     assert_refused(run(), "/no/such");
 }
