@@ -1,7 +1,8 @@
 /* An equal-time line is g5-Hermitian, P[a,b,i,j] = g5[a,c] conj(P[d,c,j,i]) g5[d,b], with the g5 of its own basis.
  *
  * A free quark's is so in both bases, since it lacks the g4 that tells them apart. Its forward line A + B g4 + i C p.g
- * has g4 but no g5, and each basis has the other's g5 for its g4, up to a sign. So there the forward line decides. */
+ * has g4 but no g5, and each basis has the other's g5 for its g4, up to a sign. So there the forward line decides.
+ * For the same reason a static quark's (1 + g4) / 2 is g5-Hermitian in the other basis alone, which means nothing. */
 #include "io/spin_check.h"
 
 #include "formula/spin.h"
@@ -88,6 +89,22 @@ static bool is_hermitian(sample line, const ql_complex *g5)
     return true;
 }
 
+/* Whether g4 P = P or g4 P = -P, as for a static or non-relativistic quark. */
+static bool is_projected(sample line, const ql_complex *g4)
+{
+    double allowed = TOLERANCE * largest_element(line);
+    bool upper = true, lower = true;
+    for (int64_t at = 0; at < line.vectors * line.vectors * BLOCK; at++) {
+        int64_t a = at / SPINS % SPINS;
+        ql_complex product = 0;
+        for (int64_t c = 0; c < SPINS; c++)
+            product += g4[a * SPINS + c] * line.values[at + (c - a) * SPINS];
+        upper &= cabs(product - line.values[at]) <= allowed;
+        lower &= cabs(product + line.values[at]) <= allowed;
+    }
+    return upper || lower;
+}
+
 /* |tr_spin(gamma^H P)| / (2 |P|), in the Frobenius norm: from 0 to 1. */
 static double share_of(sample line, const ql_complex *gamma)
 {
@@ -138,7 +155,7 @@ static ql_status check_line(const checker *c, const ql_quark *quark, bool is_loc
         pair.source = times->sources[i];
         QL_TRY(take_sample(c, is_local ? quark->lines.local : quark->lines.forward, pair, &line, err));
     }
-    if (largest_element(line) == 0)
+    if (largest_element(line) == 0 || (c->g4.vectors == 1 && is_projected(line, c->g4.values)))
         return QL_OK;
     bool fits_job = is_hermitian(line, c->g5.values), fits_all = fits_job;
     for (int basis = 0; basis < QL_SPIN_BASES; basis++) {

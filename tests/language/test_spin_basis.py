@@ -79,6 +79,15 @@ class SpinBasis(InEmptyFolder):
         np.save("stored.npy", stored)
         self.run_job(job("degrand-rossi"))
 
+    def test_a_static_quark_runs_in_its_own_basis(self):
+        self.write()
+        for basis in G5:
+            g4 = np.abs(G5["dirac-pauli"]) if basis == "degrand-rossi" else G5["degrand-rossi"]
+            for sign in 1, -1:
+                line = np.einsum("ab,ij->abij", (np.eye(4) + sign * g4) / 2, np.eye(3))
+                np.save("stored.npy", np.broadcast_to(line, (4, 4, *line.shape)))
+                self.run_job(job(basis))
+
     def test_free_quarks_are_told_apart_by_their_forward_line(self):
         self.quarkloom("sample", "free", "--time", 4, "--minimal")
         with h5py.File(Path("free/perambulators.h5")) as file:
