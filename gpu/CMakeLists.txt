@@ -31,8 +31,17 @@ target_link_libraries(ql_gpu_kernels PRIVATE CUDA::cudart_static stdc++)
 set_target_properties(ql_gpu_kernels PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY None)
 target_compile_options(ql_gpu_kernels PRIVATE -lineinfo $<$<BOOL:${QUARKLOOM_WERROR}>:--Werror=all-warnings>)
 
-target_sources(ql_gpu PRIVATE bind.c blas.c device.c flow.c hazards.c lanes.c levels.c memo.c open.c staging.c status.c
-                              stopwatch.c tables.c task.c)
-target_link_libraries(ql_gpu PRIVATE ql_cuda_headers ql_gpu_kernels ql_task ${CMAKE_DL_LIBS})
+set(flow_sources flow.c lanes.c levels.c status.c)
+target_sources(ql_gpu PRIVATE ${flow_sources} bind.c blas.c device.c hazards.c lanes_blas.c memo.c open.c staging.c
+                              stopwatch.c tables.c)
+target_link_libraries(ql_gpu PRIVATE ql_cuda_headers ql_gpu_kernels ${CMAKE_DL_LIBS})
 target_compile_definitions(ql_gpu PRIVATE QL_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}"
                            QL_TOOLKIT_VERSION="${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
+
+# Flows for other programs. A kernel is known only to the copy of the runtime that its own program was linked with, so
+# this library is static and names no runtime.
+add_library(ql_public_task_cuda STATIC task_cuda.c ${flow_sources} ../lib/base/arena.c ../lib/base/error.c)
+target_include_directories(ql_public_task_cuda PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/task>)
+target_link_libraries(ql_public_task_cuda PRIVATE "$<BUILD_INTERFACE:ql_options;ql_cuda_headers;ql_task>"
+                                          INTERFACE $<INSTALL_INTERFACE:quarkloom::task> pthread)
+set_target_properties(ql_public_task_cuda PROPERTIES OUTPUT_NAME quarkloom-task-cuda EXPORT_NAME task_cuda)

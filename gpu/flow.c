@@ -67,8 +67,9 @@ static ql_status build(const ql_gpu_flow *flow, cudaGraph_t *graph, ql_error *er
     return status;
 }
 
-static ql_status instantiate(ql_gpu_flow *flow, const ql_gpu_lanes *lanes, ql_error *err)
+ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_lanes *lanes, ql_error *err)
 {
+    QL_TRY(ql_gpu_lanes_reserve_events(lanes, flow->event_count, err));
     bool has_calls = false;
     QL_EACH (const ql_gpu_node, node, &flow->nodes)
         has_calls |= node->kind == QL_GPU_CALL;
@@ -80,15 +81,16 @@ static ql_status instantiate(ql_gpu_flow *flow, const ql_gpu_lanes *lanes, ql_er
     if (status == QL_OK)
         flow->graph = instance;
     cudaError_t destroyed = graph ? cudaGraphDestroy(graph) : cudaSuccess;
-    if (status == QL_OK)
-        status = ql_gpu_status(destroyed, "cudaGraphDestroy", err);
-    return status == QL_OK ? QL_OK : ql_wrap(err, "cannot make a CUDA graph (--gpu-launch streams does without)");
+    return status != QL_OK ? status : ql_gpu_status(destroyed, "cudaGraphDestroy", err);
 }
 
 ql_status ql_gpu_flow_prepare(ql_gpu_flow *flow, ql_gpu_lanes *lanes, bool plain_streams, ql_error *err)
 {
-    QL_TRY(ql_gpu_lanes_reserve_events(lanes, flow->event_count, err));
-    return flow->has_run && !flow->graph && !plain_streams ? instantiate(flow, lanes, err) : QL_OK;
+    if (!flow->has_run || flow->graph || plain_streams)
+        return ql_gpu_lanes_reserve_events(lanes, flow->event_count, err);
+    if (ql_gpu_flow_instantiate(flow, lanes, err) != QL_OK)
+        return ql_wrap(err, "cannot make a CUDA graph (--gpu-launch streams does without)");
+    return QL_OK;
 }
 
 ql_status ql_gpu_flow_launch(ql_gpu_flow *flow, const ql_gpu_lanes *lanes, ql_error *err)

@@ -48,7 +48,10 @@ typedef struct ql_gpu_flow {
 /* Building, under ql_arena_run. Nodes are numbered from 0, and an edge leads to a later node. */
 uint32_t ql_gpu_flow_add(ql_arena *arena, ql_gpu_flow *flow, ql_gpu_node node);
 void ql_gpu_flow_precede(ql_arena *arena, ql_gpu_flow *flow, uint32_t before, uint32_t after);
-void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow); /* Lays it out on the lanes. */
+void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow); /* Lays it out on the lanes, afresh. */
+
+/* Makes the CUDA graph of a finished flow that has none. The graph may be launched on any stream of the card. */
+ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_lanes *lanes, ql_error *err);
 
 /* Comes before each launch of a finished flow. A graph pays only if it is replayed, so it is made for the second
  * launch. The first goes through the streams, as all do with `plain_streams`. */

@@ -1,23 +1,9 @@
 #include "gpu/lanes.h"
 
-static ql_status open_lane(const ql_gpu_blas *blas, ql_gpu_lane *lane, size_t workspace_bytes, ql_error *err)
+ql_status ql_gpu_lanes_open(ql_gpu_lanes *lanes, ql_error *err)
 {
-    QL_TRY_CUDA(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking), err);
-    QL_TRY_CUDA(cudaMalloc(&lane->workspace, workspace_bytes), err);
-    cublasHandle_t handle;
-    QL_TRY(ql_gpu_blas_status(blas, blas->create(&handle), "cublasCreate", err));
-    lane->handle = handle;
-    QL_TRY(ql_gpu_blas_status(blas, blas->set_stream(handle, lane->stream), "cublasSetStream", err));
-    /* Last, because setting the stream drops it. Without one, cuBLAS would allocate inside our graphs. */
-    return ql_gpu_blas_status(blas, blas->set_workspace(handle, lane->workspace, workspace_bytes), "cublasSetWorkspace",
-                              err);
-}
-
-ql_status ql_gpu_lanes_open(ql_gpu_lanes *lanes, size_t workspace_bytes, ql_error *err)
-{
-    QL_TRY(ql_gpu_blas_load(&lanes->blas, err));
     for (int i = 0; i < QL_GPU_LANES; i++)
-        QL_TRY(open_lane(&lanes->blas, &lanes->lane[i], workspace_bytes, err));
+        QL_TRY_CUDA(cudaStreamCreateWithFlags(&lanes->lane[i].stream, cudaStreamNonBlocking), err);
     return QL_OK;
 }
 

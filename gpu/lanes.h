@@ -22,7 +22,8 @@ typedef struct ql_gpu_lanes {
 } ql_gpu_lanes;
 
 /* For zeroed lanes. Close them after a failure too. */
-ql_status ql_gpu_lanes_open(ql_gpu_lanes *lanes, size_t workspace_bytes, ql_error *err);
+ql_status ql_gpu_lanes_open(ql_gpu_lanes *lanes, ql_error *err); /* The streams alone. */
+ql_status ql_gpu_lanes_open_with_blas(ql_gpu_lanes *lanes, size_t workspace_bytes, ql_error *err);
 void ql_gpu_lanes_close(ql_gpu_lanes *lanes);
 
 ql_status ql_gpu_lanes_reserve_events(ql_gpu_lanes *lanes, size_t count, ql_error *err);

@@ -89,6 +89,7 @@ void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow)
     layout l = {.arena = arena, .flow = flow, .seats = QL_NEW(scratch, seat, count)};
     const seat *sorted = levelise(&l, scratch);
     seat **waits = QL_NEW(scratch, seat *, count * QL_GPU_LANES);
+    flow->orders.count = 0;
     flow->event_count = 1; /* Event 0 forks and joins. */
     for (size_t i = 0; i < count; i++) {
         find_waits(&l, sorted[i].node, waits + i * QL_GPU_LANES);

@@ -126,8 +126,8 @@ static ql_status fill(ql_gpu *gpu, int queue_count, ql_error *err)
     gpu->device.queue_count = queue_count;
     QL_TRY(ql_gpu_enter(gpu, err));
     QL_TRY(check_kernels(gpu, err));
-    QL_TRY(
-        ql_gpu_lanes_open(&gpu->lanes, gpu->card.generation >= HOPPER ? HOPPER_WORKSPACE_BYTES : WORKSPACE_BYTES, err));
+    QL_TRY(ql_gpu_lanes_open_with_blas(&gpu->lanes,
+                                       gpu->card.generation >= HOPPER ? HOPPER_WORKSPACE_BYTES : WORKSPACE_BYTES, err));
     QL_TRY(ql_gpu_event_create(&gpu->handover, err));
     QL_TRY(ql_gpu_staging_open(&gpu->staging, err));
     QL_TRY(ql_gpu_stopwatch_open(&gpu->watch, gpu->lanes.lane[0].stream, &gpu->device.spans, err));

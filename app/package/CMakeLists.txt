@@ -5,19 +5,31 @@ set_target_properties(quarkloom PROPERTIES EXPORT_NAME command)
 install(TARGETS quarkloom EXPORT quarkloom COMPONENT command)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/quarkloom.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
 
-function(install_library name header header_folder description)
+# Further arguments are what a program must link behind the library.
+function(install_library name component header header_folder description)
+  list(JOIN ARGN " " more_libraries)
   get_target_property(file ql_public_${name} OUTPUT_NAME)
   file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
   file(RELATIVE_PATH include_from_prefix ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  set(rpath "-Wl,-rpath,\${libdir}")
+  if(name MATCHES cuda)
+    set(rpath "-Xlinker -rpath=\${libdir}") # nvcc knows no -Wl.
+  endif()
   configure_file(library.pc.in ${file}.pc @ONLY)
-  install(TARGETS ql_public_${name} EXPORT quarkloom COMPONENT ${name} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(FILES ${PROJECT_SOURCE_DIR}/${header} DESTINATION ${header_folder} COMPONENT ${name})
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT ${name})
+  install(TARGETS ql_public_${name} EXPORT quarkloom COMPONENT ${component}
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(FILES ${PROJECT_SOURCE_DIR}/${header} DESTINATION ${header_folder} COMPONENT ${component})
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+          COMPONENT ${component})
 endfunction()
 
-install_library(quarkloom app/library/quarkloom.h ${CMAKE_INSTALL_INCLUDEDIR} "${PROJECT_DESCRIPTION}")
-install_library(task lib/task/task.h ${CMAKE_INSTALL_INCLUDEDIR}/quarkloom
+install_library(quarkloom quarkloom app/library/quarkloom.h ${CMAKE_INSTALL_INCLUDEDIR} "${PROJECT_DESCRIPTION}")
+install_library(task task lib/task/task.h ${CMAKE_INSTALL_INCLUDEDIR}/quarkloom
                 "Task graphs with control flow, run by work stealing")
+if(TARGET ql_public_task_cuda)
+  install_library(task_cuda task gpu/task_cuda.h ${CMAKE_INSTALL_INCLUDEDIR}/quarkloom "Graphs of CUDA work as tasks"
+                  -lquarkloom-task -lpthread)
+endif()
 
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/quarkloom)
 configure_file(quarkloom-config.cmake.in quarkloom-config.cmake @ONLY)

@@ -1,6 +1,16 @@
 cmake_minimum_required(VERSION 3.18)
-project(pion LANGUAGES C)
+project(examples LANGUAGES C)
 
 find_package(quarkloom 0.1 REQUIRED)
 add_executable(pion pion.c)
 target_link_libraries(pion PRIVATE quarkloom::quarkloom m)
+
+if(TARGET quarkloom::task_cuda)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(TARGET quarkloom::task_cuda AND CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(saxpy saxpy.cu)
+  target_link_libraries(saxpy PRIVATE quarkloom::task_cuda)
+endif()

@@ -21,7 +21,7 @@ target_compile_options(stand_in PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options
 # The tests of what holds on any GPU run twice: on the stand-in, and on a card if there is one.
 add_library(gpu_tests STATIC fixture.c test_engine.c test_flows.c test_steps.c ../cpu/random_plan.c ../engine/poison.c
                              ../engine/rig.c ../engine/timed_plan.c)
-target_link_libraries(gpu_tests PUBLIC ql_gpu ql_cuda_headers ql_engine PkgConfig::CHECK)
+target_link_libraries(gpu_tests PUBLIC ql_gpu ql_public_task_cuda ql_cuda_headers ql_engine PkgConfig::CHECK)
 ql_add_suite(gpu SOURCES on_stand_in.c test_rules.c USES stand_in gpu_tests LABELS gpu)
 ql_add_suite(gpu_card SOURCES on_card.c USES gpu_tests LABELS gpu)
 set_tests_properties(gpu_card PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,5 +1,5 @@
 /* Flows as tasks, on the figures of the Taskflow paper. */
-#include "gpu/task.h"
+#include "gpu/task_cuda.h"
 #include "tests/gpu/fixture.h"
 #include "tests/memory/arena_test.h"
 
@@ -18,57 +18,77 @@ typedef struct axpy {
     } table;
 } axpy;
 
-static ql_gpu_node copy_node(void *to, const void *from, size_t bytes, enum cudaMemcpyKind direction)
+/* The memory of a test, and the kernel's launch. */
+typedef struct rig {
+    int card;
+    axpy *host, *device;
+    ql_gpu_arguments arguments;
+    int calls;
+} rig;
+
+static const dim3 GRID = {1, 1, 1}, BLOCK = {QL_GPU_THREADS, 1, 1};
+
+static const void *add_kernel(void)
 {
-    return (ql_gpu_node){.kind = QL_GPU_COPY, .copy = {to, from, bytes, direction}};
+    return ql_gpu_kernel_function(QL_GPU_ADD, false);
 }
 
-static ql_gpu_node axpy_node(ql_arena *arena, axpy *host, axpy *device)
+/* On the last card, so that a worker which has not chosen its device is caught. */
+static rig open_rig(void)
 {
-    host->table = (struct axpy_table){
+    rig r = {0};
+    ck_assert(!cudaGetDeviceCount(&r.card) && !cudaSetDevice(--r.card));
+    ck_assert(!cudaHostAlloc((void **)&r.host, sizeof(axpy), cudaHostAllocDefault));
+    ck_assert(!cudaMalloc((void **)&r.device, sizeof(axpy)));
+    r.host->table = (struct axpy_table){
         {offsetof(axpy, x), offsetof(axpy, y)}, {LENGTH, {1, 1}}, {.out.tensor = 1, .term_count = 1}, {.real = 2}};
-    ql_gpu_arguments arguments = {(char *)device,
-                                  device->table.addresses,
-                                  (const char *)&device->table,
-                                  {.index = {{LENGTH, offsetof(struct axpy_table, axis), 1}},
-                                   .targets = offsetof(struct axpy_table, target),
-                                   .terms = offsetof(struct axpy_table, term),
-                                   .target_count = 1,
-                                   .parts = 1,
-                                   .team = QL_GPU_THREADS,
-                                   .blocks = 2}};
-    void *parameter = QL_COPY(arena, &arguments, 1);
-    return (ql_gpu_node){.kind = QL_GPU_KERNEL,
-                         .kernel = {.func = (void *)ql_gpu_kernel_function(QL_GPU_ADD, false),
-                                    .gridDim = {1, 1, 1},
-                                    .blockDim = {QL_GPU_THREADS, 1, 1},
-                                    .kernelParams = QL_COPY(arena, &parameter, 1)}};
+    r.arguments = (ql_gpu_arguments){(char *)r.device,
+                                     r.device->table.addresses,
+                                     (const char *)&r.device->table,
+                                     {.index = {{LENGTH, offsetof(struct axpy_table, axis), 1}},
+                                      .targets = offsetof(struct axpy_table, target),
+                                      .terms = offsetof(struct axpy_table, term),
+                                      .target_count = 1,
+                                      .parts = 1,
+                                      .team = QL_GPU_THREADS,
+                                      .blocks = 2}};
+    return r;
 }
 
-static ql_status launch_unseen(const ql_gpu_blas *blas, const ql_gpu_lane *lane, const void *node, ql_error *err)
+static void close_rig(const rig *r)
 {
-    (void)blas;
-    const struct cudaKernelNodeParams *k = &((const ql_gpu_node *)node)->kernel;
-    return QL_CUDA(cudaLaunchKernel(k->func, k->gridDim, k->blockDim, k->kernelParams, 0, lane->stream), err);
+    ck_assert(!cudaFreeHost(r->host) && !cudaFree(r->device));
 }
 
-static ql_gpu_flow axpy_flow(ql_arena *arena, axpy *host, axpy *device, bool as_library_call)
+static int launch_unseen(cudaStream_t stream, void *data)
 {
-    ql_gpu_flow flow = {0};
-    ql_gpu_node kernel = axpy_node(arena, host, device);
-    if (as_library_call)
-        kernel = (ql_gpu_node){.kind = QL_GPU_CALL, .call = {launch_unseen, QL_COPY(arena, &kernel, 1)}};
-    ql_gpu_flow_add(arena, &flow, copy_node(device->x, host->x, sizeof host->x, cudaMemcpyHostToDevice));
-    ql_gpu_flow_add(arena, &flow, copy_node(device->y, host->y, sizeof host->y, cudaMemcpyHostToDevice));
-    ql_gpu_flow_add(arena, &flow, copy_node(&device->table, &host->table, sizeof host->table, cudaMemcpyHostToDevice));
-    uint32_t middle = ql_gpu_flow_add(arena, &flow, kernel);
-    ql_gpu_flow_add(arena, &flow, copy_node(host->x, device->x, sizeof host->x, cudaMemcpyDeviceToHost));
-    ql_gpu_flow_add(arena, &flow, copy_node(host->y, device->y, sizeof host->y, cudaMemcpyDeviceToHost));
-    for (uint32_t node = 0; node < flow.nodes.count; node++)
-        if (node != middle)
-            ql_gpu_flow_precede(arena, &flow, QL_MIN(node, middle), QL_MAX(node, middle));
-    ql_gpu_flow_finish(arena, &flow);
-    return flow;
+    rig *r = data;
+    r->calls++;
+    return (int)cudaLaunchKernel(add_kernel(), GRID, BLOCK, (void *[]){&r->arguments}, 0, stream);
+}
+
+/* Appends uploads, the kernel and downloads, and returns the last node. `after` is an earlier node, or QL_NONE. */
+static ql_task_flow_node append_axpy(ql_task_flow *flow, rig *r, bool as_library_call, ql_task_flow_node after)
+{
+    axpy *host = r->host, *device = r->device;
+    ql_gpu_arguments copied = r->arguments;
+    ql_task_flow_node uploads[] = {
+        ql_task_flow_copy(flow, device->x, host->x, sizeof host->x, cudaMemcpyHostToDevice),
+        ql_task_flow_copy(flow, device->y, host->y, sizeof host->y, cudaMemcpyHostToDevice),
+        ql_task_flow_copy(flow, &device->table, &host->table, sizeof host->table, cudaMemcpyHostToDevice)};
+    ql_task_flow_node kernel = as_library_call ? ql_task_flow_call(flow, launch_unseen, r)
+                                               : ql_task_flow_kernel(flow, add_kernel(), GRID, BLOCK, 0,
+                                                                     &(ql_task_argument)QL_TASK_ARGUMENT(copied), 1);
+    explicit_bzero(&copied, sizeof copied);
+    for (size_t i = 0; i < QL_COUNT(uploads); i++) {
+        if (after != QL_NONE)
+            ql_task_flow_precede(flow, after, uploads[i]);
+        ql_task_flow_precede(flow, uploads[i], kernel);
+    }
+    ql_task_flow_node download = ql_task_flow_copy(flow, host->y, device->y, sizeof host->y, cudaMemcpyDeviceToHost);
+    ql_task_flow_precede(flow, kernel, download);
+    ql_task_flow_precede(flow, kernel, download); /* CUDA would refuse it twice. */
+    return download;
 }
 
 static void fill(ql_task_context *context, void *data)
@@ -87,41 +107,112 @@ static int repeat_until_converged(ql_task_context *context, void *host)
     return creal(((axpy *)host)->y[0]) < 2 * ROUNDS ? 0 : -1;
 }
 
-/* As a cudaFlow and as a capturer, each with graphs and with plain streams. */
-ARENA_TEST(figures_7_and_8_a_flow_is_a_gpu_task_in_a_loop)
+/* Destroys the graph. */
+static ql_task_status execute(ql_task_graph *graph, ql_task_error *error)
 {
-    bool plain_streams = round / 2;
-    ql_device *device = open_gpu(QL_DOUBLE, plain_streams);
-    ql_error err;
-    assert_ok(device->ops->reserve(device, sizeof(axpy), &err), err);
-    void *pinned;
-    ck_assert_int_eq(cudaHostAlloc(&pinned, sizeof(axpy), cudaHostAllocDefault), cudaSuccess);
-    axpy *host = pinned;
-    ql_gpu_flow flow = axpy_flow(arena, host, ((ql_gpu *)device)->pool, round % 2);
+    ql_task_executor *executor;
+    ck_assert_int_eq(ql_task_executor_create(&(ql_task_options){.workers = {1, 2}}, &executor, NULL), QL_TASK_OK);
+    ql_task_status status = ql_task_execute(executor, graph, error);
+    ql_task_executor_destroy(executor);
+    ql_task_graph_destroy(graph);
+    return status;
+}
 
+/* As `count` tasks with no edges. */
+static ql_task_status run_flow(ql_task_flow *flow, int count, ql_task_error *error)
+{
     ql_task_graph *graph = ql_task_graph_create();
-    ql_gpu_task task = {device, &flow};
-    ql_task start = ql_task_add(graph, fill, host), update = ql_gpu_add_task(graph, &task);
-    ql_task condition = ql_task_add_condition(graph, repeat_until_converged, host);
+    for (int i = 0; i < count; i++)
+        ql_task_add_flow(graph, flow);
+    return execute(graph, error);
+}
+
+static void assert_rounds(const axpy *host, int rounds)
+{
+    int wrong = 0;
+    for (int i = 0; i < LENGTH; i++)
+        wrong += host->y[i] != 2 * rounds * ql_complex_of(1, i);
+    ck_assert_int_eq(wrong, 0);
+}
+
+/* As a cudaFlow and as a capturer. */
+START_TEST(figures_7_and_8_a_flow_is_a_gpu_task_in_a_loop)
+{
+    rig r = open_rig();
+    ql_task_flow *flow = ql_task_flow_create(r.card);
+    append_axpy(flow, &r, _i, QL_NONE);
+    ql_task_graph *graph = ql_task_graph_create();
+    ql_task start = ql_task_add(graph, fill, r.host), update = ql_task_add_flow(graph, flow);
+    ql_task condition = ql_task_add_condition(graph, repeat_until_converged, r.host);
     ql_task_precede(graph, start, update);
     ql_task_precede(graph, update, condition);
     ql_task_precede(graph, condition, update);
-    ql_task_executor *executor;
     ql_task_error error;
-    ck_assert_int_eq(ql_task_executor_create(&(ql_task_options){.workers = {1, 2}}, &executor, NULL), QL_TASK_OK);
-    ck_assert_msg(ql_task_execute(executor, graph, &error) == QL_TASK_OK, "%s", error.message);
-
-    int wrong = 0;
-    for (int i = 0; i < LENGTH; i++)
-        wrong += host->x[i] != ql_complex_of(1, i) || host->y[i] != 2 * ROUNDS * host->x[i];
-    ck_assert_int_eq(wrong, 0);
-    ck_assert((flow.graph == NULL) == plain_streams);
-    ql_task_executor_destroy(executor);
-    ql_task_graph_destroy(graph);
-    ql_gpu_flow_release(&flow);
-    ck_assert_int_eq(cudaFreeHost(pinned), cudaSuccess);
-    ql_device_destroy(device);
+    ck_assert_msg(execute(graph, &error) == QL_TASK_OK, "%s", error.message);
+    assert_rounds(r.host, ROUNDS);
+    ck_assert_int_eq(r.calls, _i);
+    ql_task_flow_destroy(flow);
+    close_rig(&r);
 }
+END_TEST
+
+START_TEST(a_flow_grows_between_runs_and_its_tasks_take_turns)
+{
+    rig r = open_rig();
+    fill(NULL, r.host);
+    ql_task_flow *flow = ql_task_flow_create(r.card);
+    ql_task_flow_node last = QL_NONE;
+    ql_task_error error;
+    for (int parts = 0, rounds = 0; parts <= 2; rounds += 3 * ++parts) {
+        ck_assert_msg(run_flow(flow, 3, &error) == QL_TASK_OK, "%s", error.message);
+        assert_rounds(r.host, rounds);
+        last = append_axpy(flow, &r, _i, last);
+    }
+    ql_task_flow_destroy(flow);
+    close_rig(&r);
+}
+END_TEST
+
+static int fail_with_7(cudaStream_t stream, void *data)
+{
+    (void)stream, (void)data;
+    return 7;
+}
+
+static void assert_fails(ql_task_flow *flow, const char *cause)
+{
+    ql_task_error error;
+    ck_assert_int_eq(run_flow(flow, 1, &error), QL_TASK_FAILED);
+    assert_mentions(error.message, cause);
+    ql_task_flow_destroy(flow);
+}
+
+START_TEST(a_faulty_flow_fails_the_run_with_the_cause)
+{
+    rig r = open_rig();
+    ql_task_flow *flows[5];
+    for (size_t i = 0; i < QL_COUNT(flows); i++) {
+        flows[i] = ql_task_flow_create(r.card);
+        append_axpy(flows[i], &r, false, QL_NONE);
+    }
+    ql_task_flow_precede(flows[0], 2, 1);
+    ql_task_flow_precede(flows[0], 1, 2);
+    assert_fails(flows[0], "from node 2 to 1");
+    ql_task_flow_precede(flows[1], 0, 5);
+    assert_fails(flows[1], "from node 0 to 5");
+    ql_task_flow_call(flows[2], NULL, NULL);
+    assert_fails(flows[2], "without a function");
+    ql_task_flow_call(flows[3], fail_with_7, NULL);
+    assert_fails(flows[3], "node 5 of a flow returned 7");
+    ql_task_flow_kernel(flows[4], add_kernel(), (dim3){0}, BLOCK, 0, &(ql_task_argument)QL_TASK_ARGUMENT(r.arguments),
+                        1);
+    assert_fails(flows[4], "cudaGraphAddKernelNode");
+    assert_fails(ql_task_flow_create(r.card + 1), "cudaSetDevice");
+    append_axpy(NULL, &r, false, QL_NONE);
+    assert_fails(NULL, "no memory");
+    close_rig(&r);
+}
+END_TEST
 
 ARENA_TEST(algorithm_1_deals_each_level_round_the_lanes)
 {
@@ -149,7 +240,9 @@ ARENA_TEST(algorithm_1_deals_each_level_round_the_lanes)
 void add_flow_tests(Suite *suite)
 {
     TCase *tests = tcase_create("flows");
-    tcase_add_loop_test(tests, figures_7_and_8_a_flow_is_a_gpu_task_in_a_loop, 0, 4);
+    tcase_add_loop_test(tests, figures_7_and_8_a_flow_is_a_gpu_task_in_a_loop, 0, 2);
+    tcase_add_loop_test(tests, a_flow_grows_between_runs_and_its_tasks_take_turns, 0, 2);
+    tcase_add_test(tests, a_faulty_flow_fails_the_run_with_the_cause);
     tcase_add_test(tests, algorithm_1_deals_each_level_round_the_lanes);
     suite_add_tcase(suite, tests);
 }

@@ -80,6 +80,12 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
     CALL(flags == cudaStreamNonBlocking ? create_stream(pStream) : cudaErrorInvalidValue);
 }
 
+/* There is no default stream here for it to wait for. */
+cudaError_t cudaStreamCreate(cudaStream_t *pStream)
+{
+    CALL(create_stream(pStream));
+}
+
 static cudaError_t destroy(void *object)
 {
     free(object);
