@@ -1,5 +1,6 @@
 """A damaged output is refused at once, and never read as other numbers."""
 
+import os
 import unittest
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import h5py
 import numpy as np
 from support import ROOT, InEmptyFolder, correlators
 
+os.environ["LSAN_OPTIONS"] = "detect_leaks=0"  # HDF5 itself leaks a header whose checksum is wrong.
 JOB = {
     "variables": {"cfg": "20"},
     "time": {"extent": 4, "sources": "0, 1"},

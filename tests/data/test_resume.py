@@ -104,7 +104,8 @@ class Resume(InEmptyFolder):
 
     def change_during_run(self, change, launcher=()):
         """Calls `change` while a run waits, some way in. Gives its status and its messages."""
-        slow = {"x(t, n)": {"random": 1, "shape": [320, 320]}}
+        length = 64 if os.environ.get("QUARKLOOM_SANITIZE") else 320  # Either takes some tenths of a second.
+        slow = {"x(t, n)": {"random": 1, "shape": [length, length]}}
         busy = {"busy": "x(t,0)[i,j] x(t0,1)[j,k] x(t,2)[k,l] x(t0,3)[l,i]"}
         times = {"extent": T, "sources": f"0..{T - 1}"}
         write_job(JOB | {"time": times, "tensors": JOB["tensors"] | slow, "correlators": JOB["correlators"] | busy})
