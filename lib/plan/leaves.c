@@ -19,7 +19,7 @@ static ql_status read_stored(const ql_plan *plan, uint32_t leaf, size_t pair, co
     ql_plan_leaf_keys(plan, leaf, pair, keys);
     QL_TRY(source->read(source->context, node->entry, keys, precision, ql_plan_exponent(plan, node, pair), out, err));
     if (source->check_zero && ql_tensor_is_zero(out, precision, (size_t)node->elements))
-        return ql_check_zero_leaf(plan, leaf, keys, source, err);
+        return ql_check_zero_leaf(plan, leaf, pair, source, err);
     return QL_OK;
 }
 

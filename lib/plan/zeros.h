@@ -5,8 +5,7 @@
 
 #include "plan/leaves.h"
 
-/* For a stored leaf that has been read as zeros at these keys. */
-ql_status ql_check_zero_leaf(const ql_plan *plan, uint32_t leaf, const ql_key_value *keys, const ql_source *source,
-                             ql_error *err);
+/* For a stored leaf that has been read as zeros at this pair. */
+ql_status ql_check_zero_leaf(const ql_plan *plan, uint32_t leaf, size_t pair, const ql_source *source, ql_error *err);
 
 #endif

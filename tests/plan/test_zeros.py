@@ -61,6 +61,31 @@ class Zeros(InEmptyFolder):
         self.write("rolled", 3, np.int32)
         self.run_job(job())
 
+    def test_one_odd_tensor_is_found_however_the_times_overlap(self):
+        times = {"extent": T, "sources": [3, 0, 4], "separations": [1, -2, 0]}
+        pairs = [(t0, dt) for t0 in times["sources"] for dt in times["separations"]]
+        for keys in ["t"], ["t0"], ["dt"], ["t0", "t0+2", "1"], [f"t%{T}//2", "t0"]:
+            text = " + ".join(f"a({key})" for key in keys)
+            small = {"time": times, "tensors": {"a(t)": {"file": "a.npy"}}, "correlators": {"c": text}}
+            read = {eval(key, {"t": t0 + dt, "t0": t0, "dt": dt}) % T for key in keys for t0, dt in pairs}
+            for odd in range(T):
+                for array in np.eye(T)[odd], 1 - np.eye(T)[odd]:
+                    np.save("a.npy", array)
+                    if odd in read:
+                        self.refused_job(["`zeros: allowed`"], small)
+                    else:
+                        self.run_job(small)
+
+    def test_accepted_zeros_take_no_time_for_each_two_pairs(self):
+        extent, seconds = 128, []
+        times = {"extent": extent, "sources": f"0..{extent - 1}"}
+        for value in 1.0, 0.0:
+            np.save("G.npy", np.full((extent, extent), value))
+            before = os.times().children_user
+            self.run_job({"time": times, "tensors": {"G(t, from)": {"file": "G.npy"}}, "correlators": {"c": "G(t,t0)"}})
+            seconds.append(os.times().children_user - before)
+        self.assertLess(seconds[1], 3 * seconds[0] + 1)
+
     def test_a_tiny_tensor_is_not_zero(self):
         self.write()
         np.save("local.npy", self.noise(*SHAPES["local"]) * 1e-60 ** np.arange(T).reshape(T, 1, 1, 1, 1))
