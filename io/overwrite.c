@@ -44,12 +44,13 @@ static bool is_standard_stream(const char *path)
     return false;
 }
 
-/* A node's name in each line, and with two words its rank. The last line may be cut short. */
+/* A node's name in each line, and with two words its rank. The last line may be cut short. A comment or a comma
+ * shows a script or a table. */
 static bool lists_nodes(const char *text, int words)
 {
     size_t lines = 0;
     for (const char *end; (end = strchr(text, '\n')); text = end + 1, lines++) {
-        size_t name = strcspn(text, " \t\n"), digits = text[name] == ' ' ? strspn(text + name + 1, "0123456789") : 0;
+        size_t name = strcspn(text, " \t\n#,"), digits = text[name] == ' ' ? strspn(text + name + 1, "0123456789") : 0;
         if (!name || *text == '{' || text[name - 1] == ':' || text + name + (words == 2 ? 1 + digits : 0) != end)
             return false;
     }

@@ -90,6 +90,11 @@ class Overwriting(InEmptyFolder):
         self.quarkloom("plan", "job.yaml", "--dag", "notes.json", "--force")
         self.assertIn("# ID SIZE", Path("notes.json").read_text())
 
+    def test_a_script_or_a_table_is_no_older_order(self):
+        for text in "#!/bin/sh\n./go\n", "t,mass\n1,0.5\n":
+            Path("kept").write_text(text)
+            self.refused(["--force"], "schedule", "x.dag", "--order", "kept")
+
     def test_one_file_does_not_serve_twice(self):
         Path("dangling").symlink_to("new.h5")
         self.refused(["is the output"], *RUN, "-o", "new.h5", "--report", "dangling")
