@@ -4,7 +4,7 @@
 
 typedef struct request {
     ql_merge_options merge;
-    ql_words varying, only, shared;
+    ql_words varying, staging, only, shared;
 } request;
 
 static ql_status perform(ql_command_line *line, request *r, ql_error *err)
@@ -23,6 +23,8 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
         {"only", 0, "NAME", ql_option_list, &r->only, "keep this correlator, group or shell pattern; repeatable"},
         {"vary", 0, "VARIABLE", ql_option_list, &r->varying,
          "a variable that may differ between the runs; repeatable, and the first numbers the configurations (any one)"},
+        {"staging", 0, "VARIABLE", ql_option_list, &r->staging,
+         "a variable that only says where the data were copied to; repeatable"},
         {"shared", 0, "TENSOR", ql_option_list, &r->shared,
          "a tensor that changes with time, but not with the configuration; repeatable"},
         {"memory", 0, "SIZE", ql_option_size, &memory, "for the values that are held at once (1GiB)"},
@@ -44,6 +46,8 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
                                     .count = line->count,
                                     .varying = r->varying.items,
                                     .varying_count = r->varying.count,
+                                    .staging = r->staging.items,
+                                    .staging_count = r->staging.count,
                                     .patterns = r->only.items,
                                     .pattern_count = r->only.count,
                                     .shared = r->shared.items,
@@ -62,6 +66,7 @@ ql_status ql_command_merge(ql_command_line *line, ql_error *err)
     ql_status status = perform(line, &r, err);
     free((void *)r.varying.items);
     free((void *)r.only.items);
+    free((void *)r.staging.items);
     free((void *)r.shared.items);
     return status;
 }

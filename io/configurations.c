@@ -13,7 +13,7 @@ typedef struct sorting {
     const ql_runs_to_merge *in;
     ql_settings variables;
     const unsigned *uses;
-    bool *named, *varies;
+    bool *named, *varies, *is_staging;
     ql_ids labels;              /* The variables that tell configurations apart, the named ones first. */
     uint32_t *configuration_of; /* By run. */
     ql_configurations *out;
@@ -56,15 +56,28 @@ static ql_phrase differences(const sorting *s, size_t a, size_t b)
     return phrase;
 }
 
+static ql_status find_variable(const sorting *s, const char *name, uint32_t *v, ql_error *err)
+{
+    for (*v = 0; *v < s->variables.count; ++*v)
+        if (strcmp(s->variables.items[*v].name, name) == 0)
+            return QL_OK;
+    return ql_fail(err, QL_ERR_INPUT, "the job of %s has no variable `%s`", s->in->runs->path, name);
+}
+
+/* Staging folders count as named, and are no labels. */
 static ql_status find_named(sorting *s, ql_error *err)
 {
+    uint32_t v;
+    for (size_t i = 0; i < s->in->staging_count; i++) {
+        QL_TRY(find_variable(s, s->in->staging[i], &v, err));
+        if (s->uses[v] != QL_USED_IN_PATHS)
+            return ql_fail(err, QL_ERR_INPUT,
+                           "--staging takes a variable that is used only in `file` or `dataset`, which `%s` is not",
+                           s->in->staging[i]);
+        s->is_staging[v] = s->named[v] = s->varies[v] = true;
+    }
     for (size_t i = 0; i < s->in->varying_count; i++) {
-        uint32_t v = 0;
-        while (v < s->variables.count && strcmp(s->variables.items[v].name, s->in->varying[i]) != 0)
-            v++;
-        if (v == s->variables.count)
-            return ql_fail(err, QL_ERR_INPUT, "the job of %s has no variable `%s`", s->in->runs->path,
-                           s->in->varying[i]);
+        QL_TRY(find_variable(s, s->in->varying[i], &v, err));
         if (!s->named[v] && !(s->uses[v] & QL_USED_IN_SOURCES))
             QL_PUSH(s->arena, &s->labels, v);
         s->named[v] = s->varies[v] = true;
@@ -86,10 +99,11 @@ static ql_status find_labels(sorting *s, ql_error *err)
         }
     }
     if (unnamed.length && s->labels.count > 1)
-        return ql_fail(err, QL_ERR_INPUT,
-                       "the runs differ in more than one variable: %s; if that is meant, give --vary for each, the "
-                       "configuration's number first",
-                       unnamed.text);
+        return ql_fail(
+            err, QL_ERR_INPUT,
+            "the runs differ in more than one variable: %s; if that is meant, give --vary for each, the "
+            "configuration's number first, or --staging for one that only says where the data were copied to",
+            unnamed.text);
     return QL_OK;
 }
 
@@ -281,6 +295,24 @@ static ql_status check_files(const sorting *s, ql_error *err)
     return QL_OK;
 }
 
+/* Digests miss a changed `take`, which changes every tensor, and a changed weight in runs that have no time in common.
+ */
+static ql_status check_label(const sorting *s, ql_error *err)
+{
+    QL_EACH (const uint32_t, label, &s->labels) {
+        unsigned uses = s->uses[*label];
+        if (s->named[*label] || !(uses & QL_USED_IN_TAKE || uses == QL_USED_ELSEWHERE))
+            continue;
+        ql_phrase phrase = {0};
+        add_difference(&phrase, s, 0, first_to_differ(s, *label), *label);
+        return ql_fail(err, QL_ERR_INPUT,
+                       "the runs differ in %s, which changes what is computed and not the configuration; if they are "
+                       "an ensemble, give --vary %s",
+                       phrase.text, s->variables.items[*label].name);
+    }
+    return QL_OK;
+}
+
 /* ---- Their numbers and streams ---- */
 
 static size_t first_run_of(const sorting *s, size_t configuration)
@@ -328,7 +360,8 @@ static uint32_t find_numbering(const sorting *s, int64_t *numbers)
     for (uint32_t v = 0; !s->labels.count && v < s->variables.count; v++) {
         bool may_number =
             s->out->count > 1 ? s->named[v] : s->uses[v] & QL_USED_IN_PATHS && !(s->uses[v] & QL_USED_IN_SOURCES);
-        if (may_number && read_numbers(s, v, numbers) && are_distinct(s, numbers, NULL, (size_t[2]){0})) {
+        if (may_number && !s->is_staging[v] && read_numbers(s, v, numbers) &&
+            are_distinct(s, numbers, NULL, (size_t[2]){0})) {
             found = v;
             candidates++;
         }
@@ -374,6 +407,23 @@ static ql_status number_by_position(const sorting *s, int64_t *numbers, ql_error
     return QL_OK;
 }
 
+/* Runs of one configuration whose data were staged to a folder each look like streams of one run each. */
+static ql_status check_streams(const sorting *s, ql_error *err)
+{
+    const ql_configurations *out = s->out;
+    size_t twins[2];
+    if (!out->streams || out->count < 3 || !are_distinct(s, NULL, out->streams, twins) ||
+        are_distinct(s, out->numbers, NULL, twins))
+        return QL_OK;
+    const ql_merged_run *a = &s->in->runs[twins[0]], *b = &s->in->runs[twins[1]];
+    if (have_same_sources(a, b) || ql_run_data_compare(&a->data, &b->data).differs_in != QL_NONE)
+        return QL_OK;
+    return ql_fail(err, QL_ERR_INPUT,
+                   "each stream would have one configuration, and two have the same number and differ in %s; name a "
+                   "variable that only says where the data were copied to with --staging, and not with --vary",
+                   differences(s, twins[0], twins[1]).text);
+}
+
 static ql_status number(const sorting *s, ql_error *err)
 {
     ql_configurations *out = s->out;
@@ -383,6 +433,7 @@ static ql_status number(const sorting *s, ql_error *err)
     if (numbering == QL_NONE)
         return number_by_position(s, numbers, err);
     out->streams = name_streams(s, numbering, numbers);
+    QL_TRY(check_streams(s, err));
     size_t twins[2];
     if (!are_distinct(s, numbers, out->streams, twins))
         return refuse_twins(s, twins[0], twins[1], "have the same number", "", err);
@@ -405,6 +456,7 @@ ql_status ql_find_configurations(ql_arena *arena, const ql_runs_to_merge *runs, 
                  .variables = variables,
                  .uses = ql_variable_uses(arena, runs->record),
                  .named = QL_NEW(arena, bool, variables.count),
+                 .is_staging = QL_NEW(arena, bool, variables.count),
                  .varies = QL_NEW(arena, bool, variables.count),
                  .configuration_of = QL_NEW(arena, uint32_t, runs->count),
                  .out = out};
@@ -413,5 +465,6 @@ ql_status ql_find_configurations(ql_arena *arena, const ql_runs_to_merge *runs, 
     QL_TRY(group(&s, err));
     QL_TRY(check_digests(&s, err));
     QL_TRY(check_files(&s, err));
+    QL_TRY(check_label(&s, err));
     return number(&s, err);
 }

@@ -30,10 +30,10 @@ typedef struct ql_configurations {
 typedef struct ql_runs_to_merge {
     const ql_merged_run *runs;
     size_t count;
-    const ql_run_record *record; /* Of the first. */
-    ql_settings entries;         /* Of any that has digests. */
-    const char *const *varying;  /* As in ql_ensemble_options. */
-    size_t varying_count;
+    const ql_run_record *record;                 /* Of the first. */
+    ql_settings entries;                         /* Of any that has digests. */
+    const char *const *varying, *const *staging; /* As in ql_ensemble_options. */
+    size_t varying_count, staging_count;
     const ql_warnings *warnings;
 } ql_runs_to_merge;
 

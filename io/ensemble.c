@@ -167,8 +167,15 @@ ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, 
     opening o = {.ensemble = out};
     QL_TRY(read_runs(&o, err));
     const ql_run_record *first = &o.first.run;
-    const ql_runs_to_merge runs = {
-        out->runs, options->count, first, o.entries, options->varying, options->varying_count, options->warnings};
+    const ql_runs_to_merge runs = {out->runs,
+                                   options->count,
+                                   first,
+                                   o.entries,
+                                   options->varying,
+                                   options->staging,
+                                   options->varying_count,
+                                   options->staging_count,
+                                   options->warnings};
     QL_TRY(ql_find_configurations(arena, &runs, &out->configurations, err));
 
     QL_VEC(ql_setting) common = {0};

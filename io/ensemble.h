@@ -12,6 +12,8 @@ typedef struct ql_ensemble_options {
     /* The variables that may differ, of which the first numbers the configurations. With none, any one may. */
     const char *const *varying;
     size_t varying_count;
+    const char *const *staging; /* Variables that only say where the data lay, and tell no configurations apart. */
+    size_t staging_count;
     const char *const *patterns; /* Of the correlators to keep; none keeps all. */
     size_t pattern_count;
     const char *const *shared; /* Entries of `tensors` that configurations may share. */

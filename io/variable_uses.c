@@ -2,6 +2,7 @@
 
 #include "io/job_yaml.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct search {
@@ -9,13 +10,30 @@ typedef struct search {
     unsigned *uses;
 } search;
 
+/* Whether the parenthesis at `at` follows a name that may take keys. */
+static bool opens_keys(const char *text, const char *at)
+{
+    static const char *const FUNCTIONS[] = {"conj", "adj", "sqrt"};
+    while (at > text && at[-1] == ' ')
+        at--;
+    const char *name = at;
+    while (name > text && (isalnum((unsigned char)name[-1]) || name[-1] == '_'))
+        name--;
+    for (size_t i = 0; i < QL_COUNT(FUNCTIONS); i++)
+        if ((size_t)(at - name) == strlen(FUNCTIONS[i]) && memcmp(name, FUNCTIONS[i], (size_t)(at - name)) == 0)
+            return false;
+    return name < at && !isdigit((unsigned char)*name);
+}
+
 static void note_text(search *s, const char *text, unsigned use)
 {
-    while ((text = strchr(text, '{'))) {
-        size_t length = strcspn(++text, ":{}");
-        uint32_t variable = ql_intern_find(&s->names, text, length);
+    size_t depth = 0; /* Of parentheses, from those of keys on. */
+    for (const char *at = text; *at; at++) {
+        depth += *at == '(' && (depth || opens_keys(text, at));
+        depth -= *at == ')' && depth;
+        uint32_t variable = *at == '{' ? ql_intern_find(&s->names, at + 1, strcspn(at + 1, ":{}")) : QL_NONE;
         if (variable != QL_NONE)
-            s->uses[variable] |= use;
+            s->uses[variable] |= use == QL_USED_ELSEWHERE && depth ? QL_USED_IN_KEYS : use;
     }
 }
 
@@ -37,6 +55,8 @@ static void note_fields(search *s, const ql_yaml *node, bool is_tensor)
     QL_EACH_KEY (key, node) {
         if (is_tensor && (strcmp(key->text, "file") == 0 || strcmp(key->text, "dataset") == 0))
             note_all(s, key + 1, QL_USED_IN_PATHS);
+        else if (is_tensor && strcmp(key->text, "take") == 0)
+            note_all(s, key + 1, QL_USED_IN_TAKE);
         else
             note_all(s, key + 1, !is_tensor && strcmp(key->text, "sources") == 0 ? QL_USED_IN_SOURCES : other);
     }
@@ -56,6 +76,8 @@ static void note_file(ql_arena *arena, search *s, const char *text)
         } else if (strcmp(key->text, "tensors") == 0 && key[1].kind == QL_YAML_MAPPING) {
             QL_EACH_KEY (entry, key + 1)
                 note_fields(s, entry + 1, true);
+        } else if (strcmp(key->text, "sets") == 0 || strcmp(key->text, "include") == 0) {
+            note_all(s, key + 1, QL_USED_IN_KEYS);
         } else if (strcmp(key->text, "variables") != 0) {
             note_all(s, key + 1, QL_USED_ELSEWHERE);
         }

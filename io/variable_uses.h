@@ -8,8 +8,10 @@
 enum {
     QL_USED_IN_SOURCES = 1,
     QL_USED_IN_PATHS = 2,   /* A tensor's `file` or `dataset`. */
-    QL_USED_IN_TENSORS = 4, /* Its other fields. */
-    QL_USED_ELSEWHERE = 8
+    QL_USED_IN_TENSORS = 4, /* Its other fields, but for `take`. */
+    QL_USED_IN_TAKE = 8,
+    QL_USED_IN_KEYS = 16, /* Between the parentheses that follow a name in a formula, in `sets` or in `include`. */
+    QL_USED_ELSEWHERE = 32
 };
 
 /* Those flags for each of the record's variables, from its job and includes. */

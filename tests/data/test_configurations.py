@@ -96,6 +96,38 @@ class Configurations(InEmptyFolder):
         np.save("light.a.10.npy", self.noise(6, 2))
         self.not_merged(["other numbers for `light`"], first, self.make(first=1, last=1), "--vary=cfg")
 
+    def test_a_parameter_is_no_configuration_even_if_no_tensor_is_shared(self):
+        self.not_merged(
+            ["`weight`", "--vary weight"], self.make(), self.make(weight=2, first=3, last=3), "--average-sources"
+        )
+        cut = {"tensors": {"light(t)": {"file": "light.a.10.npy", "take": ["{weight}"]}}}
+        cut = JOB | cut | {"correlators": {"c": "light(t)[i] light(t0)[i]"}}
+        self.not_merged(["`weight`", "--vary weight"], self.make(job=cut), self.make(job=cut, weight=2))
+
+        np.save("both.npy", self.noise(3, 6))
+        for formula, is_key in ("a((0) + {weight}, t)", True), ("a(0,t) 2 ({weight}) sqrt({weight})", False):
+            job = JOB | {"tensors": {"a(n, t)": {"file": "both.npy"}}, "correlators": {"c": formula}}
+            files = self.make(job=job, weight=2), self.make(job=job, first=3, last=3), "--average-sources"
+            if is_key:
+                self.assertEqual(self.merged(*files)[0], [2, 1])
+            else:
+                self.not_merged(["--vary weight"], *files)
+
+    def test_a_staging_folder_makes_no_configuration(self):
+        whole, files = self.merged(*(self.make(cfg=cfg, last=3) for cfg in (10, 20)))[1], []
+        for cfg, source in (10, 0), (10, 3), (20, 0), (20, 3):
+            folder = f"job{len(files)}"
+            for path in Path().glob(f"*.a.{cfg}.*"):
+                Path(path.name.replace(".a.", f".{folder}.")).write_bytes(path.read_bytes())
+            files.append(self.make(cfg=cfg, stream=folder, first=source, last=source))
+        self.not_merged(["--staging"], *files)
+        self.not_merged(["--staging", "`stream`"], *files, "--vary=cfg", "--vary=stream", "--average-sources")
+        self.not_merged(["`weight`"], *files, "--staging=weight")
+        numbers, values = self.merged(*files, "--staging=stream")
+        self.assertEqual((numbers, self.said), ([10, 20], ""))
+        np.testing.assert_array_equal(values, whole[:, ::3])
+        self.assertEqual(self.merged(*files[:2], "--staging=stream")[0], [10])
+
     def test_the_data_tell_runs_apart_where_no_variable_does(self):
         files = []
         for _ in range(2):
