@@ -226,7 +226,8 @@ static ql_status read_with_digest(reading *r, ql_precision of_run, ql_digest *di
     r->digester = &digester;
     r->hashes_stored = of_run == QL_SINGLE;
     const int64_t type[] = {element.kind, (int64_t)element.bytes, element.swapped, element.imaginary_first};
-    ql_digester_hash(&digester, type, r->hashes_stored ? sizeof type : 0);
+    if (r->hashes_stored)
+        digester.header = ql_hash_step(digester.header, ql_hash_bytes(type, sizeof type));
     ql_status status = read_box(r, &selection->box, err);
     r->digester = NULL;
     *digest = ql_digester_end(&digester, r->exponent);

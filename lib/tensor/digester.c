@@ -12,7 +12,7 @@ void ql_digester_begin(ql_digester *digester, const ql_shape *shape)
     digester->is_uneven = false;
     digester->unit = digester->squares = digester->elements = 0;
     digester->xxh3->begin(&digester->state);
-    ql_digester_hash(digester, shape->length, (size_t)shape->rank * sizeof *shape->length);
+    digester->header = ql_hash_bytes(shape->length, (size_t)shape->rank * sizeof *shape->length);
 }
 
 void ql_digester_hash(ql_digester *digester, const void *bytes, size_t size)
@@ -54,6 +54,6 @@ ql_digest ql_digester_end(const ql_digester *digester, int exponent)
 {
     bool is_uniform = digester->unit == 0 || !(digester->is_uneven || digester->is_scalar);
     double size = ldexp(digester->unit * sqrt(digester->squares / digester->elements), exponent);
-    return (ql_digest){digester->xxh3->end(&digester->state), is_uniform ? QL_DIGEST_UNIFORM : 0,
+    return (ql_digest){ql_hash_step(digester->header, digester->xxh3->end(&digester->state)), is_uniform ? QL_DIGEST_UNIFORM : 0,
                        isfinite(size) ? size : 0};
 }
