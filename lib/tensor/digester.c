@@ -54,6 +54,6 @@ ql_digest ql_digester_end(const ql_digester *digester, int exponent)
 {
     bool is_uniform = digester->unit == 0 || !(digester->is_uneven || digester->is_scalar);
     double size = ldexp(digester->unit * sqrt(digester->squares / digester->elements), exponent);
-    return (ql_digest){ql_hash_step(digester->header, digester->xxh3->end(&digester->state)), is_uniform ? QL_DIGEST_UNIFORM : 0,
-                       isfinite(size) ? size : 0};
+    return (ql_digest){ql_hash_step(digester->header, digester->xxh3->end(&digester->state)),
+                       is_uniform ? QL_DIGEST_UNIFORM : 0, isfinite(size) ? size : 0};
 }

@@ -10,7 +10,8 @@
 typedef struct ql_digester {
     ql_xxh3_state state;
     const ql_xxh3 *xxh3;
-    uint64_t header; /* A hash of the shape, which the caller may extend. In the stream it would misalign the numbers. */
+    uint64_t
+        header; /* A hash of the shape, which the caller may extend. In the stream it would misalign the numbers. */
     bool is_scalar, is_uneven;
     double unit;              /* The modulus of the first element that is not zero, or 0 until there is one. */
     double squares, elements; /* In that unit: the sum that the samples suggest, and over how many. */
