@@ -295,6 +295,24 @@ static ql_status check_files(const sorting *s, ql_error *err)
     return QL_OK;
 }
 
+/* A run accepts an entry that is zero at all its times, so a run of one unsolved source shows only beside the others.
+ */
+static ql_status check_zeros(const sorting *s, ql_error *err)
+{
+    for (size_t entry = 0; entry < s->in->entries.count; entry++) {
+        const char *paths[QL_CONTENT_NUMBERS + 1] = {0};
+        for (const ql_merged_run *run = s->in->runs; run < s->in->runs + s->in->count; run++)
+            if (run->data.is_known)
+                paths[run->data.contents[entry]] = run->path;
+        if (paths[QL_CONTENT_ZEROS] && paths[QL_CONTENT_NUMBERS])
+            return ql_fail(err, QL_ERR_INPUT,
+                           "%s read only zeros for `%s`, and %s did not. Was it never written? If the zeros are meant, "
+                           "add `zeros: allowed` to the entry",
+                           paths[QL_CONTENT_ZEROS], s->in->entries.items[entry].name, paths[QL_CONTENT_NUMBERS]);
+    }
+    return QL_OK;
+}
+
 /* Digests miss a changed `take`, which changes every tensor, and a changed weight in runs that have no time in common.
  */
 static ql_status check_label(const sorting *s, ql_error *err)
@@ -466,5 +484,6 @@ ql_status ql_find_configurations(ql_arena *arena, const ql_runs_to_merge *runs, 
     QL_TRY(check_digests(&s, err));
     QL_TRY(check_files(&s, err));
     QL_TRY(check_label(&s, err));
+    QL_TRY(check_zeros(&s, err));
     return number(&s, err);
 }

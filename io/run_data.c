@@ -10,7 +10,8 @@ static int by_id(const void *a, const void *b)
 ql_run_data ql_run_data_of(ql_arena *arena, const ql_run_record *run, const bool *is_shared, size_t most)
 {
     ql_digest_rows rows = run->digests;
-    ql_run_data data = {.is_known = rows.width > 0};
+    ql_entry_content *contents = QL_NEW(arena, ql_entry_content, run->entries.count);
+    ql_run_data data = {.is_known = rows.width > 0, .contents = contents};
     ql_arena *scratch = ql_arena_child(arena);
     size_t *counts = QL_NEW(scratch, size_t, run->entries.count);
     for (size_t i = 0; i < rows.count; i++)
@@ -21,6 +22,8 @@ ql_run_data ql_run_data_of(ql_arena *arena, const ql_run_record *run, const bool
         const char *role = run->entries.items[row->entry].text;
         uint64_t id = ql_digest_row_id(row, rows.width);
         bool is_uniform = row->digest.traits & QL_DIGEST_UNIFORM;
+        if (strcmp(role, QL_ROLE_TIMED) == 0 && contents[row->entry] != QL_CONTENT_NUMBERS)
+            contents[row->entry] = row->digest.traits & QL_DIGEST_SUSPECT ? QL_CONTENT_ZEROS : QL_CONTENT_NUMBERS;
         if (!is_uniform && strcmp(role, QL_ROLE_VALUES) != 0)
             data.fingerprint += ql_hash_step(id, row->digest.hash);
         if (ql_unit_interval(id) * (double)counts[row->entry] <= (double)most)

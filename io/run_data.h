@@ -11,11 +11,15 @@ typedef struct ql_run_tensor {
     bool is_of_configuration; /* It is read from files, changes with time and is not uniform: a perambulator, say. */
 } ql_run_tensor;
 
+/* What a run read of an entry that changes with time. Allowed zeros count as numbers. */
+typedef enum ql_entry_content { QL_CONTENT_UNKNOWN, QL_CONTENT_ZEROS, QL_CONTENT_NUMBERS } ql_entry_content;
+
 typedef struct ql_run_data {
     bool is_known;                /* Format 1 has no digests. */
     const ql_run_tensor *tensors; /* By rising id. */
     size_t count;
-    uint64_t fingerprint; /* Of all that is not uniform or written in the job; 0 if there is none. */
+    uint64_t fingerprint;             /* Of all that is not uniform or written in the job; 0 if there is none. */
+    const ql_entry_content *contents; /* By entry. */
 } ql_run_data;
 
 /* Keeps about `most` tensors of each entry, chosen by their keys, so that runs of one job keep the same ones. The

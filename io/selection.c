@@ -83,6 +83,7 @@ ql_status ql_select(const ql_entry *entry, ql_array *array, const ql_key_value *
     if (rank > QL_MAX_RANK)
         return ql_fail(err, QL_ERR_INPUT, "%s leaves %d indices, and the limit is %d", where, rank, QL_MAX_RANK);
     out->array = array;
+    out->allows_zeros = entry->allows_zeros;
     out->stored = (ql_shape){.rank = rank};
     memcpy(out->stored.length, length + selecting, (size_t)rank * sizeof *length);
     QL_TRY(apply_take(entry, where, out, err));
@@ -232,6 +233,8 @@ static ql_status read_with_digest(reading *r, ql_precision of_run, ql_digest *di
     r->digester = NULL;
     *digest = ql_digester_end(&digester, r->exponent);
     digest->traits |= is_stored_in_single(element) ? QL_DIGEST_SINGLE : 0;
+    digest->traits |=
+        digester.unit == 0 && !selection->allows_zeros && strchr("fc", element.kind) ? QL_DIGEST_SUSPECT : 0;
     return status;
 }
 

@@ -12,6 +12,7 @@ typedef struct ql_selection {
     ql_array *array; /* NULL for a random tensor. */
     ql_box box;
     ql_shape stored, shape; /* Before and after `take`. */
+    bool allows_zeros;      /* As its entry does. */
     pthread_mutex_t *lock;  /* The caller sets it. It is held while a serial array is read. */
 } ql_selection;
 

@@ -6,7 +6,8 @@
 
 enum {
     QL_DIGEST_UNIFORM = 1, /* Zero, or with one modulus in all elements that are not: a unit matrix, say. */
-    QL_DIGEST_SINGLE = 2   /* Stored in single precision. */
+    QL_DIGEST_SINGLE = 2,  /* Stored in single precision. */
+    QL_DIGEST_SUSPECT = 4  /* Floating-point zeros, which its entry does not expressly allow. */
 };
 
 typedef struct ql_digest {

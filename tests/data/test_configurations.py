@@ -113,6 +113,18 @@ class Configurations(InEmptyFolder):
             else:
                 self.not_merged(["--vary weight"], *files)
 
+    def test_a_run_of_one_unsolved_source_is_found_beside_the_others(self):
+        allowed = JOB | {
+            "tensors": JOB["tensors"] | {"strange(t)": JOB["tensors"]["strange(t)"] | {"zeros": "allowed"}}
+        }
+        for dtype, job, is_refused in (float, JOB, True), (float, allowed, False), (int, JOB, False):
+            np.save("strange.a.10.0.4.npy", np.outer([1, 2, 3, 0, 5, 6], [1, 2]).astype(dtype))
+            files = self.make(job=job), self.make(job=job, first=3, last=3)
+            if is_refused:
+                self.not_merged([f"{files[1]} read only zeros for `strange`"], *files)
+            else:
+                self.assertEqual(self.merged(*files)[0], [10])
+
     def test_a_staging_folder_makes_no_configuration(self):
         whole, files = self.merged(*(self.make(cfg=cfg, last=3) for cfg in (10, 20)))[1], []
         for cfg, source in (10, 0), (10, 3), (20, 0), (20, 3):
