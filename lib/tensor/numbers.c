@@ -6,36 +6,52 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 2048 };
+enum { BLOCK_BYTES = 4096 };
 
 typedef uint64_t word_pair __attribute__((vector_size(16)));
+typedef double part_pair __attribute__((vector_size(16)));
+typedef float single_parts __attribute__((vector_size(16)));
 
-/* Adding one to an exponent of all ones carries into the sign bit. */
-static bool block_is_finite(const char *block, ql_precision precision)
+static inline part_pair add_parts(part_pair sum, const char *bytes, ql_precision precision)
 {
-    const uint64_t exponents = precision == QL_SINGLE ? 0x7f8000007f800000U : 0x7ff0000000000000U;
-    const uint64_t ones = exponents & ~(exponents << 1), signs = (exponents << 1) & ~exponents;
-    word_pair carried = {0, 0};
-    for (size_t at = 0; at < BLOCK_BYTES; at += 2 * sizeof carried) {
-        word_pair first, second;
-        memcpy(&first, block + at, sizeof first);
-        memcpy(&second, block + at + sizeof first, sizeof second);
-        carried |= ((first & exponents) + ones) | ((second & exponents) + ones);
+    part_pair more;
+    memcpy(&more, bytes, sizeof more);
+    return precision == QL_SINGLE ? (part_pair)((single_parts)sum + (single_parts)more) : sum + more;
+}
+
+/* A sum is finite only if all its terms are, and adding is the cheapest way to look at a number. The additions go into
+ * several sums so that none waits for another. An overflow gives a false alarm. */
+__attribute__((always_inline)) static inline bool has_finite_sum(const char *block, ql_precision precision)
+{
+    enum { SUMS = 8 };
+    part_pair sums[SUMS] = {0};
+    for (size_t at = 0; at < BLOCK_BYTES; at += sizeof sums) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < SUMS; i++)
+            sums[i] = add_parts(sums[i], block + at + i * sizeof *sums, precision);
     }
-    return !((carried[0] | carried[1]) & signs);
+    for (size_t i = 1; i < SUMS; i++)
+        sums[0] = add_parts(sums[0], (const char *)&sums[i], precision);
+    single_parts narrow = (single_parts)sums[0];
+    return precision == QL_SINGLE ? isfinite(narrow[0] + narrow[1] + narrow[2] + narrow[3])
+                                  : isfinite(sums[0][0] + sums[0][1]);
 }
 
 size_t ql_first_not_finite(const void *tensor, ql_precision precision, size_t count)
 {
-    size_t bytes = ql_element_bytes(precision), block = BLOCK_BYTES / bytes, at = 0;
-    while (at + block <= count && block_is_finite((const char *)tensor + at * bytes, precision))
-        at += block;
-    for (; at < count; at++) {
-        ql_complex value = ql_tensor_get(tensor, precision, at);
-        if (!isfinite(creal(value)) || !isfinite(cimag(value)))
-            break;
+    size_t bytes = ql_element_bytes(precision), block = BLOCK_BYTES / bytes;
+    for (size_t first = 0; first < count; first += block) {
+        const char *start = (const char *)tensor + first * bytes;
+        if (first + block <= count &&
+            (precision == QL_SINGLE ? has_finite_sum(start, QL_SINGLE) : has_finite_sum(start, QL_DOUBLE)))
+            continue;
+        for (size_t at = first; at < QL_MIN(first + block, count); at++) {
+            ql_complex value = ql_tensor_get(tensor, precision, at);
+            if (!isfinite(creal(value)) || !isfinite(cimag(value)))
+                return at;
+        }
     }
-    return at;
+    return count;
 }
 
 static inline double larger_part(ql_complex value)
@@ -155,8 +171,6 @@ ql_asymmetry ql_tensor_asymmetry(const void *tensor, ql_precision precision, con
     return worst;
 }
 
-typedef double part_pair __attribute__((vector_size(16)));
-
 static inline part_pair parts_at(const void *tensor, ql_precision precision, size_t at)
 {
     ql_complex value = ql_tensor_get(tensor, precision, at);
@@ -169,6 +183,7 @@ static inline bool run_agrees(const void *x, ql_precision precision, size_t at, 
                               size_t count, double sign, double limit)
 {
     word_pair passed = {0, 0};
+#pragma GCC unroll 4
     for (size_t k = 0; k < count; k++) {
         part_pair d = parts_at(x, precision, at + k) - sign * parts_at(x, precision, twin + k * stride);
         passed |= (word_pair)(limit - (part_pair)((word_pair)d & (UINT64_MAX >> 1)));

@@ -254,10 +254,11 @@ END_TEST
 
 START_TEST(a_nan_or_infinity_is_found_wherever_it_is)
 {
-    enum { COUNT = 700 };
-    ql_precision precision = (ql_precision)_i;
+    enum { COUNT = 1300 };
+    ql_precision precision = (ql_precision)(_i % 2);
     ql_complex tensor[COUNT];
-    const ql_complex bad[] = {ql_complex_of(NAN, 0), ql_complex_of(0, -INFINITY)}, large = ql_complex_of(-3e38, 3e38);
+    double size = _i < 2 ? 1 : precision == QL_SINGLE ? 3e38 : 1e308; /* Large ones overflow when they are added. */
+    const ql_complex bad[] = {ql_complex_of(NAN, 0), ql_complex_of(0, -INFINITY)}, large = ql_complex_of(-size, size);
     for (size_t at = 0; at < COUNT; at++)
         ql_tensor_put(tensor, precision, at, large);
     int found = 0;
@@ -283,7 +284,7 @@ Suite *test_suite(void)
     tcase_add_test(all, hdf5_is_silent_on_a_second_thread);
     tcase_add_loop_test(all, random_tensors_depend_on_seed_and_keys_alone_and_have_their_symmetry, 0,
                         QL_COUNT(symmetries));
-    tcase_add_loop_test(all, a_nan_or_infinity_is_found_wherever_it_is, QL_DOUBLE, QL_SINGLE + 1);
+    tcase_add_loop_test(all, a_nan_or_infinity_is_found_wherever_it_is, 0, 4);
     tcase_add_loop_test(all, the_quick_test_of_symmetry_misses_no_element, 0, 2 * (QL_COUNT(symmetries) - 1));
     tcase_add_test(all, threads_read_side_by_side_while_files_are_closed_under_them);
     return suite;
