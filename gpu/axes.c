@@ -56,6 +56,35 @@ void ql_gpu_merge_axes(ql_gpu_axes *axes)
         continue;
 }
 
+static int fastest_axis(const ql_gpu_axes *axes, int party)
+{
+    for (int i = 0; i < axes->count; i++)
+        if (axes->axis[i].stride[party] == 1)
+            return i;
+    return -1;
+}
+
+void ql_gpu_interleave_axes(ql_gpu_axes *axes)
+{
+    enum { STEPS = 4 }; /* 64 bytes, which the card's memory reads at once. */
+    const int fastest[] = {fastest_axis(axes, QL_GPU_A), fastest_axis(axes, QL_GPU_B)};
+    if (fastest[0] < 0 || fastest[1] < 0 || fastest[0] == fastest[1] || axes->count + 2 > QL_MAX_LOOPS ||
+        axes->axis[fastest[0]].length % STEPS != 0 || axes->axis[fastest[1]].length % STEPS != 0)
+        return;
+    ql_gpu_axes mixed = {0};
+    for (int side = 0; side < 2; side++) {
+        ql_gpu_axis *axis = &axes->axis[fastest[side]];
+        mixed.axis[mixed.count] = *axis;
+        mixed.axis[mixed.count++].length = STEPS;
+        axis->length /= STEPS;
+        for (int party = 0; party < QL_GPU_PARTIES; party++)
+            axis->stride[party] *= STEPS;
+    }
+    for (int i = 0; i < axes->count; i++)
+        ql_gpu_append_axis(&mixed, axes->axis[i]);
+    *axes = mixed;
+}
+
 int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int party, int64_t stride)
 {
     for (int i = 0; i < axes->count; i++) {

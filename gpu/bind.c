@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MOST_BLOCKS = 1 << 22 }; /* Of a grid. Each block takes further work in turn. */
-
 _Static_assert(sizeof(void *) == sizeof(ql_address), "a table holds addresses and pointers alike");
 
 typedef struct binder {
@@ -136,11 +134,12 @@ static ql_gpu_node kernel_node(binder *b, const ql_call *call, const ql_gpu_laun
     ql_gpu_arguments arguments = {b->gpu->pool, addresses, prepared_of(call)->table.bytes, launch->sweep};
     void **parameters = QL_NEW(b->stretch->arena, void *, 1);
     parameters[0] = QL_COPY(b->stretch->arena, &arguments, 1);
-    const void *function = ql_gpu_kernel_function(launch->kernel, b->gpu->device.precision == QL_SINGLE);
+    ql_gpu_entry entry = ql_gpu_entry_of(launch->kernel, b->gpu->device.precision == QL_SINGLE);
     return (ql_gpu_node){.kind = QL_GPU_KERNEL,
-                         .kernel = {.func = (void *)function,
-                                    .gridDim = {(unsigned)QL_MIN(launch->sweep.blocks, MOST_BLOCKS), 1, 1},
-                                    .blockDim = {QL_GPU_THREADS, 1, 1},
+                         .kernel = {.func = (void *)entry.function,
+                                    .gridDim = {(unsigned)QL_MIN(launch->sweep.blocks, INT32_MAX), 1, 1},
+                                    .blockDim = {entry.threads, 1, 1},
+                                    .sharedMemBytes = entry.shared_bytes,
                                     .kernelParams = parameters}};
 }
 

@@ -2,6 +2,7 @@
  *
  * They see CUDA only through `Block`, so that the tests can run this very code on the host:
  *     block.phase(f)          calls f(thread) for every thread of the block, and then waits for them all
+ *     block.apart(f)          the same without the wait, for an f that writes no shared memory
  *     block.shared<T>()       the block's T in shared memory
  *     Block::each<T>          a T for each thread, which lasts from phase to phase; index it by the thread
  * No kernel uses atomics, so every sum has one fixed order.
@@ -11,7 +12,7 @@
 #ifndef QL_GPU_BODIES_CUH
 #define QL_GPU_BODIES_CUH
 
-#include "gpu/access.cuh"
+#include "gpu/product.cuh"
 
 namespace ql_gpu
 {
@@ -22,24 +23,19 @@ template <class Real, class Block> QL_ON_DEVICE void add(Block &block, int64_t w
     const access<Real> memory = {arguments};
     const ql_gpu_sweep &sweep = arguments.sweep;
     const ql_gpu_index &index = sweep.index[0];
-    block.phase([&](int thread) {
+    block.apart([&](int thread) {
         int64_t item = which * QL_GPU_THREADS + thread;
         const int64_t member = take_digit(item, sweep.team), target_number = take_digit(item, sweep.target_count);
         int64_t element = item * sweep.team * QL_GPU_SHARE + member;
         if (element >= index.length)
             return;
         int64_t from[QL_GPU_SHARE], to[QL_GPU_SHARE];
-        for (int i = 0; i < QL_GPU_SHARE; i++, element += sweep.team) {
-            offsets at = element < index.length ? memory.locate(index, element) : offsets{-1, -1, -1};
-            from[i] = at.a;
-            to[i] = at.out;
-        }
+        memory.template locate_share<QL_GPU_OUT>(index, element, sweep.team, from, to);
         const ql_gpu_target target = memory.target(target_number);
-        number<Real> sums[QL_GPU_SHARE] = {};
+        number<Real> sums[QL_GPU_SHARE];
+        memory.load_old(target, to, sums);
         memory.gather(target, from, sums);
-        for (int i = 0; i < QL_GPU_SHARE; i++)
-            if (to[i] >= 0)
-                memory.store(target, to[i], sums[i]);
+        memory.store(target, to, sums);
     });
 }
 
@@ -56,7 +52,7 @@ QL_ON_DEVICE void transpose(Block &block, int64_t which, const ql_gpu_arguments 
     enum { STEP = QL_GPU_THREADS / QL_GPU_TILE };
     static_assert(STEP * QL_GPU_SHARE == QL_GPU_TILE, "the threads must cover a tile");
     const access<Real> memory = {arguments};
-    const ql_gpu_index(&index)[QL_GPU_INDICES] = arguments.sweep.index;
+    const ql_gpu_index(&index)[QL_GPU_ROLES] = arguments.sweep.index;
     const ql_gpu_target target = memory.target(take_digit(which, arguments.sweep.target_count));
     const int64_t start0 = QL_GPU_TILE * take_digit(which, divide_up(index[0].length, QL_GPU_TILE));
     const int64_t start1 = QL_GPU_TILE * take_digit(which, divide_up(index[1].length, QL_GPU_TILE));
@@ -86,11 +82,16 @@ QL_ON_DEVICE void transpose(Block &block, int64_t which, const ql_gpu_arguments 
     });
     block.phase([&](int thread) {
         const int lane = thread % QL_GPU_TILE, warp = thread / QL_GPU_TILE;
+        int64_t to[QL_GPU_SHARE];
         for (int i = 0; i < QL_GPU_SHARE; i++) {
             int64_t along0 = shared.sides[0][lane].out, along1 = shared.sides[1][warp + STEP * i].out;
-            if (along0 >= 0 && along1 >= 0)
-                memory.store(target, shared.corner.out + along0 + along1, shared.values[lane][warp + STEP * i]);
+            to[i] = along0 < 0 || along1 < 0 ? -1 : shared.corner.out + along0 + along1;
         }
+        number<Real> sums[QL_GPU_SHARE];
+        memory.load_old(target, to, sums);
+        for (int i = 0; i < QL_GPU_SHARE; i++)
+            sums[i].add(shared.values[lane][warp + STEP * i]);
+        memory.store(target, to, sums);
     });
 }
 
@@ -118,10 +119,17 @@ template <class Real> QL_ON_DEVICE number<Real> contract_share(const access<Real
         const ql_gpu_term term = memory.term(target, t);
         const number<Real> *a = memory.at(term.a) + outer.a, *b = memory.at(term.b) + outer.b;
         number<Real> sum = {0, 0};
-        for (int64_t k = begin + item.member; k < end; k += sweep.team) {
-            offsets inner = memory.locate(sweep.index[1], k);
-            sum.add_product(memory.conjugate_if(term.a.conjugated, a[inner.a]),
-                            memory.conjugate_if(term.b.conjugated, b[inner.b]));
+        for (int64_t k = begin + item.member; k < end; k += QL_GPU_SHARE * sweep.team) {
+            number<Real> x[QL_GPU_SHARE] = {}, y[QL_GPU_SHARE] = {}; /* All loads first, to be in flight together. */
+            int64_t in_a[QL_GPU_SHARE], in_b[QL_GPU_SHARE];
+            memory.template locate_share<QL_GPU_B>(sweep.index[1], k, sweep.team, in_a, in_b);
+            for (int i = 0; i < QL_GPU_SHARE; i++)
+                if (k + i * sweep.team < end) {
+                    x[i] = a[in_a[i]];
+                    y[i] = b[in_b[i]];
+                }
+            for (int i = 0; i < QL_GPU_SHARE; i++)
+                sum.add_product(conjugate_if(term.a.conjugated, x[i]), conjugate_if(term.b.conjugated, y[i]));
         }
         total.add_product({(Real)term.real, (Real)term.imaginary}, sum);
     }
@@ -154,149 +162,59 @@ QL_ON_DEVICE void contract(Block &block, int64_t which, const ql_gpu_arguments &
         if (thread & (team - 1))
             return;
         contraction_item item(sweep, which * QL_GPU_THREADS + thread);
-        if (item.part < sweep.parts)
-            memory.store(memory.target(item.target),
-                         memory.locate(sweep.index[0], item.element).out + item.part * sweep.part_stride,
-                         sums.of[thread]);
+        if (item.part >= sweep.parts)
+            return;
+        const ql_gpu_target target = memory.target(item.target);
+        number<Real> *out =
+            memory.at(target.out) + memory.locate(sweep.index[0], item.element).out + item.part * sweep.part_stride;
+        if (!target.overwrites)
+            sums.of[thread].add(*out);
+        *out = sums.of[thread];
     });
 }
 
-/* For a tile of the results, a piece of the depth of its operands. Side 0 is the left, and side 1 the right. */
-template <class Real> struct slab {
-    number<Real> values[2][QL_GPU_TILE][QL_GPU_TILE + 1];
-    const number<Real> *operands[2][QL_GPU_TILE]; /* Null past the edge. */
-    bool conjugated[2][QL_GPU_TILE];
+/* The tiling of each kernel for matrix products. */
+template <ql_gpu_kernel Kernel> struct tiling_of;
+template <> struct tiling_of<QL_GPU_PRODUCT_16> : tiling<16, 16, 16, 3> {
+};
+template <> struct tiling_of<QL_GPU_PRODUCT_32> : tiling<32, 32, 16, 3> {
+};
+template <> struct tiling_of<QL_GPU_PRODUCT_64> : tiling<64, 32, 32, 3> {
 };
 
-/* One thread's part of a tile: the results at (left + STEP i, right + STEP j), over one layer of each slab's depth. */
-template <class Real> struct patch {
-    enum { STEP = QL_GPU_PATCH_STEP, SIDE = QL_GPU_TILE / STEP, LAYERS = QL_GPU_THREADS / (STEP * STEP) };
-    number<Real> sums[SIDE][SIDE];
+template <ql_gpu_kernel Kernel>
+constexpr unsigned threads_of = Kernel < QL_GPU_PRODUCT_16 ? QL_GPU_THREADS : QL_GPU_PRODUCT_THREADS;
 
-    static QL_ON_DEVICE int left(int thread)
-    {
-        return thread % STEP;
-    }
-
-    static QL_ON_DEVICE int right(int thread)
-    {
-        return thread / STEP % STEP;
-    }
-
-    static QL_ON_DEVICE int layer(int thread)
-    {
-        return thread / (STEP * STEP);
-    }
-
-    QL_ON_DEVICE void multiply(const slab<Real> &shared, int thread, int lefts, int rights)
-    {
-        for (int k = layer(thread); k < QL_GPU_TILE; k += LAYERS) {
-            number<Real> b[SIDE];
-            for (int j = 0; j < SIDE; j++)
-                b[j] = shared.values[1][right(thread) + STEP * j][k];
-            for (int i = 0; i < SIDE; i++) {
-                const number<Real> a = shared.values[0][left(thread) + STEP * i][k];
-                for (int j = 0; j < SIDE; j++)
-                    if (STEP * i < lefts && STEP * j < rights)
-                        sums[i][j].add_product(a, b[j]);
-            }
-        }
-    }
-
-    /* The tile's results gather in side 0 of the slab, one layer after another. */
-    QL_ON_DEVICE void hand_in(slab<Real> &shared, int thread)
-    {
-        for (int i = 0; i < SIDE; i++)
-            for (int j = 0; j < SIDE; j++) {
-                number<Real> &result = shared.values[0][right(thread) + STEP * j][left(thread) + STEP * i];
-                if (layer(thread) > 0)
-                    sums[i][j].add(result);
-                result = sums[i][j];
-            }
-    }
-};
-
-template <class Real>
-QL_ON_DEVICE void load_slab(const access<Real> &memory, slab<Real> &shared, int thread, int64_t first)
+template <ql_gpu_kernel Kernel, class Real> constexpr unsigned shared_bytes_of()
 {
-    enum { STEP = QL_GPU_THREADS / QL_GPU_TILE };
-    const ql_gpu_index &depth = memory.arguments.sweep.index[1];
-    const int lane = thread % QL_GPU_TILE, warp = thread / QL_GPU_TILE;
-    const bool inside = first + lane < depth.length;
-    const offsets at = memory.locate(depth, inside ? first + lane : 0);
-    number<Real> values[2][QL_GPU_SHARE]; /* All loads first, so that they are in flight together. */
-    for (int side = 0; side < 2; side++)
-        for (int i = 0; i < QL_GPU_SHARE; i++) {
-            const number<Real> *operand = shared.operands[side][warp + STEP * i];
-            values[side][i] = inside && operand ? operand[side ? at.b : at.a] : number<Real>{0, 0};
-        }
-    for (int side = 0; side < 2; side++)
-        for (int i = 0; i < QL_GPU_SHARE; i++)
-            shared.values[side][warp + STEP * i][lane] =
-                memory.conjugate_if(shared.conjugated[side][warp + STEP * i], values[side][i]);
+    if constexpr (Kernel >= QL_GPU_PRODUCT_16)
+        return sizeof(product_memory<Real, tiling_of<Kernel>>);
+    return Kernel == QL_GPU_ADD ? 0 : Kernel == QL_GPU_TRANSPOSE ? sizeof(tile<Real>) : sizeof(partial_sums<Real>);
 }
 
-/* For fused roots: a matrix product whose rows and columns lie all over the pool, and are read once. */
-template <class Real, class Block>
-QL_ON_DEVICE void traces(Block &block, int64_t which, const ql_gpu_arguments &arguments)
+/* Gives the entry of a kernel whose number is known only at run time. Launcher::function is what CUDA launches. */
+template <template <ql_gpu_kernel, class> class Launcher, class Real, ql_gpu_kernel Kernel = QL_GPU_ADD>
+ql_gpu_entry entry_of(ql_gpu_kernel which)
 {
-    const access<Real> memory = {arguments};
-    const ql_gpu_sweep &sweep = arguments.sweep;
-    const int64_t first_left = QL_GPU_TILE * take_digit(which, divide_up(sweep.sides[0].count, QL_GPU_TILE));
-    const int64_t first_right = QL_GPU_TILE * take_digit(which, divide_up(sweep.sides[1].count, QL_GPU_TILE));
-    const int lefts = (int)(sweep.sides[0].count - first_left), rights = (int)(sweep.sides[1].count - first_right);
-    const int64_t part = take_digit(which, sweep.parts);
-    slab<Real> &shared = block.template shared<slab<Real>>();
-    typename Block::template each<patch<Real>> patches;
-
-    block.phase([&](int thread) {
-        patches[thread] = {};
-        const int lane = thread % QL_GPU_TILE, side = thread / QL_GPU_TILE;
-        if (side > 1)
-            return;
-        shared.operands[side][lane] = nullptr;
-        shared.conjugated[side][lane] = false;
-        if (lane >= (side ? rights : lefts))
-            return;
-        const ql_gpu_place place =
-            memory.template list<ql_gpu_place>(sweep.sides[side].places)[(side ? first_right : first_left) + lane];
-        const offsets batch = memory.locate(sweep.index[0], which);
-        shared.operands[side][lane] = memory.at(place) + (side ? batch.b : batch.a);
-        shared.conjugated[side][lane] = place.conjugated;
-    });
-    /* The parts take slabs in turn, so that the blocks which run together read neighbouring memory. */
-    for (int64_t first = part * QL_GPU_TILE; first < sweep.index[1].length; first += sweep.parts * QL_GPU_TILE) {
-        block.phase([&](int thread) { load_slab(memory, shared, thread, first); });
-        block.phase([&](int thread) { patches[thread].multiply(shared, thread, lefts, rights); });
-    }
-    for (int layer = 0; layer < patch<Real>::LAYERS; layer++)
-        block.phase([&](int thread) {
-            if (patch<Real>::layer(thread) == layer)
-                patches[thread].hand_in(shared, thread);
-        });
-    block.phase([&](int thread) {
-        const int left = thread % QL_GPU_TILE;
-        const int64_t start = memory.locate(sweep.index[0], which).out + part * sweep.part_stride + first_left + left;
-        for (int right = thread / QL_GPU_TILE; right < QL_GPU_TILE; right += QL_GPU_THREADS / QL_GPU_TILE)
-            if (left < lefts && right < rights)
-                memory.store(memory.target(0), start + (first_right + right) * sweep.sides[0].count,
-                             shared.values[0][right][left]);
-    });
+    if constexpr (Kernel + 1 < QL_GPU_KERNEL_COUNT)
+        if (which != Kernel)
+            return entry_of<Launcher, Real, ql_gpu_kernel(Kernel + 1)>(which);
+    return {Launcher<Kernel, Real>::function(), threads_of<Kernel>, shared_bytes_of<Kernel, Real>()};
 }
 
 /* The work of one block of a grid of `grid` blocks. */
 template <ql_gpu_kernel Kernel, class Real, class Block>
 QL_ON_DEVICE void run(Block &block, int64_t first, int64_t grid, const ql_gpu_arguments &arguments)
 {
-    for (int64_t which = first; which < arguments.sweep.blocks; which += grid) {
+    if constexpr (Kernel >= QL_GPU_PRODUCT_16) /* It has no registers to spare for a loop, so its grid is complete. */
+        product<Real, tiling_of<Kernel>>(block, first, arguments);
+    for (int64_t which = first; Kernel < QL_GPU_PRODUCT_16 && which < arguments.sweep.blocks; which += grid) {
         if constexpr (Kernel == QL_GPU_ADD)
             add<Real>(block, which, arguments);
         else if constexpr (Kernel == QL_GPU_TRANSPOSE)
             transpose<Real>(block, which, arguments);
         else if constexpr (Kernel == QL_GPU_CONTRACT)
             contract<Real>(block, which, arguments);
-        else
-            traces<Real>(block, which, arguments);
     }
 }
 

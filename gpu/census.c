@@ -1,6 +1,8 @@
 #include "base/hash.h"
 #include "gpu/matrices.h"
 
+#include <math.h>
+
 ql_gpu_role ql_gpu_role_of(const ql_gpu_axis *axis)
 {
     bool in_a = axis->stride[QL_GPU_A] != 0, in_b = axis->stride[QL_GPU_B] != 0;
@@ -51,9 +53,38 @@ static int by_call(const void *first, const void *second)
     return order ? order : QL_COMPARE(x->cell, y->cell);
 }
 
-ql_gpu_census ql_gpu_census_of(ql_arena *arena, const ql_gpu_wave *wave)
+static double spread_of(const ql_gpu_wave *wave)
 {
-    ql_gpu_census census = {.wave = wave, .turns = QL_NEW(arena, ql_gpu_turn, wave->count)};
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < wave->count; i++) {
+        double size = fabs(creal(wave->cells[i].coefficient)) + fabs(cimag(wave->cells[i].coefficient));
+        least = size > 0 ? fmin(least, size) : least;
+        most = fmax(most, size);
+    }
+    return most / least;
+}
+
+/* In single precision, an odd offset is no multiple of 16 bytes. */
+static bool has_odd_offsets(const ql_gpu_wave *wave)
+{
+    int64_t odd = 0;
+    for (int party = 0; party < QL_GPU_PARTIES; party++) {
+        for (int i = 0; i < wave->axes.count; i++)
+            odd |= wave->axes.axis[i].stride[party] > 1 ? wave->axes.axis[i].stride[party] : 0;
+        for (size_t i = 0; i < wave->count; i++)
+            odd |= wave->cells[i].at[party].offset;
+    }
+    return odd & 1;
+}
+
+ql_gpu_census ql_gpu_census_of(const ql_gpu_writer *writer, const ql_gpu_wave *wave)
+{
+    ql_arena *arena = writer->scratch;
+    ql_gpu_census census = {.wave = wave,
+                            .chip = writer->chip,
+                            .spread = spread_of(wave),
+                            .turns = QL_NEW(arena, ql_gpu_turn, wave->count)};
+    census.is_misaligned = writer->precision == QL_SINGLE && has_odd_offsets(wave);
     for (int party = QL_GPU_A; party <= QL_GPU_B; party++) {
         census.stacked[party] = census.operands[party] = list_operands(arena, wave, party, false);
         if (census.operands[QL_GPU_A].conjugated_count > 0)

@@ -134,17 +134,19 @@ static void cut_depth(view *v, ql_gpu_parts parts)
         (ql_gpu_axis){parts.count, {parts.stride, v->gemm.k * stride[QL_GPU_A], v->gemm.k * stride[QL_GPU_B]}});
 }
 
-/* Each row of each left operand, or each column of each right one. */
-static ql_gpu_places list_lines(const view *v, int party)
+/* The operands of each side become the slowest axis of the rows, or of the columns. */
+static void write_gathered(view *v, ql_gpu_kernel kernel, ql_gpu_parts parts)
 {
-    const ql_gpu_axes *axes = &v->role[party == QL_GPU_A ? QL_GPU_ROWS : QL_GPU_COLUMNS];
-    size_t length = (size_t)ql_gpu_length(axes), count = v->operands[party]->count * length;
-    ql_gpu_place *places = QL_NEW(v->writer->scratch, ql_gpu_place, count);
-    for (size_t i = 0; i < count; i++) {
-        places[i] = v->places[party][i / length];
-        places[i].offset += ql_gpu_offset_at(axes, party, (int64_t)(i % length));
+    ql_gpu_tiles tiles = {.kernel = kernel, .role = v->role};
+    for (int side = 0; side < 2; side++) {
+        const ql_gpu_operands *operands = v->operands[QL_GPU_A + side];
+        ql_gpu_axes *lines = &v->role[QL_GPU_ROWS + side];
+        tiles.stacks[side] = (ql_gpu_places){operands->places, operands->count};
+        ql_gpu_append_axis(lines,
+                           (ql_gpu_axis){(int64_t)operands->count, {ql_gpu_length(lines) * (side ? v->gemm.m : 1)}});
     }
-    return (ql_gpu_places){places, count};
+    ql_gpu_cell all = {.coefficient = 1, .at[QL_GPU_OUT].tensor = v->writer->work, .overwrites = true};
+    ql_gpu_write_tiles(v->writer, &(ql_gpu_wave){.cells = &all, .count = 1}, &tiles, parts);
 }
 
 /* The results lie at the start of the work space, as [part][batch][cell][columns][rows]. A stack is one cell. */
@@ -176,8 +178,7 @@ static void write_buffered(view *v, const ql_gpu_approach *approach)
         sums.cells[i] = (ql_gpu_cell){cell.coefficient, {cell.at[QL_GPU_OUT], term}, cell.overwrites};
     }
     if (approach->method == QL_GPU_GATHERED) {
-        const ql_gpu_places sides[] = {list_lines(v, QL_GPU_A), list_lines(v, QL_GPU_B)};
-        ql_gpu_write_traces(v->writer, sides, &v->role[QL_GPU_BATCH], &v->role[QL_GPU_DEPTH], parts);
+        write_gathered(v, approach->kernel, parts);
     } else {
         cut_depth(v, parts);
         write_call(v, products, product_count); /* The first cell has the first operand of each side. */

@@ -11,6 +11,7 @@ typedef struct ql_gpu_card {
     int64_t memory;    /* All of it, in bytes; or less, if other programs hold much of it. */
     int generation;    /* The major compute capability. */
     int revision;      /* The minor one. */
+    int processors;
     unsigned pci_domain, pci_bus, pci_device;
     double single_flops, double_flops; /* In a second, at the peak and without tensor cores. */
     char name[256];

@@ -14,10 +14,10 @@ extern "C" {
 #endif
 
 enum {
-    QL_GPU_THREADS = 256, /* Of every block. */
-    QL_GPU_SHARE = 4,     /* Elements for each thread of a sum. */
-    QL_GPU_TILE = 32,     /* The side of a tile in shared memory. */
-    QL_GPU_PATCH_STEP = 8 /* QL_GPU_TRACES rounds its counts of operands up to a multiple of this. */
+    QL_GPU_THREADS = 256,         /* Of a block, */
+    QL_GPU_PRODUCT_THREADS = 128, /* but for these kernels. */
+    QL_GPU_SHARE = 4,             /* Elements for each thread of a sum. */
+    QL_GPU_TILE = 32              /* The side of a tile that is transposed. */
 };
 
 typedef enum ql_gpu_kernel {
@@ -27,13 +27,15 @@ typedef enum ql_gpu_kernel {
     QL_GPU_TRANSPOSE,
     /* out += coefficient a b. Index 0 runs over the target, and index 1 is summed. */
     QL_GPU_CONTRACT,
-    /* out[right][left] = left right, for two lists of operands. Index 0 is a batch, and index 1 is summed. */
-    QL_GPU_TRACES,
+    /* The same as matrix products, in tiles with a side of 16, 32 or 64. Each index has its role's number. */
+    QL_GPU_PRODUCT_16,
+    QL_GPU_PRODUCT_32,
+    QL_GPU_PRODUCT_64,
     QL_GPU_KERNEL_COUNT
 } ql_gpu_kernel;
 
 enum { QL_GPU_OUT, QL_GPU_A, QL_GPU_B, QL_GPU_PARTIES };
-enum { QL_GPU_INDICES = 3 };
+typedef enum ql_gpu_role { QL_GPU_BATCH, QL_GPU_ROWS, QL_GPU_COLUMNS, QL_GPU_DEPTH, QL_GPU_ROLES } ql_gpu_role;
 
 typedef struct ql_gpu_axis {
     int64_t length, stride[QL_GPU_PARTIES];
@@ -64,11 +66,14 @@ typedef struct ql_gpu_index {
 } ql_gpu_index;
 
 typedef struct ql_gpu_sweep {
-    ql_gpu_index index[QL_GPU_INDICES];
+    ql_gpu_index index[QL_GPU_ROLES];
     int64_t targets, terms, target_count;
+    /* The rows and the columns of a matrix product. With a `count`, they belong to that many operands, one after
+     * another, and the term's own places are not used. */
     struct {
-        int64_t places, count;
-    } sides[2]; /* The left and right operands of QL_GPU_TRACES. */
+        int64_t places, count, lines_each;
+        int64_t is_along_depth; /* The operand is faster along the depth. */
+    } sides[2];
     /* A long sum is cut into parts, whose results lie `part_stride` apart. A contraction writes each part of its
      * summed index by itself; a sum reads all the parts of each term. */
     int64_t parts, part_stride;
@@ -85,7 +90,12 @@ typedef struct ql_gpu_arguments {
 } ql_gpu_arguments;
 
 /* What cudaLaunchKernel takes. */
-const void *ql_gpu_kernel_function(ql_gpu_kernel kernel, bool single_precision);
+typedef struct ql_gpu_entry {
+    const void *function;
+    unsigned threads, shared_bytes;
+} ql_gpu_entry;
+
+ql_gpu_entry ql_gpu_entry_of(ql_gpu_kernel kernel, bool single_precision);
 
 #ifdef __cplusplus
 }

@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 /* What NVIDIA recommends for each stream of cuBLAS. */
-enum { WORKSPACE_BYTES = 4 << 20, HOPPER_WORKSPACE_BYTES = 32 << 20, HOPPER = 9 };
+enum { WORKSPACE_BYTES = 4 << 20, HOPPER_WORKSPACE_BYTES = 32 << 20 };
+enum { AMPERE = 8, HOPPER = 9 };
 
 const char *ql_gpu_toolkit(void)
 {
@@ -38,7 +39,7 @@ static ql_status measure_memory(ql_gpu_card *card, ql_error *err)
 }
 
 /* A processor has 64 or 128 lanes for single precision, each with one multiply-add in a cycle. */
-static ql_status estimate_rates(ql_gpu_card *card, int processors, ql_error *err)
+static ql_status estimate_rates(ql_gpu_card *card, ql_error *err)
 {
     int kilohertz, single_to_double;
     QL_TRY_CUDA(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, card->ordinal), err);
@@ -46,7 +47,7 @@ static ql_status estimate_rates(ql_gpu_card *card, int processors, ql_error *err
                 err);
     int capability = 10 * card->generation + card->revision;
     int lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
-    card->single_flops = 2e3 * kilohertz * lanes * processors;
+    card->single_flops = 2e3 * kilohertz * lanes * card->processors;
     card->double_flops = card->single_flops / QL_MAX(single_to_double, 1);
     return QL_OK;
 }
@@ -59,11 +60,12 @@ ql_status ql_gpu_describe(int ordinal, ql_gpu_card *card, ql_error *err)
                           .identity = ql_hash_bytes(&properties.uuid, sizeof properties.uuid) | 1,
                           .generation = properties.major,
                           .revision = properties.minor,
+                          .processors = properties.multiProcessorCount,
                           .pci_domain = (unsigned)properties.pciDomainID,
                           .pci_bus = (unsigned)properties.pciBusID,
                           .pci_device = (unsigned)properties.pciDeviceID};
     snprintf(card->name, sizeof card->name, "%s", properties.name);
-    return estimate_rates(card, properties.multiProcessorCount, err);
+    return estimate_rates(card, err);
 }
 
 ql_status ql_gpu_find(int number, ql_gpu_card *card, ql_error *err)
@@ -97,14 +99,17 @@ static ql_status check_kernels(const ql_gpu *gpu, ql_error *err)
 {
     for (ql_gpu_kernel kernel = 0; kernel < QL_GPU_KERNEL_COUNT; kernel++) {
         struct cudaFuncAttributes attributes;
-        cudaError_t code =
-            cudaFuncGetAttributes(&attributes, ql_gpu_kernel_function(kernel, gpu->device.precision == QL_SINGLE));
+        ql_gpu_entry entry = ql_gpu_entry_of(kernel, gpu->device.precision == QL_SINGLE);
+        cudaError_t code = cudaFuncGetAttributes(&attributes, entry.function);
         const char *cause = cause_of_no_kernels(code);
         if (cause)
             return ql_fail(err, QL_ERR_INPUT,
                            "this build has no kernels for %s%s; add %d%d to CMAKE_CUDA_ARCHITECTURES", gpu->card.name,
                            cause, gpu->card.generation, gpu->card.revision);
         QL_TRY(ql_gpu_status(code, "cudaFuncGetAttributes", err));
+        QL_TRY_CUDA(
+            cudaFuncSetAttribute(entry.function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)entry.shared_bytes),
+            err);
     }
     return QL_OK;
 }
@@ -136,6 +141,12 @@ static ql_status fill(ql_gpu *gpu, int queue_count, ql_error *err)
     return QL_OK;
 }
 
+/* For double precision. Since Ampere every card has the instructions, but only the data centres' cards are fast. */
+static bool has_tensor_cores(const ql_gpu_card *card)
+{
+    return card->generation >= AMPERE && 2 * card->double_flops >= card->single_flops;
+}
+
 ql_status ql_gpu_open(const ql_gpu_card *card, const ql_gpu_options *options, ql_device **out, ql_error *err)
 {
     *out = NULL;
@@ -145,7 +156,10 @@ ql_status ql_gpu_open(const ql_gpu_card *card, const ql_gpu_options *options, ql
     *gpu = (ql_gpu){.device = {.ops = &ql_gpu_ops, .precision = options->precision, .identity = card->identity},
                     .card = *card,
                     .plain_streams = options->plain_streams,
-                    .recipes = {options->precision, QL_GPU_MOST_WORK_BYTES, QL_GPU_FASTEST},
+                    .recipes = {options->precision,
+                                QL_GPU_MOST_WORK_BYTES,
+                                QL_GPU_FASTEST,
+                                {card->processors, !has_tensor_cores(card)}},
                     .lock = PTHREAD_MUTEX_INITIALIZER};
     ql_status status = fill(gpu, options->queue_count, err);
     if (status == QL_OK)

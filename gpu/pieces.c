@@ -102,7 +102,7 @@ static bool write_unrolled(ql_gpu_writer *writer, const ql_gpu_wave *wave, const
     ql_gpu_wave unrolled = unroll(writer->scratch, wave);
     if (unrolled.count == 0)
         return false;
-    ql_gpu_census census = ql_gpu_census_of(writer->scratch, &unrolled);
+    ql_gpu_census census = ql_gpu_census_of(writer, &unrolled);
     if (writer->method != QL_GPU_SLICED &&
         ql_gpu_fastest(&census, QL_GPU_STACKED, writer->work_limit).seconds >= otherwise->seconds)
         return false;
@@ -112,9 +112,9 @@ static bool write_unrolled(ql_gpu_writer *writer, const ql_gpu_wave *wave, const
 
 void ql_gpu_write_piece(ql_gpu_writer *writer, const ql_gpu_wave *wave)
 {
-    ql_gpu_census census = ql_gpu_census_of(writer->scratch, wave);
+    ql_gpu_census census = ql_gpu_census_of(writer, wave);
     bool told = writer->method != QL_GPU_FASTEST;
-    ql_gpu_approach approach = told ? ql_gpu_approach_of(&census, writer->method, true)
+    ql_gpu_approach approach = told ? ql_gpu_approach_of(&census, writer->method, INT64_MAX)
                                     : ql_gpu_fastest(&census, QL_GPU_METHOD_COUNT, INT64_MAX);
     bool copies_operands = approach.work[QL_GPU_A] > 0 || approach.work[QL_GPU_B] > 0;
     if (copies_operands && (!told || writer->method == QL_GPU_SLICED) && write_unrolled(writer, wave, &approach))
@@ -132,6 +132,9 @@ void ql_gpu_write_piece(ql_gpu_writer *writer, const ql_gpu_wave *wave)
     writer->work_used = QL_MAX(writer->work_used, ql_gpu_work_of(&approach));
     if (approach.method == QL_GPU_OWN_KERNEL)
         ql_gpu_write_contraction(writer, wave, approach.parts);
+    else if (approach.method == QL_GPU_TILED)
+        ql_gpu_write_tiled(writer, wave, &(ql_gpu_tiles){.kernel = approach.kernel, .role = approach.role},
+                           approach.parts);
     else
         ql_gpu_write_gemms(writer, &census, &approach);
 }

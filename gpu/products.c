@@ -117,14 +117,14 @@ static bool is_worth_stacking(ql_gpu_writer *writer, const ql_gpu_wave *wave, co
     if (told || count < 2 || otherwise < 2 * ql_gpu_launch_seconds)
         return told && count > 1;
     ql_gpu_wave group = collect(writer->scratch, wave, members, count);
-    ql_gpu_census census = ql_gpu_census_of(writer->scratch, &group);
-    return fmin(ql_gpu_approach_of(&census, QL_GPU_STACKED, true).seconds,
-                ql_gpu_approach_of(&census, QL_GPU_GATHERED, true).seconds) < otherwise;
+    ql_gpu_census census = ql_gpu_census_of(writer, &group);
+    return fmin(ql_gpu_approach_of(&census, QL_GPU_STACKED, INT64_MAX).seconds,
+                ql_gpu_approach_of(&census, QL_GPU_GATHERED, INT64_MAX).seconds) < otherwise;
 }
 
 static void deal(ql_gpu_writer *writer, const ql_gpu_wave *wave)
 {
-    ql_gpu_census census = ql_gpu_census_of(writer->scratch, wave);
+    ql_gpu_census census = ql_gpu_census_of(writer, wave);
     double seconds_per_cell = ql_gpu_fastest(&census, QL_GPU_STACKED, INT64_MAX).seconds / (double)wave->count;
     member *members = find_groups(writer->scratch, &census);
     dealer d = {wave, QL_NEW(writer->scratch, uint32_t, wave->count), QL_NEW(writer->scratch, bool, wave->count)};

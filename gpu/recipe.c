@@ -3,6 +3,8 @@
 #include "gpu/gpu.h"
 #include "gpu/wave.h"
 
+enum { H100_PROCESSORS = 132 };
+
 static void widen(ql_gpu_extent *extent, int64_t first, int64_t last, int64_t element_bytes)
 {
     int64_t begin = first * element_bytes;
@@ -35,8 +37,12 @@ ql_gpu_recipe ql_gpu_recipe_of(ql_arena *arena, const ql_step *step, const ql_gp
                             .scratch = ql_arena_child(arena),
                             .recipe.extents = QL_NEW(arena, ql_gpu_extent, address_count),
                             .method = options->method,
+                            .chip = options->chip,
+                            .precision = options->precision,
                             .work = (uint32_t)address_count - 1,
                             .work_limit = options->work_bytes / element_bytes};
+    writer.chip.processors = options->chip.processors ? options->chip.processors : H100_PROCESSORS;
+    writer.chip.lacks_tensor_cores |= options->precision == QL_SINGLE;
     for (size_t i = 0; i < step->op_count; i++) {
         const ql_op *op = &step->ops[i];
         for (size_t k = 0; k < op->term_count; k++)
@@ -59,7 +65,7 @@ static ql_status answer(ql_arena *arena, void *context, ql_error *err)
 {
     (void)err;
     question *q = context;
-    ql_gpu_recipe_options options = {q->precision, QL_GPU_MOST_WORK_BYTES, QL_GPU_FASTEST};
+    ql_gpu_recipe_options options = {.precision = q->precision, .work_bytes = QL_GPU_MOST_WORK_BYTES};
     q->work_bytes = ql_gpu_recipe_of(arena, q->step, &options).work_bytes;
     return QL_OK;
 }

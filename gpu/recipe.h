@@ -47,18 +47,26 @@ typedef enum ql_gpu_method {
     QL_GPU_WHOLE,    /* A matrix product for each term. Only what cuBLAS cannot reach goes through the work space. */
     QL_GPU_SLICED,   /* The same over slices, which more often lie as matrices. */
     QL_GPU_BUFFERED, /* The results go to the work space, so that terms share one call and long sums can be cut. */
+    QL_GPU_TILED, /* Matrix products by a kernel of ours, which takes any layout and adds a target's terms in one go. */
     QL_GPU_STACKED,  /* One product of all the left operands with all the right ones. */
-    QL_GPU_GATHERED, /* The same by a kernel of ours, which reads them where they lie. For a few long operands. */
+    QL_GPU_GATHERED, /* The same by that kernel, which reads them where they lie. */
     QL_GPU_METHOD_COUNT
 } ql_gpu_method;
 
 /* Work space beyond this gains little: cutting the work costs a few launches for each piece of this size. */
 #define QL_GPU_MOST_WORK_BYTES ((int64_t)256 << 20)
 
+/* What the choice of methods and grids takes from a card. All zero stands for an H100. */
+typedef struct ql_gpu_chip {
+    int processors;
+    bool lacks_tensor_cores; /* For double precision. */
+} ql_gpu_chip;
+
 typedef struct ql_gpu_recipe_options {
     ql_precision precision;
     int64_t work_bytes;   /* The most that it may use. Any amount will do, 0 too. */
     ql_gpu_method method; /* Used wherever it fits in that. */
+    ql_gpu_chip chip;
 } ql_gpu_recipe_options;
 
 /* Call it under ql_arena_run. */

@@ -7,13 +7,19 @@ static cudaEvent_t last_counted_end(const ql_gpu_stopwatch *watch)
     return watch->ends[(watch->counted + QL_GPU_LAPS - 1) % QL_GPU_LAPS][1];
 }
 
+/* An event is made when it is first needed. */
+static ql_status record(cudaEvent_t *event, cudaStream_t stream, ql_error *err)
+{
+    if (!*event)
+        QL_TRY_CUDA(cudaEventCreateWithFlags(event, cudaEventBlockingSync), err);
+    return QL_CUDA(cudaEventRecord(*event, stream), err);
+}
+
 ql_status ql_gpu_stopwatch_open(ql_gpu_stopwatch *watch, cudaStream_t stream, const ql_span_listener *listener,
                                 ql_error *err)
 {
     watch->listener = listener;
-    for (int i = 0; i < 2 * QL_GPU_LAPS; i++)
-        QL_TRY_CUDA(cudaEventCreateWithFlags(&watch->ends[i / 2][i % 2], cudaEventBlockingSync), err);
-    QL_TRY_CUDA(cudaEventRecord(last_counted_end(watch), stream), err);
+    QL_TRY(record(&watch->ends[QL_GPU_LAPS - 1][1], stream, err));
     QL_TRY_CUDA(cudaEventSynchronize(last_counted_end(watch)), err);
     watch->last_end = ql_seconds();
     return QL_OK;
@@ -56,12 +62,12 @@ ql_status ql_gpu_stopwatch_start(ql_gpu_stopwatch *watch, cudaStream_t stream, q
 {
     if (watch->stopped - watch->counted == QL_GPU_LAPS - 1)
         QL_TRY(count_until(watch, watch->counted + QL_GPU_LAPS / 2, err));
-    return QL_CUDA(cudaEventRecord(watch->ends[watch->stopped % QL_GPU_LAPS][0], stream), err);
+    return record(&watch->ends[watch->stopped % QL_GPU_LAPS][0], stream, err);
 }
 
 ql_status ql_gpu_stopwatch_stop(ql_gpu_stopwatch *watch, cudaStream_t stream, ql_error *err)
 {
-    QL_TRY_CUDA(cudaEventRecord(watch->ends[watch->stopped % QL_GPU_LAPS][1], stream), err);
+    QL_TRY(record(&watch->ends[watch->stopped % QL_GPU_LAPS][1], stream, err));
     watch->stopped++;
     return QL_OK;
 }

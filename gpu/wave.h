@@ -17,6 +17,10 @@ void ql_gpu_merge_axes(ql_gpu_axes *axes);                    /* Those that cont
 /* Gives a party dense strides that begin with `stride`, and returns the next one. */
 int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int party, int64_t stride);
 
+/* Where A and B are fastest along different axes, as in Tr[a b] = a[i,j] b[j,i], cuts a few steps off both and puts
+ * those first. Neighbouring values of the index then lie close together in both operands. */
+void ql_gpu_interleave_axes(ql_gpu_axes *axes);
+
 int64_t ql_gpu_offset_at(const ql_gpu_axes *axes, int party, int64_t index); /* The first axis is the fastest. */
 
 typedef struct ql_gpu_cell {
@@ -45,6 +49,8 @@ typedef struct ql_gpu_writer {
     ql_arena *arena, *scratch;
     ql_gpu_recipe recipe;
     ql_gpu_method method;
+    ql_gpu_chip chip;
+    ql_precision precision;
     uint32_t work;                 /* The work space's position in the addresses. */
     int64_t work_limit, work_used; /* In elements. */
 } ql_gpu_writer;
@@ -70,9 +76,27 @@ typedef struct ql_gpu_places {
     size_t count;
 } ql_gpu_places;
 
-/* QL_GPU_TRACES, into the start of the work space. */
-void ql_gpu_write_traces(ql_gpu_writer *writer, const ql_gpu_places sides[2], const ql_gpu_axes *batch,
-                         const ql_gpu_axes *depth, ql_gpu_parts parts);
+/* A wave as matrix products for a kernel of ours. */
+typedef struct ql_gpu_tiles {
+    ql_gpu_kernel kernel;
+    const ql_gpu_axes *role; /* For each of them. */
+    /* Empty, or else the left and the right operands of one stacked product. The last axis of the rows and of the
+     * columns then counts those, if there are several. */
+    ql_gpu_places stacks[2];
+} ql_gpu_tiles;
+
+static inline int64_t ql_gpu_tile_side(ql_gpu_kernel kernel)
+{
+    return (int64_t)16 << (kernel - QL_GPU_PRODUCT_16);
+}
+
+bool ql_gpu_is_along_depth(const ql_gpu_axes *role, int party); /* Its fastest axis is summed. */
+
+/* The wave's own axes are not used. With several parts, its targets are those of the first part. */
+void ql_gpu_write_tiles(ql_gpu_writer *writer, const ql_gpu_wave *wave, const ql_gpu_tiles *tiles, ql_gpu_parts parts);
+
+/* The same into the wave's own targets, through the work space if there are several parts. */
+void ql_gpu_write_tiled(ql_gpu_writer *writer, const ql_gpu_wave *wave, const ql_gpu_tiles *tiles, int64_t parts);
 
 /* A sum whose terms are in parts, which fill the start of the work space. It may overwrite them. */
 void ql_gpu_write_sum_of_parts(ql_gpu_writer *writer, const ql_gpu_wave *wave, ql_gpu_parts parts);

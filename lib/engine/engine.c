@@ -123,8 +123,8 @@ static ql_status set_up(ql_arena *arena, void *context, ql_error *err)
     int64_t scratch_bytes = engine->design->bytes[QL_TIER_SCRATCH];
     if (scratch_bytes > 0)
         QL_TRY(ql_scratch_create(engine->resources.scratch, scratch_bytes, &engine->scratch, err));
-    QL_TRY(options->separate_memory ? ql_queues_open(engine, err) : ql_read_ahead_open(engine, err));
     QL_TRY(device->ops->reserve(device, engine->design->bytes[QL_TIER_POOL], err));
+    QL_TRY(options->separate_memory ? ql_queues_open(engine, err) : ql_read_ahead_open(engine, err));
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++)
         QL_TRY(prepare_phase(engine, which, err));
     QL_TRY(ql_build_graphs(engine, err));

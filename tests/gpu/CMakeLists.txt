@@ -6,9 +6,9 @@ enable_language(CXX)
 
 # One shared library stands in for the runtime, our kernels and cuBLAS. Linked first, it keeps the real archives out of
 # a program; and under the name of cuBLAS, it is what dlopen finds.
-add_library(stand_in SHARED stand_in/blas.c stand_in/graphs.c stand_in/kernels.cpp stand_in/machine.c stand_in/memory.c
-                            stand_in/streams.c stand_in/work.c)
-target_link_libraries(stand_in PRIVATE ql_options ql_cuda_headers Threads::Threads)
+add_library(stand_in SHARED stand_in/blas.c stand_in/clock.c stand_in/graphs.c stand_in/kernels.cpp
+                            stand_in/machine.c stand_in/memory.c stand_in/prices.cpp stand_in/streams.c stand_in/work.c)
+target_link_libraries(stand_in PRIVATE ql_options ql_cuda_headers Threads::Threads m)
 target_link_options(stand_in INTERFACE LINKER:--no-as-needed)
 set_target_properties(stand_in PROPERTIES OUTPUT_NAME cublas SOVERSION ${QUARKLOOM_CUDA_MAJOR} C_VISIBILITY_PRESET default
                                           CXX_STANDARD 17 LIBRARY_OUTPUT_DIRECTORY stand_in)
@@ -43,6 +43,7 @@ endfunction()
 
 add_stand_in_test(choice choice)
 add_stand_in_test(check check)
+add_stand_in_test(clock clock)
 add_stand_in_test(property property env 1000 20)
 set(ranks 1)
 if(QUARKLOOM_HAS_MPI)

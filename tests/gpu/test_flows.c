@@ -30,7 +30,7 @@ static const dim3 GRID = {1, 1, 1}, BLOCK = {QL_GPU_THREADS, 1, 1};
 
 static const void *add_kernel(void)
 {
-    return ql_gpu_kernel_function(QL_GPU_ADD, false);
+    return ql_gpu_entry_of(QL_GPU_ADD, false).function;
 }
 
 /* On the last card, so that a worker which has not chosen its device is caught. */

@@ -6,6 +6,7 @@ static const plan_recipe recipes[] = {
     {.rows = {2}, .columns = {3}, .depth = {2, 2}, .operands = 3, .products = 20, .sums = 20, .traces = 20},
     {.rows = {13, 3}, .columns = {9}, .depth = {7, 3}, .operands = 3, .products = 12, .sums = 12, .traces = 20},
     {.rows = {35}, .columns = {33}, .depth = {9}, .operands = 2, .products = 5, .sums = 5, .traces = 5},
+    {.rows = {25, 5}, .columns = {60}, .depth = {12, 4}, .operands = 2, .products = 3},
     {.rows = {3, 4}, .columns = {5, 2}, .depth = {6}, .operands = 2, .products = 12, .sums = 3},
     {.rows = {5}, .columns = {4}, .depth = {3}, .batch = {3, 2}, .operands = 3, .products = 9, .sums = 5},
     {.rows = {3}, .columns = {2}, .depth = {40, 26}, .batch = {2}, .operands = 3, .products = 8, .sums = 3},
@@ -57,8 +58,8 @@ ARENA_TEST(a_very_long_batch_is_done_in_several_calls)
 
 /* A step of products out[i] = left[i] right[i], whose operands are the distinct tensors `lefts` x `rights`. With
  * `jumbled`, every third one has them the other way round, and each conjugates its second. */
-static ql_gpu_recipe recipe_for(ql_arena *arena, const ql_loop *loops, uint32_t loop_count, uint32_t lefts,
-                                uint32_t rights, bool jumbled)
+static ql_gpu_recipe recipe_on(ql_arena *arena, ql_gpu_chip chip, const ql_loop *loops, uint32_t loop_count,
+                               uint32_t lefts, uint32_t rights, bool jumbled)
 {
     uint32_t count = lefts * rights;
     ql_step_term *terms = QL_NEW(arena, ql_step_term, count);
@@ -74,7 +75,13 @@ static ql_gpu_recipe recipe_for(ql_arena *arena, const ql_loop *loops, uint32_t 
     }
     ql_op op = {QL_OP_PRODUCTS, terms, count};
     ql_step step = {.ops = &op, .input_count = lefts + rights, .output_count = count, .op_count = 1, .loops = loops};
-    return ql_gpu_recipe_of(arena, &step, &(ql_gpu_recipe_options){QL_DOUBLE, QL_GPU_MOST_WORK_BYTES, QL_GPU_FASTEST});
+    return ql_gpu_recipe_of(arena, &step, &(ql_gpu_recipe_options){.work_bytes = QL_GPU_MOST_WORK_BYTES, .chip = chip});
+}
+
+static ql_gpu_recipe recipe_for(ql_arena *arena, const ql_loop *loops, uint32_t loop_count, uint32_t lefts,
+                                uint32_t rights, bool jumbled)
+{
+    return recipe_on(arena, (ql_gpu_chip){0}, loops, loop_count, lefts, rights, jumbled);
 }
 
 ARENA_TEST(large_products_go_to_cublas_where_they_lie)
@@ -96,7 +103,9 @@ ARENA_TEST(large_products_go_to_cublas_where_they_lie)
 
     const ql_loop spins[] = {{v, v, v, 0}, {v, 1, 0, v}, {4, 0, v * v, v * v}, {v, 0, 1, 1}}; /* Summed apart. */
     recipe = recipe_for(arena, spins, 4, 1, 8, false);
-    ck_assert(recipe.launches.count == 4 && recipe.work_bytes == 0);
+    ck_assert(recipe.launches.count == 1 && recipe.launches.items[0].kernel == QL_GPU_PRODUCT_64);
+    recipe = recipe_on(arena, (ql_gpu_chip){.lacks_tensor_cores = true}, spins, 4, 1, 8, false);
+    ck_assert(recipe.launches.count == 4 && recipe.work_bytes == 0 && recipe.launches.items[0].gemm);
 }
 
 /* Those of a trace may change places. Random plans never have one tensor on both sides of products of one shape. */
@@ -110,7 +119,7 @@ ARENA_TEST(the_operands_of_matrix_products_keep_their_sides)
                                   2 + i};
     ql_op op = {QL_OP_PRODUCTS, terms, 2};
     ql_step step = {.ops = &op, .input_count = 2, .output_count = 2, .op_count = 1, .loops = matrices};
-    ql_gpu_recipe recipe = ql_gpu_recipe_of(arena, &step, &(ql_gpu_recipe_options){QL_DOUBLE, 0, QL_GPU_WHOLE});
+    ql_gpu_recipe recipe = ql_gpu_recipe_of(arena, &step, &(ql_gpu_recipe_options){.method = QL_GPU_WHOLE});
     const ql_gpu_gemm *gemm = recipe.launches.items[0].gemm;
     ck_assert(gemm && gemm->count == 2 && !gemm->strided);
     for (int i = 0; i < 2; i++)
@@ -122,9 +131,14 @@ ARENA_TEST(fused_traces_of_one_layout_read_each_operand_once)
     const ql_loop trace[] = {{1 << 22, 0, 1, 1}};
     ql_gpu_recipe recipe = recipe_for(arena, trace, 1, 24, 20, true);
     const ql_gpu_launch *first = &recipe.launches.items[0];
-    ck_assert(recipe.launches.count == 3 && !first->gemm && first->kernel == QL_GPU_TRACES);
+    ck_assert(recipe.launches.count == 3 && !first->gemm && first->kernel == QL_GPU_PRODUCT_32);
     ck_assert_int_eq(first->sweep.sides[0].count + first->sweep.sides[1].count, 24 + 20);
-    ck_assert_int_ge(first->sweep.blocks, 256);
+
+    /* On any card there are at least four rounds of blocks, so that a last one which is half empty costs little. */
+    for (int processors = 80; processors <= 148; processors += 17) {
+        recipe = recipe_on(arena, (ql_gpu_chip){.processors = processors}, trace, 1, 24, 20, true);
+        ck_assert_int_ge(recipe.launches.items[0].sweep.blocks, (int64_t)4 * 3 * processors);
+    }
 }
 
 ARENA_TEST(fused_traces_are_matrix_products_and_a_lone_one_is_not)
@@ -133,12 +147,9 @@ ARENA_TEST(fused_traces_are_matrix_products_and_a_lone_one_is_not)
     const ql_loop trace[] = {{n, 0, n, 1}, {n, 0, 1, n}};
     ql_gpu_recipe recipe = recipe_for(arena, trace, 2, 24, 20, false);
     ck_assert_int_le(recipe.work_bytes, QL_GPU_MOST_WORK_BYTES);
-    int64_t depth = 0;
-    QL_EACH (const ql_gpu_launch, launch, &recipe.launches) {
-        ck_assert(launch->gemm ? launch->gemm->m * launch->gemm->n == 24 * 20 : launch->kernel != QL_GPU_CONTRACT);
-        depth += launch->gemm ? launch->gemm->k * launch->gemm->count : 0;
-    }
-    ck_assert_int_eq(depth, n * n);
+    const ql_gpu_sweep *sweep = &recipe.launches.items[0].sweep;
+    ck_assert(recipe.launches.items[0].kernel == QL_GPU_PRODUCT_32 && sweep->index[QL_GPU_DEPTH].length == n * n);
+    ck_assert_int_eq(sweep->sides[0].count * sweep->sides[1].count, 24 * 20);
 
     recipe = recipe_for(arena, trace, 2, 1, 1, false);
     const ql_gpu_launch *first = &recipe.launches.items[0];
@@ -172,8 +183,41 @@ ARENA_TEST(tables_longer_than_the_staging_buffers_arrive_whole_and_the_pool_has_
     ql_device_destroy(device);
 }
 
+/* Each size of tile, with several terms and parts. It is short enough to run under compute-sanitizer. */
+ARENA_TEST(each_of_our_kernels_runs_and_is_right)
+{
+    static const plan_recipe shapes[] = {
+        {.rows = {3}, .columns = {2}, .depth = {40, 28}, .operands = 2, .products = 4, .sums = 3, .traces = 2},
+        {.rows = {30}, .columns = {29}, .depth = {20}, .operands = 2, .products = 3, .sums = 6, .traces = 2},
+        {.rows = {25, 5}, .columns = {60}, .depth = {12, 4}, .operands = 2, .products = 3}};
+    ql_precision precision = (ql_precision)round;
+    ql_device *device = open_gpu(precision, false);
+    ql_gpu_recipe_options *options = &((ql_gpu *)device)->recipes;
+    options->chip.processors = 1; /* Small products then fill it, and get large tiles. */
+    unsigned kernels = 0;
+    for (size_t i = 0; i < 2 * QL_COUNT(shapes); i++) {
+        options->method = i % 2 ? QL_GPU_TILED : QL_GPU_OWN_KERNEL;
+        exercise e = exercise_of(arena, &shapes[i / 2], precision, 1 << 20);
+        for (size_t step = 0; step < e.step_count; step++) {
+            ql_gpu_recipe recipe = ql_gpu_recipe_of(arena, &e.steps[step], options);
+            QL_EACH (const ql_gpu_launch, launch, &recipe.launches)
+                kernels |= launch->gemm ? 0 : 1U << launch->kernel;
+        }
+        bool right;
+        ql_error err;
+        assert_ok(run_exercise(device, &e, 1, &right, &err), err);
+        ck_assert_msg(right, "exercise %zu is wrong", i);
+    }
+    ck_assert_uint_eq(kernels, (1U << QL_GPU_KERNEL_COUNT) - 1);
+    ql_device_destroy(device);
+}
+
 void add_step_tests(Suite *suite)
 {
+    TCase *kernels = tcase_create("kernels");
+    tcase_add_loop_test(kernels, each_of_our_kernels_runs_and_is_right, QL_DOUBLE, QL_SINGLE + 1);
+    suite_add_tcase(suite, kernels);
+
     TCase *tests = tcase_create("steps");
     tcase_add_loop_test(tests, every_method_agrees_with_plain_loops_in_any_work_space, 0, 2 * RECIPES);
     tcase_add_loop_test(tests, a_very_long_batch_is_done_in_several_calls, 0, 2);
@@ -182,5 +226,6 @@ void add_step_tests(Suite *suite)
     tcase_add_test(tests, large_products_go_to_cublas_where_they_lie);
     tcase_add_test(tests, fused_traces_are_matrix_products_and_a_lone_one_is_not);
     tcase_add_test(tests, tables_longer_than_the_staging_buffers_arrive_whole_and_the_pool_has_bounds);
+    tcase_set_timeout(tests, 60); /* The stand-in goes through every lane of the tensor cores. */
     suite_add_tcase(suite, tests);
 }

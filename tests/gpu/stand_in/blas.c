@@ -5,6 +5,7 @@
 
 #include <cublas_v2.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct cublasContext {
     int card;
@@ -139,6 +140,37 @@ static cublasStatus_t leave_blas(cudaError_t code)
     return code == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
+static int by_address(const void *first, const void *second)
+{
+    return QL_COMPARE(*(const uintptr_t *)first, *(const uintptr_t *)second);
+}
+
+static double distinct_matrices(const gemm *g, const matrices *x)
+{
+    if (!g->listed)
+        return x->stride ? (double)g->count : 1;
+    size_t bytes = (size_t)g->count * sizeof(uintptr_t), distinct = 0;
+    uintptr_t *sorted = memcpy(checked(malloc(bytes)), checked(device_bytes(x->at, bytes)), bytes);
+    qsort(sorted, (size_t)g->count, sizeof *sorted, by_address);
+    for (int64_t i = 0; i < g->count; i++)
+        distinct += i == 0 || sorted[i] != sorted[i - 1];
+    free(sorted);
+    return (double)distinct;
+}
+
+/* The arithmetic, or reading each distinct matrix once and writing the results, whichever takes longer. */
+static work priced(const gemm *g)
+{
+    work what = work_of(run_gemm, g, sizeof *g);
+    if (!machine.settings.slowdown)
+        return what;
+    double m = (double)g->m, n = (double)g->n, k = (double)g->k, results = (double)g->count * m * n;
+    double elements =
+        (distinct_matrices(g, &g->a) * m + distinct_matrices(g, &g->b) * n) * k + (g->beta == 0 ? 1 : 2) * results;
+    what.seconds = QL_MAX(8 * results * k / H100.flops, elements * (double)element_bytes(g) / H100.memory);
+    return what;
+}
+
 static cublasStatus_t enqueue_gemm(cublasHandle_t handle, gemm g)
 {
     cudaError_t code = enter();
@@ -146,7 +178,7 @@ static cublasStatus_t enqueue_gemm(cublasHandle_t handle, gemm g)
     if (rule)
         code = refuse(cudaErrorInvalidValue, rule);
     if (code == cudaSuccess)
-        code = submit(handle->stream, work_of(run_gemm, &g, sizeof g));
+        code = submit(handle->stream, priced(&g));
     machine.counts.gemms += code == cudaSuccess;
     return leave_blas(code);
 }

@@ -25,7 +25,9 @@ void free_graph(cudaGraph_t graph)
 
 static work_node copy_of(const work_node *node)
 {
-    return node_of(work_of(node->work.run, node->work.arguments, node->work.size), node->before, node->before_count);
+    work copy = node->work;
+    copy.arguments = work_of(copy.run, copy.arguments, copy.size).arguments;
+    return node_of(copy, node->before, node->before_count);
 }
 
 cudaError_t cudaGraphCreate(cudaGraph_t *pGraph, unsigned flags)

@@ -1,37 +1,12 @@
-/* Runs the bodies of our kernels on the host, over their whole grid. Blocks, and the threads of each phase, go forwards
- * or backwards by chance, and shared memory starts as NaN: so a missing barrier gives wrong numbers. */
-#include "tests/gpu/stand_in/machine.h"
-
-#define QL_ON_DEVICE inline
-#include "gpu/bodies.cuh"
+/* Runs the bodies of our kernels on the host, over their whole grid, forwards or backwards by chance. */
+#include "tests/gpu/stand_in/block.h"
+#include "tests/gpu/stand_in/prices.h"
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 namespace
 {
-
-constexpr size_t most_shared_bytes = 48 << 10;
-
-struct host_block {
-    alignas(16) unsigned char memory[most_shared_bytes];
-
-    template <class Value> using each = Value[QL_GPU_THREADS];
-
-    template <class Work> void phase(Work body)
-    {
-        bool backwards = machine_random() % 2;
-        for (int i = 0; i < QL_GPU_THREADS; i++)
-            body(backwards ? QL_GPU_THREADS - 1 - i : i);
-    }
-
-    template <class Memory> Memory &shared()
-    {
-        static_assert(sizeof(Memory) <= most_shared_bytes, "too much static shared memory");
-        return *static_cast<Memory *>(std::memset(memory, 0xff, sizeof(Memory)));
-    }
-};
 
 /* On the host they would add up all the same, but on a GPU they would race. */
 template <class Real> bool targets_overlap(ql_gpu_kernel kernel, const ql_gpu_arguments &arguments)
@@ -41,7 +16,7 @@ template <class Real> bool targets_overlap(ql_gpu_kernel kernel, const ql_gpu_ar
     if (sweep.target_count == 1)
         return false;
     std::vector<int64_t> offsets = {0};
-    for (int i = 0; i < (kernel == QL_GPU_TRANSPOSE ? QL_GPU_INDICES : 1); i++) {
+    for (int i = 0; i < (kernel == QL_GPU_ADD || kernel == QL_GPU_CONTRACT ? 1 : 3); i++) {
         size_t so_far = offsets.size();
         for (int64_t value = 1; value < sweep.index[i].length; value++)
             for (size_t k = 0; k < so_far; k++)
@@ -66,43 +41,71 @@ struct launch {
     int64_t grid;
 };
 
-template <ql_gpu_kernel Kernel, class Real> void run_grid(const void *data)
+ql_gpu_arguments on_host(ql_gpu_arguments arguments)
 {
-    launch l = *static_cast<const launch *>(data);
-    ql_gpu_arguments &arguments = l.arguments;
     arguments.pool = static_cast<char *>(device_bytes(arguments.pool, 1));
     arguments.addresses = static_cast<const int64_t *>(device_bytes(arguments.addresses, 1));
     arguments.table = static_cast<const char *>(device_bytes(arguments.table, 1));
+    return arguments;
+}
+
+template <ql_gpu_kernel Kernel, class Real> void run_grid(const void *data)
+{
+    const launch &l = *static_cast<const launch *>(data);
+    const ql_gpu_arguments arguments = on_host(l.arguments);
     if (machine.fault == cudaSuccess && targets_overlap<Real>(Kernel, arguments))
         machine.fault = refuse(cudaErrorAssert, "two targets of one kernel share an element");
-    host_block block;
+    static host_block<ql_gpu::threads_of<Kernel>, Real> block; /* Work runs under the machine's lock. */
     bool backwards = machine_random() % 2;
     for (int64_t i = 0; machine.fault == cudaSuccess && i < l.grid; i++)
         ql_gpu::run<Kernel, Real>(block, backwards ? l.grid - 1 - i : i, l.grid, arguments);
 }
 
-using body = void (*)(const void *);
-
-const body bodies[QL_GPU_KERNEL_COUNT][2] = {
-    {run_grid<QL_GPU_ADD, double>, run_grid<QL_GPU_ADD, float>},
-    {run_grid<QL_GPU_TRANSPOSE, double>, run_grid<QL_GPU_TRANSPOSE, float>},
-    {run_grid<QL_GPU_CONTRACT, double>, run_grid<QL_GPU_CONTRACT, float>},
-    {run_grid<QL_GPU_TRACES, double>, run_grid<QL_GPU_TRACES, float>},
+/* What the address of a kernel leads to. */
+struct description {
+    void (*run)(const void *);
+    ql_gpu_kernel kernel;
+    bool is_single;
 };
+
+template <ql_gpu_kernel Kernel, class Real> struct launcher {
+    static const void *function()
+    {
+        static const description own = {run_grid<Kernel, Real>, Kernel, sizeof(Real) == sizeof(float)};
+        return &own;
+    }
+};
+
+int allowed_shared_bytes[QL_GPU_KERNEL_COUNT][2];
 
 } // namespace
 
-const void *ql_gpu_kernel_function(ql_gpu_kernel kernel, bool single_precision)
+ql_gpu_entry ql_gpu_entry_of(ql_gpu_kernel kernel, bool single_precision)
 {
-    return &bodies[kernel][single_precision];
+    return single_precision ? ql_gpu::entry_of<launcher, float>(kernel) : ql_gpu::entry_of<launcher, double>(kernel);
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value)
+{
+    const description &d = *static_cast<const description *>(func);
+    CALL(attr == cudaFuncAttributeMaxDynamicSharedMemorySize
+             ? (allowed_shared_bytes[d.kernel][d.is_single] = value, cudaSuccess)
+             : cudaErrorInvalidValue);
 }
 
 cudaError_t kernel_work(const cudaKernelNodeParams *parameters, work *out)
 {
+    const description &d = *static_cast<const description *>(parameters->func);
+    const ql_gpu_entry entry = ql_gpu_entry_of(d.kernel, d.is_single);
     dim3 grid = parameters->gridDim, block = parameters->blockDim;
-    if (grid.x < 1 || grid.x > INT32_MAX || grid.y * grid.z != 1 || block.x != QL_GPU_THREADS || block.y * block.z != 1)
+    if (grid.x < 1 || grid.x > INT32_MAX || grid.y * grid.z != 1 || block.x != entry.threads || block.y * block.z != 1)
         return refuse(cudaErrorInvalidConfiguration, "a kernel was launched with the wrong grid or block");
+    if (parameters->sharedMemBytes < entry.shared_bytes ||
+        (int)parameters->sharedMemBytes > std::max(48 << 10, allowed_shared_bytes[d.kernel][d.is_single]))
+        return refuse(cudaErrorInvalidValue, "a kernel has less shared memory than it needs, or more than it may");
     launch l = {*static_cast<const ql_gpu_arguments *>(parameters->kernelParams[0]), grid.x};
-    *out = work_of(*static_cast<const body *>(parameters->func), &l, sizeof l);
+    *out = work_of(d.run, &l, sizeof l);
+    if (machine.settings.slowdown)
+        out->seconds = kernel_seconds(d.kernel, d.is_single, on_host(l.arguments));
     return cudaSuccess;
 }

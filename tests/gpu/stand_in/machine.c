@@ -28,6 +28,7 @@ stand_in_settings stand_in_defaults(void)
                                .kernel_error = setting("STAND_IN_KERNEL_ERROR", 0),
                                .taken = setting("STAND_IN_TAKEN", 0),
                                .seed = (uint64_t)setting("STAND_IN_SEED", 1),
+                               .slowdown = setting("STAND_IN_SLOWDOWN", 0),
                                .failing_work = setting("STAND_IN_FAILING_WORK", 0)};
 }
 
@@ -57,10 +58,13 @@ __attribute__((constructor)) static void start(void)
 __attribute__((destructor)) static void report(void)
 {
     const stand_in_counts *c = &machine.counts;
-    if (getenv("STAND_IN_REPORT"))
-        fprintf(stderr, "stand-in: card %d, %lld products, %lld captures, %lld graph launches, %lld objects left\n",
-                card, (long long)c->gemms, (long long)c->captures, (long long)c->graph_launches,
-                (long long)c->live_objects);
+    if (!getenv("STAND_IN_REPORT"))
+        return;
+    fprintf(stderr, "stand-in: card %d, %lld products, %lld captures, %lld graph launches, %lld objects left\n", card,
+            (long long)c->gemms, (long long)c->captures, (long long)c->graph_launches, (long long)c->live_objects);
+    fprintf(stderr,
+            "stand-in: %lld blocking waits; modelled busy seconds: %.4f kernels, %.4f uploads, %.4f downloads\n",
+            (long long)c->host_waits, c->busy_seconds[KERNELS], c->busy_seconds[UPLOADS], c->busy_seconds[DOWNLOADS]);
 }
 
 uint64_t machine_random(void)
@@ -86,9 +90,21 @@ cudaError_t refuse(cudaError_t code, const char *rule)
     return code;
 }
 
-cudaError_t enter(void)
+void *grown(void *items, size_t length, size_t size)
+{
+    bool is_full = (length & (length - 1)) == 0; /* It doubles whenever the length is a power of two. */
+    return is_full ? checked(realloc(items, (length ? 2 * length : 1) * size)) : items;
+}
+
+void lock_machine(void)
 {
     pthread_mutex_lock(&lock);
+}
+
+cudaError_t enter(void)
+{
+    slow_thread(H100.call_seconds);
+    lock_machine();
     if (machine.settings.driver / 1000 < CUDART_VERSION / 1000)
         return cudaErrorInsufficientDriver;
     if (machine.settings.cards == 0)
@@ -136,7 +152,7 @@ cudaError_t cudaSetDevice(int device)
 
 static cudaError_t describe(struct cudaDeviceProp *properties, int device)
 {
-    *properties = (struct cudaDeviceProp){.name = "Stand-in", .major = 8, .multiProcessorCount = 108};
+    *properties = (struct cudaDeviceProp){.name = "Stand-in", .major = 8, .multiProcessorCount = 132};
     properties->pciBusID = 1 + (int)machine.settings.first_card + device;
     properties->uuid.bytes[0] = (char)properties->pciBusID;
     return check_card(device);

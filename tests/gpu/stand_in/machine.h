@@ -29,6 +29,8 @@ cudaError_t refuse(cudaError_t code, const char *rule);
 /* Takes the lock, and gives the error with which the call must end at once, if any. */
 cudaError_t enter(void);
 cudaError_t leave(cudaError_t code);
+void lock_machine(void);
+void *grown(void *items, size_t length, size_t size); /* With room for one more item. */
 
 /* The body of a call: `work` is evaluated under the lock, unless the call is to fail. */
 #define CALL(work)                                                                                                     \
@@ -54,6 +56,10 @@ typedef struct work {
     void (*run)(const void *arguments);
     void *arguments;
     size_t size;
+    /* For the clock. */
+    stand_in_unit unit;
+    double seconds;
+    bool is_table; /* A copy that must be made all the same, since later work is priced by what it brings. */
 } work;
 
 typedef struct work_node {
@@ -73,6 +79,25 @@ int64_t enqueue_node(work_node node); /* Takes it. Numbers never repeat. */
 bool is_done(int64_t node);
 void run_until(int64_t node);
 void run_everything(void);
+
+/* ---- clock.c ---- */
+
+/* Rates are for one second. */
+typedef struct card_rates {
+    double flops, tile_flops, plain_flops; /* In cuBLAS, in our kernel on tensor cores, and without those. */
+    double memory, cache, bus;             /* Bytes. */
+    double launch_seconds;                 /* On the card, for each piece of work. */
+    double call_seconds;                   /* On the host, for each call. */
+} card_rates;
+
+extern const card_rates H100;
+
+int64_t schedule_node(work_node node); /* Takes it, in place of enqueue_node. */
+double end_of(int64_t node);
+double seconds_until(int64_t node);
+void sleep_until(int64_t node); /* Lets the lock go meanwhile. */
+void slow_host_from_now(void);
+void slow_thread(double extra_seconds); /* Without the lock. */
 
 /* ---- streams.c ---- */
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum { LARGEST_TABLE = 32 << 20 }; /* Under the clock, a larger block is the pool, and holds nothing. */
+
 typedef struct allocation {
     struct allocation *next;
     char *pointer, *bytes; /* The same for pinned memory. */
@@ -53,13 +55,17 @@ static cudaError_t allocate(allocation **list, void **out, size_t size)
     if (list == &on_device && size > free_bytes())
         return cudaErrorMemoryAllocation;
     allocation *a = checked(malloc(sizeof *a));
-    *a = (allocation){.next = *list, .bytes = checked(malloc(size)), .size = size, .card = current_card()};
+    bool is_hollow = machine.settings.slowdown && list == &on_device && size > LARGEST_TABLE;
+    *a = (allocation){
+        .next = *list, .bytes = checked(malloc(is_hollow ? 1 : size)), .size = size, .card = current_card()};
     a->pointer = a->bytes;
     if (list == &on_device) {
-        memset(a->bytes, 0xff, size); /* NaN in both precisions. */
+        memset(a->bytes, 0xff, is_hollow ? 1 : size); /* NaN in both precisions. */
         a->pointer = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         used += size;
     }
+    if (machine.settings.slowdown && list == &pinned) /* Pinning touches every page; and results are to be numbers. */
+        memset(a->bytes, 0, size);
     *list = a;
     *out = checked(a->pointer == MAP_FAILED ? NULL : a->pointer);
     machine.counts.live_objects++;
@@ -144,6 +150,9 @@ cudaError_t copy_work(void *to, const void *from, size_t bytes, enum cudaMemcpyK
     if (!is_valid_end(to, bytes, c.to_device) || !is_valid_end(from, bytes, c.from_device))
         return refuse(cudaErrorInvalidValue, "each end of a copy must lie in this card's memory, or in pinned memory");
     *out = work_of(run_copy, &c, sizeof c);
+    out->unit = within ? KERNELS : c.to_device ? UPLOADS : DOWNLOADS;
+    out->seconds = within ? 2 * (double)bytes / H100.memory : (double)bytes / H100.bus;
+    out->is_table = out->unit == UPLOADS && find(on_device, to, bytes)->size <= LARGEST_TABLE;
     return cudaSuccess;
 }
 

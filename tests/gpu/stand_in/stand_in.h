@@ -19,15 +19,20 @@ typedef struct stand_in_settings {
     int64_t slow_double;  /* Whether double precision runs at 1/64 of single, and not at 1/2. */
     int64_t kernel_error; /* What loading a kernel gives. */
     uint64_t seed;
+    int64_t slowdown; /* Unless it is 0, no number is computed, and work takes time instead: see clock.c. */
     /* Each counts from 1 since the reset; 0 is never. */
     int64_t failing_call; /* A call that reports a failure. */
     int64_t failing_work; /* A copy, kernel or product that faults when it runs. */
     int64_t dropped_wait; /* A cudaStreamWaitEvent that is ignored. */
 } stand_in_settings;
 
+typedef enum stand_in_unit { KERNELS, UPLOADS, DOWNLOADS, UNITS } stand_in_unit;
+
 typedef struct stand_in_counts {
     int64_t calls, work, waits;
-    int64_t gemms; /* Calls of cuBLAS. */
+    int64_t host_waits;         /* Calls that may block. */
+    double busy_seconds[UNITS]; /* Modelled, with a slowdown. */
+    int64_t gemms;              /* Calls of cuBLAS. */
     int64_t captures, built_graphs, graph_launches;
     int64_t live_objects; /* Memory, streams, events, graphs and handles. */
 } stand_in_counts;

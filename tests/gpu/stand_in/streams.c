@@ -104,6 +104,7 @@ static cudaError_t synchronise_device(void)
     cudaError_t code = check_unsafe_call(true);
     if (code == cudaSuccess)
         run_everything();
+    slow_host_from_now(); /* The pool is being reserved, so the planning is over. */
     return code != cudaSuccess ? code : machine.fault;
 }
 
@@ -139,6 +140,8 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream)
         return code;
     if (event->card != stream->card)
         return refuse(cudaErrorInvalidResourceHandle, "the event and the stream are on different devices");
+    if (machine.settings.slowdown && !stream->capture) /* On an idle stream, the event's time is now. */
+        append(stream, (work){0}, NO_NODE);
     event->recorded = true;
     event->capture = stream->capture ? stream->capture->serial : 0;
     event->node = stream->capture ? stream->last_captured : stream->last;
@@ -199,11 +202,17 @@ static cudaError_t check_timed(const struct CUevent_st *event)
     return is_done(event->node) ? cudaSuccess : refuse(cudaErrorNotReady, "this event has not fired");
 }
 
-/* No time passes on the stand-in, so that no figure can come from it. */
+static cudaError_t time_between(float *ms, const struct CUevent_st *start, const struct CUevent_st *end)
+{
+    if (check_timed(start) != cudaSuccess)
+        return cudaErrorInvalidResourceHandle;
+    *ms = machine.settings.slowdown ? (float)(1e3 * (end_of(end->node) - end_of(start->node))) : 0;
+    return check_timed(end);
+}
+
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
 {
-    *ms = 0;
-    CALL(check_timed(start) == cudaSuccess ? check_timed(end) : cudaErrorInvalidResourceHandle);
+    CALL(time_between(ms, start, end));
 }
 
 /* ---- Capture ---- */

@@ -22,12 +22,6 @@ static int64_t first;
 static size_t count, unfinished;
 static id_list ready;
 
-/* Makes room for one more item, by doubling whenever the count is a power of two. */
-static void *grown(void *items, size_t length, size_t size)
-{
-    return (length & (length - 1)) == 0 ? checked(realloc(items, (length ? 2 * length : 1) * size)) : items;
-}
-
 static void push(id_list *list, int64_t id)
 {
     list->items = grown(list->items, list->count, sizeof *list->items);
@@ -36,7 +30,7 @@ static void push(id_list *list, int64_t id)
 
 work work_of(void (*run)(const void *), const void *arguments, size_t size)
 {
-    return (work){run, run ? memcpy(checked(malloc(size)), arguments, size) : NULL, size};
+    return (work){run, run ? memcpy(checked(malloc(size)), arguments, size) : NULL, size, .unit = KERNELS};
 }
 
 work_node node_of(work what, const int64_t *before, size_t before_count)
@@ -63,11 +57,15 @@ int64_t add_to_graph(cudaGraph_t graph, work_node node)
 
 bool is_done(int64_t node)
 {
+    if (machine.settings.slowdown)
+        return seconds_until(node) <= 0;
     return node < first || queue[node - first].done;
 }
 
 int64_t enqueue_node(work_node node)
 {
+    if (machine.settings.slowdown)
+        return schedule_node(node);
     int64_t id = first + (int64_t)count;
     queue = grown(queue, count, sizeof *queue);
     queued *fresh = &queue[count++];
@@ -112,8 +110,13 @@ static void run_one(void)
 
 void run_until(int64_t node)
 {
-    while (!is_done(node))
-        run_one();
+    machine.counts.host_waits++;
+    while (!is_done(node)) {
+        if (machine.settings.slowdown)
+            sleep_until(node);
+        else
+            run_one();
+    }
 }
 
 void run_everything(void)
