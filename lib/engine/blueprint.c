@@ -3,7 +3,7 @@
 #include "cpu/cpu.h"
 
 static const ql_speeds CPU_SPEEDS = {.flops = 4e10, .bytes = 1.5e10, .transfers = {.load = 3e9, .store = 1.5e9}};
-static const ql_speeds GPU_SPEEDS = {.flops = 2e13, .bytes = 2e12, .transfers = {.load = 2e10, .store = 2e10}};
+static const ql_speeds GPU_SPEEDS = {.flops = 5.5e13, .bytes = 2.5e12, .transfers = {.load = 2e10, .store = 2e10}};
 
 /* Runs a body in an arena that lasts no longer. */
 static ql_status run_briefly(ql_status (*body)(ql_arena *, void *, ql_error *), void *context, ql_error *err)

@@ -203,6 +203,14 @@ static void take_stock(inventory *stock, ql_phase *phase)
                                            (uint32_t)phase->steps.count};
 }
 
+/* On a GPU, traces are bound by memory, and each batch of them reads its operands again. So they wait for as long as
+ * the budget easily allows. */
+static int64_t waiting_bytes_for(const ql_blueprint_options *options)
+{
+    static const int64_t least = (int64_t)2 << 30, most = (int64_t)16 << 30;
+    return options->separate_memory ? QL_MIN(QL_MAX(options->memory / 5, least), most) : 0;
+}
+
 ql_status ql_compile_phase(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting,
                            const ql_housing *housing, ql_dependence which, ql_phase_limits limits, ql_phase *phase,
                            ql_error *err)
@@ -221,6 +229,7 @@ ql_status ql_compile_phase(ql_arena *arena, const ql_commission *commission, con
         .extra_bytes = is_ample ? INT64_MAX : limits.capacity / 4,
         .work_bytes = commission->options.work_bytes,
         .for_gpu = commission->options.separate_memory,
+        .waiting_bytes = waiting_bytes_for(&commission->options),
     };
     if (phase->order.count > 0)
         QL_TRY(ql_lower(arena, commission->plan, phase->order.items, phase->order.count, &options, &phase->steps, err));

@@ -2,6 +2,7 @@
 #include "engine/design.h"
 
 #include "base/text.h"
+#include "lower/fuse.h"
 #include "memory/precedence.h"
 #include "memory/stripes.h"
 
@@ -21,6 +22,8 @@ static const double HEAVY_TRAFFIC = 0.03; /* Of the time. */
 
 enum { FEWEST_STRIPES = 4, MOST_STRIPES = 64, SMALLEST_STRIPE = 128 << 10 }; /* The last in bytes. */
 static const double STRIPED_SHARE = 0.5;
+
+enum { SMALLEST_FUSED_SUM = 1 << 16 }; /* Elements. */
 
 /* What a design may take of the budget, apart from the roots and the working space. */
 typedef struct allowance {
@@ -288,11 +291,28 @@ static ql_status design_thriftily(ql_arena *arena, const ql_commission *commissi
     return QL_OK;
 }
 
+/* Only for a GPU with ample memory: on the CPU the flops would cost more than the sums, and stripes need the traces. In
+ * single precision, the plan's powers of two keep only its own nodes in range. */
+static ql_commission with_sums_fused(ql_arena *arena, const ql_commission *commission)
+{
+    const ql_speeds *speeds = &commission->speeds;
+    ql_fusing fusing = {(speeds->flops / 8) / (speeds->bytes / sizeof(ql_complex)), SMALLEST_FUSED_SUM};
+    ql_fused_plan *fused = QL_NEW(arena, ql_fused_plan, 1);
+    ql_commission changed = *commission;
+    if (commission->options.separate_memory && commission->options.precision == QL_DOUBLE &&
+        ql_fuse_sums(arena, commission->plan, commission->roots, fusing, fused)) {
+        changed.plan = &fused->plan;
+        changed.roots = fused->roots;
+    }
+    return changed;
+}
+
 ql_status ql_design_create(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err)
 {
     ql_arena *trial = ql_arena_child(arena);
     bool fits;
-    QL_TRY(design_amply(trial, commission, design, &fits, err));
+    ql_commission fused = with_sums_fused(trial, commission);
+    QL_TRY(design_amply(trial, &fused, design, &fits, err));
     if (fits)
         return QL_OK;
     ql_arena_destroy(trial);

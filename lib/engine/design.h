@@ -86,7 +86,7 @@ ql_status ql_compile_phase(ql_arena *arena, const ql_commission *commission, con
 int64_t ql_step_contractions(const ql_step *step);
 
 typedef struct ql_design {
-    ql_commission commission; /* The one given, or the same with its plan in stripes. */
+    ql_commission commission; /* The one given, or the same with its plan fused or in stripes. */
     ql_hoisting hoisting;
     ql_housing housing;
     ql_phase phases[QL_PHASES];

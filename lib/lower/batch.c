@@ -15,8 +15,8 @@ enum {
 };
 
 /* A launch on a GPU takes as long as a pass over megabytes, and one small product fills few of its processors. So
- * there every small node waits for a batch, and much more may wait. */
-static const int64_t GPU_SMALL_BYTES = 16 << 20, GPU_WAITING_BYTES = (int64_t)2 << 30;
+ * there every small node waits for a batch. */
+static const int64_t GPU_SMALL_BYTES = 16 << 20;
 
 typedef struct node_state {
     uint32_t uses;      /* That the order has yet to reach. */
@@ -189,7 +189,7 @@ static void visit(batcher *b, uint32_t node, uint32_t position)
     int64_t held = pass_operands(b, node, waits);
     if (waits && !is_waiting(b, b->plan->nodes[node].base))
         held += bytes_of(b, node);
-    int64_t pays = QL_MAX(b->options->for_gpu ? GPU_WAITING_BYTES : WAITING_BYTES, WAITING_OPERANDS * b->largest_held);
+    int64_t pays = QL_MAX(QL_MAX(b->options->waiting_bytes, WAITING_BYTES), WAITING_OPERANDS * b->largest_held);
     b->held_bytes += held;
     if (b->held_bytes > QL_MIN(b->options->extra_bytes / 2, pays)) {
         run_waiting(b);
