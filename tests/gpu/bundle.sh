@@ -46,14 +46,25 @@ add_cases() {
     rm -f "$contents/log" "$contents"/cases/*/expected.h5
 }
 
+add_production_jobs() {
+    local name maker=$QUARKLOOM_SHARED/production/make_job.py
+    [[ -f $maker ]] || return 0
+    for name in rho f0 deuteron; do
+        "$QUARKLOOM_PYTHON" -B "$maker" "$name" "$contents/production"
+        mv "$contents/production/job.yaml" "$contents/production/$name.yaml"
+    done
+}
+
 install_packages "${PROGRAM_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 prepare_python
 add_programs
 add_cases
+add_production_jobs
 cp -r "$QUARKLOOM_ROOT/tests/gpu/large" "$contents"
 
 mkdir -p "$bundle"
 tar -czf "$bundle/bundle.tar.gz" -C "$contents" .
+cp "$QUARKLOOM_ROOT/tests/gpu/check.sh" "$bundle"
 mib=$(du -sm "$bundle" | cut -f1)
 ((mib < MOST_MIB)) || fail "$bundle takes $mib MiB, and should be under $MOST_MIB"
-say "$bundle is ready: $mib MiB. Take it along with the source tree, and run tests/gpu/check.sh on the GPU node."
+say "$bundle is ready: $mib MiB. Take it to the GPU node, and run its check.sh there."

@@ -105,6 +105,21 @@ part_ranks() {
     (($(figure memory_bytes) == alone / 2)) || fail "processes that run apart on one card did not share its memory"
 }
 
+# Under the clock, 8 products of 1024^3 take 1.25 ms, and 17 uploads of 16 MiB take 5.7 ms. These are sums of prices,
+# which do not depend on the host.
+part_clock() {
+    cat >job.yaml <<-'END'
+	time: {extent: 8}
+	tensors:
+	  a(t): {random: 1, shape: [1024, 1024]}
+	  b: {random: 2, shape: [1024, 1024]}
+	correlators:
+	  c: a(t)[i,j] b[j,k] a(t+1)[k,i]
+	END
+    STAND_IN_SLOWDOWN=1 STAND_IN_REPORT=1 says 0 'busy seconds: 0\.001[3-9] kernels, 0\.00[56][0-9] uploads' \
+        "$program" run job.yaml -o out.h5 --device cuda
+}
+
 # check.sh as on a GPU node, with a small bundle of programs that use the stand-in.
 part_check() {
     local programs=$QUARKLOOM_BUILD/tests/gpu check=(bash "$QUARKLOOM_ROOT/tests/gpu/check.sh" --vectors 3 .)
@@ -118,13 +133,15 @@ part_check() {
     cp cases/sample/{exact,on-cpu}.h5
     tar -czf bundle.tar.gz bin lib large cases
     # shellcheck disable=SC2016 # It drops its own options and runs the rest.
-    printf '#!/bin/sh\nshift 4\nexec "$@"\n' >bin/compute-sanitizer
+    printf '#!/bin/sh\nshift 6\nexec "$@"\n' >bin/compute-sanitizer
     chmod +x bin/compute-sanitizer
     export PATH=$PWD/bin:$PATH CK_RUN_CASE=flows
 
     says 0 '^0 failed and 0 left out' "${check[@]}"
-    (($(grep -c '^mesons ' log) == 6)) || fail "the table lacks rows: $(cat log)"
-    STAND_IN_FAILING_WORK=40 says 1 '^FAILED  cases/sample$' "${check[@]}"
+    (($(grep -c '^mesons ' log) == 7)) || fail "the table lacks rows: $(cat log)"
+    printf '#!/bin/sh\necho "========= Error: Device not supported."\nexit 1\n' >bin/compute-sanitizer
+    says 0 '^0 failed and 1 left out' "${check[@]}"
+    STAND_IN_FAILING_WORK=50 says 1 '^FAILED  cases/sample$' "${check[@]}"
     STAND_IN_CARDS=0 says 1 'error: this process sees no NVIDIA GPU' "${check[@]}"
 
     "$program" sample other --time 4 --vectors 3 --minimal --mass 0.6 2>/dev/null

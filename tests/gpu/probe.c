@@ -1,6 +1,7 @@
 /* What check.sh needs on a node without Python.
  *
- *     gpu_probe rate SIDE             the flop/s of cublasZgemm on square matrices, and the name of the card
+ *     gpu_probe rate SIDE             the flop/s of cublasZgemm on square matrices and the card's name, and then
+ *                                     the rates of batches shaped like those of mesons and of baryons
  *     gpu_probe difference A.h5 B.h5  the largest error of A's correlators, each relative to the largest value in B's
  */
 #include "gpu/state.h"
@@ -10,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_SIDE = 1 << 16, REPEATS = 12 };
+enum { LONGEST_SIDE = 1 << 16, REPEATS = 12, LIST_BYTES = 1 << 16 };
 
 typedef struct probe {
     char **arguments;
@@ -44,48 +45,82 @@ static ql_status print_difference(ql_arena *arena, void *context, ql_error *err)
     return QL_OK;
 }
 
-/* Multiplies the pool's first two matrices into its third. */
-static ql_status time_product(ql_gpu *gpu, int64_t side, double *seconds, ql_error *err)
+/* `count` products of matrices that lie one after another in the pool, which holds 3 side^2 numbers and then a list. */
+typedef struct trial {
+    int64_t side, m, n, k, count;
+} trial;
+
+/* A batch goes through a list of pointers, as most of a job's products do. */
+static ql_status bind_trial(ql_arena *arena, ql_gpu *gpu, trial t, ql_gpu_bound_gemm *bound, ql_error *err)
+{
+    ql_gpu_gemm gemm = {.m = t.m, .n = t.n, .k = t.k, .alpha = 1, .overwrites = true, .leading = {t.m, t.m, t.k}};
+    const int64_t sizes[] = {t.m * t.n, t.m * t.k, t.k * t.n}, thirds[] = {2, 0, 1}, third = t.side * t.side;
+    ql_complex *pool = gpu->pool;
+    void **list = QL_NEW(arena, void *, QL_GPU_PARTIES *(size_t)t.count), **on_device = (void **)(pool + 3 * third);
+    *bound = (ql_gpu_bound_gemm){QL_COPY(arena, &gemm, 1), QL_DOUBLE, .count = t.count, .listed = t.count > 1};
+    for (int party = 0; party < QL_GPU_PARTIES; party++) {
+        for (int64_t i = 0; i < t.count; i++) /* Operands are shared where they would not fit. */
+            list[party * t.count + i] = pool + thirds[party] * third + i % (third / sizes[party]) * sizes[party];
+        bound->at[party] = bound->listed ? on_device + party * t.count : list[party];
+    }
+    return ql_gpu_upload(&gpu->staging, gpu->lanes.lane[0].stream, (char *)on_device, (const char *)list,
+                         QL_GPU_PARTIES * (size_t)t.count * sizeof *list, err);
+}
+
+/* The best of a few. 0 if no time passes. */
+static ql_status measure(ql_arena *arena, ql_gpu *gpu, trial t, double *rate, ql_error *err)
 {
     const ql_gpu_lane *lane = gpu->lanes.lane;
-    ql_gpu_gemm gemm = {.m = side, .n = side, .k = side, .alpha = 1, .overwrites = true, .leading = {side, side, side}};
-    ql_complex *pool = gpu->pool;
-    ql_gpu_bound_gemm bound = {&gemm, QL_DOUBLE, .count = 1, .at = {pool + 2 * side * side, pool, pool + side * side}};
-    double before = gpu->watch.seconds;
-    QL_TRY(ql_gpu_stopwatch_start(&gpu->watch, lane->stream, err));
-    QL_TRY(ql_gpu_multiply(&gpu->lanes.blas, lane->handle, &bound, err));
-    QL_TRY(ql_gpu_stopwatch_stop(&gpu->watch, lane->stream, err));
-    QL_TRY(ql_gpu_stopwatch_read(&gpu->watch, seconds, err));
-    *seconds -= before;
+    ql_gpu_bound_gemm bound;
+    QL_TRY(bind_trial(arena, gpu, t, &bound, err));
+    double best = INFINITY;
+    for (int i = 0; i < REPEATS; i++) {
+        double before = gpu->watch.seconds, after;
+        QL_TRY(ql_gpu_stopwatch_start(&gpu->watch, lane->stream, err));
+        QL_TRY(ql_gpu_multiply(&gpu->lanes.blas, lane->handle, &bound, err));
+        QL_TRY(ql_gpu_stopwatch_stop(&gpu->watch, lane->stream, err));
+        QL_TRY(ql_gpu_stopwatch_read(&gpu->watch, &after, err));
+        best = fmin(best, after - before);
+    }
+    *rate = best > 0 ? 8 * (double)(t.m * t.n) * (double)(t.k * t.count) / best : 0;
     return QL_OK;
 }
 
-/* The best of a few, on random numbers: zeros draw less power, and so run faster. 0 if no time passes. */
-static ql_status print_rate(ql_arena *arena, void *context, ql_error *err)
+/* Random numbers, because zeros draw less power and so run faster. */
+static ql_status fill_pool(ql_arena *arena, ql_gpu *gpu, int64_t side, ql_error *err)
 {
-    probe *p = context;
-    int64_t side = strtoll(p->arguments[0], NULL, 10);
-    if (side < 1 || side > LONGEST_SIDE)
-        return ql_fail(err, QL_ERR_INPUT, "the side must be from 1 to %d", LONGEST_SIDE);
-    ql_gpu_card card;
-    QL_TRY(ql_gpu_find(0, &card, err));
-    QL_TRY(ql_gpu_open(&card, &(ql_gpu_options){.queue_count = 1}, &p->device, err));
     int64_t bytes = side * side * (int64_t)sizeof(ql_complex);
     size_t count = 2 * (size_t)bytes / sizeof(double);
     double *operands = QL_NEW(arena, double, count);
     uint64_t seed = 1;
     for (size_t i = 0; i < count; i++)
         operands[i] = ql_unit_interval(ql_random(&seed)) - 0.5;
-    QL_TRY(p->device->ops->reserve(p->device, 3 * bytes, err));
-    QL_TRY(p->device->ops->copy_in(p->device, 0, 0, operands, 2 * bytes, err));
-    QL_TRY(ql_device_finish(p->device, 0, err));
-    double best = INFINITY;
-    for (int i = 0; i < REPEATS; i++) {
-        double seconds;
-        QL_TRY(time_product((ql_gpu *)p->device, side, &seconds, err));
-        best = fmin(best, seconds);
+    QL_TRY(gpu->device.ops->reserve(&gpu->device, 3 * bytes + LIST_BYTES, err));
+    return ql_gpu_upload(&gpu->staging, gpu->lanes.lane[0].stream, gpu->pool, (const char *)operands, 2 * (size_t)bytes,
+                         err);
+}
+
+static ql_status print_rates(ql_arena *arena, void *context, ql_error *err)
+{
+    probe *p = context;
+    int64_t side = strtoll(p->arguments[0], NULL, 10), meson = QL_MAX(side / 8, 1), baryon = QL_MAX(side / 64, 1);
+    if (side < 1 || side > LONGEST_SIDE)
+        return ql_fail(err, QL_ERR_INPUT, "the side must be from 1 to %d", LONGEST_SIDE);
+    ql_gpu_card card;
+    QL_TRY(ql_gpu_find(0, &card, err));
+    QL_TRY(ql_gpu_open(&card, &(ql_gpu_options){.queue_count = 1}, &p->device, err));
+    QL_TRY(fill_pool(arena, (ql_gpu *)p->device, side, err));
+    const trial trials[] = {{side, side, side, side, 1},
+                            {side, meson, meson, meson, QL_MIN(side, 64)},
+                            {side, baryon, baryon, side, QL_MIN(side, 4 * card.processors)}};
+    for (const trial *t = trials; t < trials + QL_COUNT(trials); t++) {
+        double rate;
+        QL_TRY(measure(arena, (ql_gpu *)p->device, *t, &rate, err));
+        if (t == trials)
+            printf("%.4e %s\n", rate, card.name);
+        printf("cuBLAS does %lld of %lld x %lld x %lld at %.1f Tflop/s\n", (long long)t->count, (long long)t->m,
+               (long long)t->n, (long long)t->k, rate / 1e12);
     }
-    printf("%.4e %s\n", best > 0 ? 8 * pow((double)side, 3) / best : 0, card.name);
     return QL_OK;
 }
 
@@ -99,7 +134,7 @@ int main(int argc, char **argv)
     probe p = {.arguments = argv + 2};
     ql_arena *arena = ql_arena_create();
     ql_error err = {.message = "out of memory"};
-    bool done = arena && ql_arena_run(arena, rate ? print_rate : print_difference, &p, &err) == QL_OK;
+    bool done = arena && ql_arena_run(arena, rate ? print_rates : print_difference, &p, &err) == QL_OK;
     if (!done)
         fprintf(stderr, "%s\n", err.message);
     ql_reader_close(&p.found);

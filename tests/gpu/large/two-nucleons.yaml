@@ -3,7 +3,7 @@ format: 1
 variables:
   N: 64
   sources: 12, 28, 44, 60
-  separations: 3..6
+  separations: 1..16
 time:
   extent: 64
   sources: '{sources}'
