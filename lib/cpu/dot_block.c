@@ -115,7 +115,7 @@ static void sum_densely(const dot_run *run, ql_complex *sums)
                                .rows = rows + s * simd->lanes,
                                .coefficient = &one,
                                .row_count = simd->lanes,
-                               .contiguous = true};
+                               .alike = (int)(task.strip_count - s)};
     for (int64_t first = run->first; first < run->end; first += (int64_t)STRETCHES_PER_SUM * DENSE_STRETCH) {
         multiply_stretches(run, first, task, strips);
         for (const ql_block_cell *at = run->block->cells; at < run->block->cells + run->block->cell_count; at++)

@@ -34,7 +34,7 @@ typedef struct buffer {
     alignas(QL_ALIGNMENT) char block[WHOLE_BYTES];
     alignas(QL_ALIGNMENT) char panel[PANEL_BYTES];
     int64_t depths[QL_MOST_DEPTH], lines[MOST_COLUMNS], out_rows[MOST_ROWS], out_columns[MOST_COLUMNS];
-    bool contiguous[MOST_STRIPS];
+    int alike[MOST_STRIPS + 1]; /* As in a ql_strip. */
     ql_strip strips[MOST_STRIPS];
     ql_ahead ahead;
 } buffer;
@@ -113,11 +113,13 @@ static void map_output(cursor *c, const ql_layout *layout)
     c->mapped = layout;
     ql_offsets_of(layout->first, c->rows.first, count, c->buffer->out_rows);
     ql_offsets_of(layout->second, c->columns.first, length_of(c->columns), c->buffer->out_columns);
-    for (int64_t first = 0, strip = 0; first < count; first += lanes, strip++) {
+    int64_t strips = ql_divide_up(count, lanes);
+    c->buffer->alike[strips] = 0;
+    for (int64_t strip = strips - 1, first = strip * lanes; strip >= 0; strip--, first -= lanes) {
         bool contiguous = first + lanes <= count;
         for (int64_t i = 1; contiguous && i < lanes; i++)
             contiguous = rows[first + i] == rows[first] + i;
-        c->buffer->contiguous[strip] = contiguous;
+        c->buffer->alike[strip] = contiguous ? c->buffer->alike[strip + 1] + 1 : 0;
     }
 }
 
@@ -137,7 +139,7 @@ static int64_t list_strips(const cursor *c, const ql_block_cell *at, ql_strip *s
         strip.packed = c->buffer->block + (at->left * count + s) * strip_bytes;
         strip.rows = c->buffer->out_rows + s * simd->lanes;
         strip.row_count = (int)QL_MIN(simd->lanes, rows - s * simd->lanes);
-        strip.contiguous = c->buffer->contiguous[s];
+        strip.alike = c->buffer->alike[s];
         strips[s] = strip;
     }
     return count;

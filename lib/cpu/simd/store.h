@@ -12,6 +12,7 @@ typedef struct tile_place {
     const ql_strip *strips;
     const int64_t *columns;
     int strip_count, column_count;
+    bool is_regular; /* It has all its columns, and its strips are alike. */
 } tile_place;
 
 /* The lines that one strip of a tile will write, if its rows or its columns lie in runs. */
@@ -68,6 +69,42 @@ INLINE void store_contiguous(const ql_strip *strip, const vector *re, const vect
         put(to, x.low, overwrites);
         put(to + HALF, x.high, overwrites);
     }
+}
+
+INLINE void store_regular(const tile_place *place, int strips, const vector *re, const vector *im, bool is_complex,
+                          bool overwrites)
+{
+    const ql_strip *strip = place->strips;
+    const scaling scale = scaling_of(strip);
+    const vector factors = alternate(scale.of_re.re, scale.of_im.im);
+    element *columns[TILE_COLUMNS];
+    UNROLLED
+    for (int j = 0; j < TILE_COLUMNS; j++)
+        columns[j] = (element *)strip->out + place->columns[j];
+    UNROLLED
+    for (int s = 0; s < strips; s++, re += TILE_COLUMNS, im += TILE_COLUMNS) {
+        const int64_t row = strip[s].rows[0];
+        UNROLLED
+        for (int j = 0; j < TILE_COLUMNS; j++) {
+            interleaved x = is_complex ? scaled(re[j], im[j], scale) : join_parts((split){re[j], im[j]});
+            put(columns[j] + row, is_complex ? x.low : x.low * factors, overwrites);
+            put(columns[j] + row + HALF, is_complex ? x.high : x.high * factors, overwrites);
+        }
+    }
+}
+
+/* The usual case, with every choice made once for the tile. */
+INLINE void store_regular_tile(const tile_place *place, int strips, const vector *re, const vector *im)
+{
+    const bool is_complex = cimag(*place->strips->coefficient) != 0, overwrites = place->strips->overwrites;
+    if (is_complex && overwrites)
+        store_regular(place, strips, re, im, true, true);
+    else if (is_complex)
+        store_regular(place, strips, re, im, true, false);
+    else if (overwrites)
+        store_regular(place, strips, re, im, false, true);
+    else
+        store_regular(place, strips, re, im, false, false);
 }
 
 /* A strip's numbers by column. */
@@ -136,9 +173,9 @@ static void store_tile(const tile_place *place, const vector *re, const vector *
     const int count = place->column_count;
     const ql_strip *end = place->strips + place->strip_count;
     for (const ql_strip *strip = place->strips; strip < end; strip++, re += TILE_COLUMNS, im += TILE_COLUMNS) {
-        if (!strip->contiguous && strip->overwrites)
+        if (!strip->alike && strip->overwrites)
             store_scattered(strip, re, im, columns, count, true);
-        else if (!strip->contiguous)
+        else if (!strip->alike)
             store_scattered(strip, re, im, columns, count, false);
         else if (!strip->overwrites)
             store_contiguous(strip, re, im, columns, count, true, false);

@@ -58,7 +58,7 @@ typedef lane_number lane_numbers __attribute__((vector_size(sizeof(vector))));
 #define LAST_ELEMENTS(i) (FIRST_ELEMENTS(i) + UNIT - 2)
 #define PARTNER(i) ((i) ^ 1)
 
-/* LANES complex numbers as they lie in memory, and with their parts apart. Splitting reorders them: see lane_of. */
+/* LANES complex numbers as they lie in memory, and with their parts apart. Splitting reorders them: see LANE_OF. */
 typedef struct interleaved {
     vector low, high;
 } interleaved;
@@ -77,10 +77,7 @@ INLINE interleaved join_parts(split x)
     return (interleaved){SHUFFLE(x.re, x.im, LOW), SHUFFLE(x.re, x.im, HIGH)};
 }
 
-INLINE int lane_of(int number)
-{
-    return number % HALF / PER_UNIT * UNIT + number / HALF * PER_UNIT + number % PER_UNIT;
-}
+#define LANE_OF(i) ((i) % HALF / PER_UNIT * UNIT + (i) / HALF * PER_UNIT + (i) % PER_UNIT)
 
 INLINE vector swap_parts(vector x)
 {
