@@ -4,27 +4,17 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 import h5py
 import numpy as np
+from timing import VARIANTS, WORK, print_table, report_targets, time_job, timed, zgemm_rate
 
 JOBS = ["mesons", "two-mesons", "three-mesons", "nucleon-pion", "two-nucleons"]
 BASELINES = Path(os.environ["QUARKLOOM_SHARED"]).resolve() / "bench"
-WORK = Path(os.environ["QUARKLOOM_WORK"])
-ZGEMM = [Path(os.environ["QUARKLOOM_BUILD"]) / "tests/cpu/bench_kernels", "zgemm", "1"]
-ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-VARIANTS = {  # What goes before and after the command.
-    "one": ([], ["--threads", "1"]),
-    "threads": ([], ["--threads", "2"]),
-    "ranks": (["mpirun", "-np", "2"], ["--threads", "1"]),
-    "single": ([], ["--threads", "1", "--precision", "single"]),
-}
 # The job maker has no option for the separations.
 WITH_SEPARATIONS = """import sys, make_job
 count, name = int(sys.argv.pop(1)), sys.argv[1]
@@ -39,19 +29,6 @@ class Run(NamedTuple):
     values: np.ndarray
 
 
-def timed(command):
-    """Wall seconds, the most resident bytes, and standard output."""
-    with (WORK / "errors").open("w+") as errors, (WORK / "output").open("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=ENVIRONMENT, cwd=BASELINES)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{(WORK / 'errors').read_text()}")
-    return seconds, usage.ru_maxrss * 1024, (WORK / "output").read_text()
-
-
 def correlator(name):
     with h5py.File(WORK / "out.h5") as file:
         return file["correlators"][name][()]
@@ -61,24 +38,17 @@ def make_job(name, options, separations=None):
     shutil.rmtree(WORK / "job", ignore_errors=True)
     program = ["-c", WITH_SEPARATIONS, str(separations)] if separations else ["make_job.py"]
     vectors = ["--vectors", str(options.vectors)] if options.vectors else []
-    timed([sys.executable, *program, name, WORK / "job", "--seed", str(options.seed), *vectors])
+    timed([sys.executable, *program, name, WORK / "job", "--seed", str(options.seed), *vectors], BASELINES)
 
 
 def run_expert(name):
-    seconds, resident, output = timed([sys.executable, "baseline.py", name, WORK / "job", WORK / "out.h5"])
+    seconds, resident, output = timed([sys.executable, "baseline.py", name, WORK / "job", WORK / "out.h5"], BASELINES)
     return Run(seconds, resident, json.loads(output), correlator(name))
 
 
 def run_ours(name, variant):
-    before, after = VARIANTS[variant]
-    files = [WORK / "job/job.yaml", "-o", WORK / "out.h5", "--force", "--report", WORK / "report.json"]
-    seconds, resident, _ = timed([*before, os.environ["QUARKLOOM"], "run", *files, "--device", "cpu", *after])
+    seconds, resident = time_job(variant)
     return Run(seconds, resident, json.loads((WORK / "report.json").read_text()), correlator(name))
-
-
-def zgemm_rate(loops):
-    processes = [subprocess.Popen(ZGEMM, stdout=subprocess.PIPE, env=ENVIRONMENT) for _ in range(loops)]
-    return sum(float(process.communicate()[0]) for process in processes)
 
 
 def measure(name, options):
@@ -97,12 +67,8 @@ def error_of(run, exact):
     return np.abs(run.values - exact.values).max() / np.abs(exact.values).max()
 
 
-def print_table(title, header, rows):
-    print(f"\n{title}\n")
-    widths = [max(len(row[k]) for row in [header, *rows]) for k in range(len(header))]
-    for row in [header, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])], *rows]:
-        cells = [row[0].ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=True))]
-        print(f"| {' | '.join(cells)} |", flush=True)
+def wanted_gain():
+    return 2.1 if "avx512f" in Path("/proc/cpuinfo").read_text() else 1.55
 
 
 def one_thread(results):
@@ -122,7 +88,7 @@ def one_thread(results):
     header = ["job", "expert s", "ours s", "gain", "flops", "of zgemm", "planning", "products", "sums", "rest"]
     print_table(f"One thread; zgemm reaches {max(entry[1] for entry in results.values()):.1f} Gflop/s", header, rows)
     return [
-        ("gain over the expert, geometric mean", geometric_mean(gains), ">=", 1.3),
+        ("gain over the expert, geometric mean", geometric_mean(gains), ">=", wanted_gain()),
         ("gain over the expert, least", min(gains), ">=", 1),
         ("error in double precision", max(errors), "<=", 1e-10),
     ]
@@ -181,13 +147,7 @@ def main():
         print(f"timing {name}", file=sys.stderr)
         results[name] = measure(name, options)
     figures = one_thread(results) + variants(results) + ([] if options.short else longer_jobs(options))
-    met = [value >= target if relation == ">=" else value <= target for _, value, relation, target in figures]
-    rows = [
-        [name, f"{value:.3g}", f"{relation} {target:.3g}", "met" if is_met else "MISSED"]
-        for (name, value, relation, target), is_met in zip(figures, met, strict=True)
-    ]
-    print_table("Targets", ["figure", "measured", "target", "verdict"], rows)
-    sys.exit(0 if all(met) else 1)
+    sys.exit(0 if report_targets(figures) else 1)
 
 
 if __name__ == "__main__":
