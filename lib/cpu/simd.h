@@ -30,7 +30,8 @@ typedef struct ql_strip {
     const int64_t *rows; /* Offsets into `out`. */
     const ql_complex *coefficient;
     int row_count;
-    /* How many strips from this one on are whole, have adjacent rows in `out`, and differ only in `packed` and `rows`. */
+    /* How many strips from this one on are whole, with their rows adjacent in `out`, and differ only in `packed` and
+     * `rows`. */
     int alike;
     bool conjugated; /* Before it is scaled. */
     bool overwrites;

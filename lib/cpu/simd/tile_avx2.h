@@ -1,5 +1,5 @@
-/* The micro-kernel of tile.h in AVX2 assembly. A tile needs all 16 registers, and compilers then spill sums or load rows
- * twice. Sum (s, j) is in ymm(4 s + j), the rows are in ymm12-14, and a column's factor is in ymm15. */
+/* The micro-kernel of tile.h in AVX2 assembly. A tile needs all 16 registers, and compilers then spill sums or load
+ * rows twice. Sum (s, j) is in ymm(4 s + j), the rows are in ymm12-14, and a column's factor is in ymm15. */
 #ifndef QL_CPU_SIMD_TILE_AVX2_H
 #define QL_CPU_SIMD_TILE_AVX2_H
 
