@@ -2,9 +2,8 @@
 
 enum {
     TILE_FLOPS = 8 << 20, /* About 150 microseconds: far more than it takes to wake a worker. */
-    /* More tiles even out the workers' loads, but pack shared operands more often, so they must be larger. */
+    /* More tiles than workers even out the loads, but pack shared operands more often, so they must be larger. */
     LARGE_TILE_FLOPS = 256 << 20,
-    TILES_PER_WORKER = 2,
     LARGE_TILES_PER_WORKER = 8,
     FEW_ELEMENTS = 16,       /* Sums of tensors this small are not worth sorting. */
     FEW_MULTIPLY_ADDS = 128, /* Nor are such products worth packing. */
@@ -45,7 +44,7 @@ int64_t ql_tiles_for(const ql_job_list *list, double flops)
 {
     if (list->workers <= 1 || flops < 2.0 * TILE_FLOPS)
         return 1;
-    double small = fmin(flops / TILE_FLOPS, (double)TILES_PER_WORKER * list->workers);
+    double small = fmin(flops / TILE_FLOPS, list->workers);
     double large = fmin(flops / LARGE_TILE_FLOPS, (double)LARGE_TILES_PER_WORKER * list->workers);
     int64_t tiles = (int64_t)fmax(small, large);
     return tiles > list->workers ? tiles - tiles % list->workers : tiles;
