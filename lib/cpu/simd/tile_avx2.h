@@ -123,10 +123,13 @@ INLINE void find_parts_in_assembly(tile *parts, const ql_multiply_task *task, ti
     const int64_t bytes = task->depth * (int64_t)sizeof(vector);
     ql_fetcher fetcher = ql_ahead_take(task->ahead, task->depth / QL_TURN_DEPTH * QL_PACKED_PARTS);
     int64_t k, left, spare;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverlength-strings" /* Clang counts assembly as a string. */
     if (size.strips == 3)
         THREE_PARTS(3);
     else
         THREE_PARTS(2);
+#pragma GCC diagnostic pop
 }
 
 #endif
