@@ -40,6 +40,9 @@ typedef struct next_output {
     COLUMN(at, "%c[lane2]", 2, 6, 10)                                                                                  \
     COLUMN(at, "%c[lane3]", 3, 7, 11)
 
+/* A panel lies in the last cache, and the first tile of each column would wait for it. */
+#define FETCH(at) "prefetcht0 1024+" #at "(%[columns],%[k])\n"
+
 /* The pointers move to the end of the part, and k counts bytes up to 0. The shared product is added last, so that no
  * part waits for the one before it. */
 #define PART(part)                                                                                                     \
@@ -66,7 +69,7 @@ typedef struct next_output {
     "dec %[left]\n"                                                                                                    \
     "jnz 2b\n"                                                                                                         \
     "3:\n"                                                                                                             \
-    STEP(0) STEP(32) STEP(64) STEP(96)                                                                                 \
+    FETCH(0) STEP(0) STEP(32) FETCH(64) STEP(64) STEP(96)                                                              \
     "sub $-128, %[k]\n"                                                                                                \
     "4: cmp $-128, %[k]\n"                                                                                             \
     "jle 1b\n"                                                                                                         \
