@@ -167,7 +167,7 @@ static ql_status run_trial(ql_arena *arena, void *context, ql_error *err)
             QL_PUSH(arena, &order, i);
     }
     ql_steps steps;
-    ql_lower_options options = {device->precision, INT64_MAX, INT64_MAX, ql_cpu_work_bytes, false};
+    ql_lower_options options = {device->precision, INT64_MAX, INT64_MAX, .work_bytes = ql_cpu_work_bytes};
     QL_TRY(ql_lower(arena, &t->plan, order.items, order.count, &options, &steps, err));
     if (steps.count != 1)
         return ql_fail(err, QL_ERR_INTERNAL, "%s is not one step", t->shape->name);

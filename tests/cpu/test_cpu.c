@@ -58,8 +58,8 @@ static void check_on(ql_arena *arena, const ql_kernel_set *set, const ql_cpu_opt
     ql_device *device;
     ql_error err;
     assert_ok(ql_cpu_create_with(set, options, &device, &err), err);
-    ql_lower_options limits = {options->precision, INT64_MAX, options->workers == 2 ? 0 : INT64_MAX, ql_cpu_work_bytes,
-                               false};
+    ql_lower_options limits = {options->precision, INT64_MAX, options->workers == 2 ? 0 : INT64_MAX,
+                               .work_bytes = ql_cpu_work_bytes};
     ql_steps steps = lower_all(scratch, plan, &limits);
     ql_complex **found = run_steps(scratch, device, plan, steps, 1);
     assert_close(plan, found, expected, options->precision == QL_SINGLE ? 1e-4 : 1e-12, set->name);

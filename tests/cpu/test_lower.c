@@ -74,15 +74,15 @@ static ql_plan mixed_plan(ql_arena *arena, int seed)
 static void check_limits(ql_arena *arena, int seed)
 {
     ql_plan plan = mixed_plan(arena, seed);
-    ql_steps plain = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, 0, 0, ql_cpu_work_bytes, false});
+    ql_steps plain = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, 0, 0, .work_bytes = ql_cpu_work_bytes});
     int64_t largest = 0;
     double flops = 0;
     for (size_t i = 0; i < plain.count; i++) {
         largest = QL_MAX(largest, bytes_of_step(&plan, &plain.items[i]));
         flops += plain.items[i].flops;
     }
-    ql_lower_options options = {QL_DOUBLE, largest * (1 + seed % 5), (int64_t)20000 << seed % 7, ql_cpu_work_bytes,
-                                false};
+    ql_lower_options options = {QL_DOUBLE, largest * (1 + seed % 5), (int64_t)20000 << seed % 7,
+                                .work_bytes = ql_cpu_work_bytes};
     ql_steps steps = lower_all(arena, &plan, &options);
     ck_assert_uint_lt(steps.count, plain.count);
     assert_inputs_are_ready(arena, &plan, steps);
@@ -103,7 +103,7 @@ END_TEST
 static void check_order_is_kept(ql_arena *arena, int seed)
 {
     ql_plan plan = mixed_plan(arena, seed);
-    ql_steps steps = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, INT64_MAX, 0, NULL, false});
+    ql_steps steps = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, INT64_MAX, 0, .work_bytes = NULL});
     bool in_order = true;
     for (size_t i = 0; i < steps.count; i++)
         in_order &= steps.items[i].output_count == 1 &&
@@ -142,7 +142,7 @@ static void check_traces_are_fused(ql_arena *arena, int side)
         }
     }
     ql_plan plan = {.loops = loops, .terms = terms.items, .nodes = nodes.items, .node_count = nodes.count};
-    ql_steps steps = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, INT64_MAX, INT64_MAX, NULL, false});
+    ql_steps steps = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, INT64_MAX, INT64_MAX, .work_bytes = NULL});
     const ql_step *last = &steps.items[steps.count - 1];
     ck_assert_uint_eq(last->op_count, 1);
     ql_grid grid = ql_grid_of(arena, last->ops, loops);
@@ -161,7 +161,7 @@ static void check_tiny_nodes(ql_arena *arena, int count)
 {
     plan_recipe tiny = {.rows = {2}, .columns = {2}, .depth = {2}, .operands = 9, .products = count, .sums = count};
     ql_plan plan = random_plan(arena, &tiny);
-    ql_steps steps = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, INT64_MAX, INT64_MAX, NULL, false});
+    ql_steps steps = lower_all(arena, &plan, &(ql_lower_options){QL_DOUBLE, INT64_MAX, INT64_MAX, .work_bytes = NULL});
     assert_inputs_are_ready(arena, &plan, steps);
     ck_assert_uint_lt(steps.count, (size_t)count / 100);
 }
