@@ -113,7 +113,7 @@ static void add_term(maker *m, placement out, int64_t slice, uint32_t a, uint32_
 {
     ql_term term = {.offset = slice * out.slice_stride, .overwrites = overwrites};
     term.coefficient = below(m, 3) ? 2 * random_number(m) : 1;
-    if (below(m, 3) == 0) /* The kernels have a path for real ones. */
+    if (cimag(term.coefficient) > fabs(creal(term.coefficient))) /* The kernels have a path for real ones. */
         term.coefficient = creal(term.coefficient);
     term.a = view_of(m, a);
     term.b = view_of(m, b);
