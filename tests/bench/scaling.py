@@ -25,7 +25,9 @@ def make_job(name, options):
 
 def correlators():
     with h5py.File(WORK / "out.h5") as file:
-        return {name: values[()] for name, values in file["correlators"].items()}
+        group, names = file["correlators"], []
+        group.visit(names.append)
+        return {name: group[name][()] for name in names if isinstance(group[name], h5py.Dataset)}
 
 
 def measure(name, options):
