@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* What is read, converted and checked at once: it stays in the cache, and off the memory budget. */
-enum { PIECE_BYTES = 256 << 10 };
+enum { PIECE_BYTES = 256 << 10, DEAR_PIECE_BYTES = 4 << 20 };
 
 /* Rounding in a long sum, relative to the tensor's largest element. */
 static const double single_tolerance = 2e-5, double_tolerance = 1e-11;
@@ -170,7 +170,7 @@ static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
     bool rereads = array->column_major || array->cache_bytes; /* Each piece would go over the same bytes again. */
     r->room = cells_from(array, box, 0);
     if (!rereads && !(is_native && array->reads_are_dear))
-        r->room = QL_MIN(r->room, PIECE_BYTES / array->element.bytes);
+        r->room = QL_MIN(r->room, (array->reads_are_dear ? DEAR_PIECE_BYTES : PIECE_BYTES) / array->element.bytes);
     r->buffer = is_native ? NULL : malloc(r->room * array->element.bytes);
     void *piece = r->keeps_nothing ? malloc(r->room * sizeof(ql_complex)) : NULL;
     r->out = r->keeps_nothing ? piece : r->out;

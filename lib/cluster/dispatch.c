@@ -3,6 +3,7 @@
 #include <math.h>
 
 static const double seconds_for_a_unit = 0.05; /* Long beside the pauses of two busy ranks, even on a fast core. */
+static const double most_seconds_ahead = 1;    /* What a rank holds cannot move to a faster one. */
 static const double least_gain_seconds = 0.05; /* Below this, a difference between ranks is noise. */
 
 typedef struct rank_state {
@@ -20,7 +21,7 @@ struct ql_dispatcher {
     const ql_share *shares;
     rank_state *ranks;
     int rank_count;
-    double unit_work;
+    double unit_work, work_ahead;
     size_t pairs_ahead, pairs_left;
 };
 
@@ -28,8 +29,12 @@ ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int 
                                     size_t pairs_ahead)
 {
     ql_dispatcher *d = QL_NEW(arena, ql_dispatcher, 1);
-    *d = (ql_dispatcher){split->shares, QL_NEW(arena, rank_state, (size_t)ranks), ranks,
-                         .unit_work = seconds_for_a_unit * flop_rate, .pairs_ahead = pairs_ahead};
+    *d = (ql_dispatcher){split->shares,
+                         QL_NEW(arena, rank_state, (size_t)ranks),
+                         ranks,
+                         .unit_work = seconds_for_a_unit * flop_rate,
+                         .work_ahead = most_seconds_ahead * flop_rate,
+                         .pairs_ahead = pairs_ahead};
     for (int rank = 0; rank < ranks; rank++)
         QL_RESERVE(arena, &d->ranks[rank].queue, 1); /* For what it takes over. */
     for (size_t i = 0; i < split->stretch_count; i++) {
@@ -52,7 +57,8 @@ bool ql_dispatcher_next(ql_dispatcher *dispatcher, int rank, double now, ql_unit
     ql_unit *stretch = &r->queue.items[r->front];
     const ql_share *share = &dispatcher->shares[stretch->share];
     size_t size = (size_t)ceil(dispatcher->unit_work / share->pair_work);
-    if (r->held > (r->front_begun ? QL_MAX(size, dispatcher->pairs_ahead) : 0))
+    size_t ahead = (size_t)fmin(ceil(dispatcher->work_ahead / share->pair_work), (double)dispatcher->pairs_ahead);
+    if (r->held > (r->front_begun ? QL_MAX(size, ahead) : 0))
         return false;
     if (r->held == 0)
         r->busy_since = now;

@@ -11,7 +11,7 @@
 typedef struct ql_dispatcher ql_dispatcher;
 
 /* `flop_rate` is roughly a rank's, and sets the size of units. A rank that holds no more than one unit, or no more
- * than `pairs_ahead`, gets another. The split must outlive the dispatcher. */
+ * than `pairs_ahead` short pairs, gets another. The split must outlive the dispatcher. */
 ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int ranks, double flop_rate,
                                     size_t pairs_ahead);
 

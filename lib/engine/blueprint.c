@@ -55,7 +55,7 @@ static ql_commission commission_of(ql_arena *arena, const ql_assignment *assignm
         options.work_bytes = ql_cpu_work_bytes;
     if (!options.separate_memory)
         options.host_memory = 0;
-    return (ql_commission){
+    ql_commission commission = {
         .plan = assignment->plan,
         .roots = roots_of(arena, assignment),
         .pairs = {QL_COPY(arena, assignment->pairs.items, assignment->pairs.count), assignment->pairs.count},
@@ -63,6 +63,8 @@ static ql_commission commission_of(ql_arena *arena, const ql_assignment *assignm
         .options = options,
         .speeds = options.separate_memory ? GPU_SPEEDS : CPU_SPEEDS,
     };
+    commission.ring_limit = options.separate_memory ? ql_ring_limit(&commission) : 0;
+    return commission;
 }
 
 /* ---- The order of pairs ---- */

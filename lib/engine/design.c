@@ -60,6 +60,16 @@ static int64_t first_reads(const ql_design *design, int64_t limit, bool at_least
     return most;
 }
 
+int64_t ql_ring_limit(const ql_commission *commission)
+{
+    double limit = USUAL_RING_LIMIT;
+    for (uint32_t node = 0; node < commission->plan->node_count; node++)
+        if (commission->plan->nodes[node].kind != QL_NODE_COMPUTED)
+            limit = fmax(limit, FEWEST_RING_LEAVES * (double)ql_node_bytes(commission, node));
+    int64_t host_memory = commission->options.host_memory;
+    return (int64_t)fmin(limit, host_memory > 0 ? (double)host_memory / 4 : 0x1p61);
+}
+
 /* Sizes the ring that feeds a device with memory of its own, and mirrors it in the pool if the budget has room. */
 static void add_ring(ql_design *design)
 {
@@ -76,9 +86,7 @@ static void add_ring(ql_design *design)
             largest = fmax(largest, bytes);
         }
     }
-    double limit = fmax(USUAL_RING_LIMIT, FEWEST_RING_LEAVES * largest);
-    if (options->host_memory > 0)
-        limit = fmin(limit, (double)options->host_memory / 4);
+    double limit = (double)design->commission.ring_limit;
     double wanted = fmin(fmax(RING_PAIRS * one_pair, RING_LEAVES * largest), fmin(all_pairs, limit));
     design->read_ahead_bytes = ql_aligned((int64_t)fmax(wanted, largest));
 
@@ -95,7 +103,7 @@ static void place_phases(ql_arena *arena, int64_t capacity, ql_design *design)
     const int64_t *homes = design->housing.bytes;
     ql_memory_options options = {
         .capacity = capacity,
-        .host_capacity = commission->options.host_memory - homes[QL_TIER_HOST],
+        .host_capacity = ql_host_tier_limit(commission) - homes[QL_TIER_HOST],
         .eviction = commission->options.eviction,
         .rates = commission->speeds.transfers,
     };

@@ -20,11 +20,19 @@ typedef struct ql_commission {
     const ql_calendar *calendar;
     ql_blueprint_options options;
     ql_speeds speeds;
+    int64_t ring_limit; /* The part of `host_memory` that is set aside for feeding a device. */
 } ql_commission;
 
 static inline int64_t ql_node_bytes(const ql_commission *commission, uint32_t node)
 {
     return commission->plan->nodes[node].elements * (int64_t)ql_element_bytes(commission->options.precision);
+}
+
+int64_t ql_ring_limit(const ql_commission *commission);
+
+static inline int64_t ql_host_tier_limit(const ql_commission *commission)
+{
+    return QL_MAX(commission->options.host_memory - commission->ring_limit, 0);
 }
 
 /* Which phase computes what, and what it keeps for others. */

@@ -68,7 +68,7 @@ ql_housing ql_house(ql_arena *arena, const ql_commission *commission, const ql_h
         QL_SORT(&applicants, compare_applicants);
 
     int64_t left[QL_TIER_COUNT] = {[QL_TIER_POOL] = room,
-                                   [QL_TIER_HOST] = (int64_t)(HOST_SHARE * (double)commission->options.host_memory),
+                                   [QL_TIER_HOST] = (int64_t)(HOST_SHARE * (double)ql_host_tier_limit(commission)),
                                    [QL_TIER_SCRATCH] = INT64_MAX};
     QL_EACH (applicant, next, &applicants) {
         const ql_node *node = &plan->nodes[next->node];

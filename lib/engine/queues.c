@@ -16,6 +16,9 @@
 enum { STEPS, TRANSFERS, UPLOADS };
 enum { BOUNCE_BYTES = 8 << 20 }; /* The scratch file passes through in pieces. */
 
+/* A pair that takes this long is handed back before the next is enqueued, so that a killed run loses only one. */
+static const double LONG_PAIR_SECONDS = 5;
+
 static ql_status order_queues(ql_device *device, int before, int after, ql_error *err)
 {
     ql_event event;
@@ -157,7 +160,8 @@ ql_status ql_queues_end_phase(const ql_running_phase *running, ql_error *err)
     queues->enqueued = engine->present;
     queues->enqueued_done = done;
     queues->turn = !queues->turn;
-    return ql_next_ticket(engine) ? QL_OK : collect_pair(engine, err);
+    bool is_long = running->phase->program.seconds > LONG_PAIR_SECONDS;
+    return ql_next_ticket(engine) && !is_long ? QL_OK : collect_pair(engine, err);
 }
 
 /* ---- Opening and closing ---- */

@@ -8,8 +8,10 @@
 #include <math.h>
 #include <string.h>
 
-static const double MOST_TIME =
-    0.7; /* As a share of the time with the sums. The flops rise, so a small gain is none. */
+/* As a share of the time with the sums. The flops rise, so a small gain is none. */
+static const double MOST_TIME = 0.7;
+/* Every share of every trace may need a table. A group's tables must be few, or small beside its sums. */
+static const double FEW_WEIGHTS = 1 << 20, MOST_WEIGHTS_PER_ELEMENT = 1.0 / 64;
 
 /* G[a,b] = x_a . y_b, or with the conjugate of y_b. It has no padding. */
 typedef struct gram_key {
@@ -27,15 +29,16 @@ typedef struct share {
 typedef QL_VEC(share) shares;
 
 typedef struct group_census {
-    double sums, sources, grams;
+    double sums, elements, sources, grams, weights;
 } group_census;
 
 typedef struct fuser {
     ql_arena *arena, *work, *scratch;
     const ql_plan *plan;
     ql_block_sums sums;
-    ql_interner sources; /* Each window with its group. */
-    uint32_t *sides;     /* Sets: 2 s stands for "source s is an x", and 2 s + 1 for "it is a y". NULL at first. */
+    group_census *census; /* By group. */
+    ql_interner sources;  /* Each window with its group. */
+    uint32_t *sides;      /* Sets: 2 s stands for "source s is an x", and 2 s + 1 for "it is a y". NULL at first. */
 
     /* The new plan. */
     uint32_t *new_id;
@@ -97,16 +100,25 @@ static shares shares_of(fuser *f, const ql_term *trace, uint32_t group)
 
 /* ---- Choosing ---- */
 
+static bool has_too_many_weights(group_census c)
+{
+    return c.weights > fmax(FEW_WEIGHTS, MOST_WEIGHTS_PER_ELEMENT * c.elements);
+}
+
+/* Also counts each group's weights, and leaves the group once it has too many. */
 static void list_grams(fuser *f, ql_interner *grams)
 {
+    for (uint32_t group = 0; group < f->plan->node_count; group++)
+        f->census[group].weights = 0;
     for (uint32_t id = 0; id < f->plan->node_count; id++) {
         const ql_node *node = &f->plan->nodes[id];
         for (uint32_t i = 0; f->sums.is_needed[id] && node->kind == QL_NODE_COMPUTED && i < node->count; i++) {
             const ql_term *term = &f->plan->terms[node->first + i];
             uint32_t group = ql_group_of_term(&f->sums, term);
-            if (group == QL_NONE)
+            if (group == QL_NONE || has_too_many_weights(f->census[group]))
                 continue;
             shares all = shares_of(f, term, group);
+            f->census[group].weights += (double)all.count * (double)(blocks_in(f, group) * blocks_in(f, group));
             QL_EACH (const share, s, &all) {
                 ql_intern(f->work, grams, &s->gram, sizeof s->gram);
                 source_number(f, s->gram.x, group);
@@ -135,28 +147,30 @@ static void choose_sides(fuser *f, const ql_interner *grams)
 static bool gains(group_census c, double blocks, double balance)
 {
     double one_by_one = c.grams * fmax(1, blocks / balance), at_once = c.sources * c.sources / 4 * blocks / balance;
-    return fmax(c.sources, fmin(one_by_one, fmax(at_once, c.grams * blocks / balance))) <
-           MOST_TIME * (c.sources + 2 * c.sums);
+    return !has_too_many_weights(c) && fmax(c.sources, fmin(one_by_one, fmax(at_once, c.grams * blocks / balance))) <
+                                           MOST_TIME * (c.sources + 2 * c.sums);
 }
 
 /* Dissolves the groups that would not gain, and says whether any is left. */
 static bool choose_groups(fuser *f, double balance)
 {
+    group_census *census = f->census = QL_NEW(f->work, group_census, f->plan->node_count);
+    uint32_t *group = f->sums.group;
+    for (uint32_t id = 0; id < f->plan->node_count; id++)
+        if (group[id] != QL_NONE) {
+            census[group[id]].sums++;
+            census[group[id]].elements += (double)f->plan->nodes[id].elements;
+        }
     ql_interner grams = {0};
     list_grams(f, &grams);
     choose_sides(f, &grams);
     grams = (ql_interner){0}; /* With the sides settled, fewer are left. */
     list_grams(f, &grams);
 
-    group_census *census = QL_NEW(f->work, group_census, f->plan->node_count);
     QL_EACH (const struct ql_interned, gram, &grams.strings)
         census[((const gram_key *)gram->bytes)->group].grams++;
     QL_EACH (const struct ql_interned, source, &f->sources.strings)
         census[((const int64_t *)source->bytes)[2]].sources++;
-    uint32_t *group = f->sums.group;
-    for (uint32_t id = 0; id < f->plan->node_count; id++)
-        if (group[id] != QL_NONE)
-            census[group[id]].sums++;
     bool any = false;
     for (uint32_t id = 0; id < f->plan->node_count; id++) {
         if (group[id] != QL_NONE && !gains(census[group[id]], (double)blocks_in(f, group[id]), balance))

@@ -53,7 +53,7 @@ static ql_status simulate(ql_arena *arena, void *context, ql_error *err)
 {
     world *w = context;
     ql_split split = {.shares = w->shares, .stretches = w->stretches, .stretch_count = w->stretch_count};
-    ql_dispatcher *dispatcher = ql_dispatcher_create(arena, &split, w->ranks, 1, 1);
+    ql_dispatcher *dispatcher = ql_dispatcher_create(arena, &split, w->ranks, 1, 6);
     for (int tick = 0; !ql_dispatcher_done(dispatcher); tick++) {
         w->end = tick / 16.0;
         for (int rank = 0; rank < w->ranks; rank++) {
@@ -111,6 +111,16 @@ START_TEST(ranks_of_nearly_equal_speed_keep_their_own_blocks)
 }
 END_TEST
 
+START_TEST(short_pairs_are_held_further_ahead)
+{
+    world *w = even_world(1, 20, 0);
+    w->shares[0].pair_work = _i ? 0.125 : 0.5;
+    run_world(w);
+    ck_assert_uint_eq(w->most_held, _i ? 7 : 3);
+    free(w);
+}
+END_TEST
+
 START_TEST(a_slow_rank_holds_nobody_up)
 {
     world *w = even_world(4, 60, 0.5);
@@ -159,6 +169,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("dispatch");
     TCase *tests = tcase_create("dispatch");
     tcase_add_loop_test(tests, ranks_of_nearly_equal_speed_keep_their_own_blocks, 0, 2);
+    tcase_add_loop_test(tests, short_pairs_are_held_further_ahead, 0, 2);
     tcase_add_loop_test(tests, a_slow_rank_holds_nobody_up, 0, 4);
     tcase_add_test(tests, work_is_not_moved_where_starting_costs_more_than_it_saves);
     tcase_add_loop_test(tests, every_pair_goes_out_once, 0, 60);

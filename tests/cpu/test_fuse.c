@@ -83,7 +83,7 @@ static void add_root(builder *b, uint32_t sum, uint32_t way)
     add_node(b, 2, first, 2 * ((int64_t)b->roots.count - 1));
 }
 
-static ql_plan plan_of_sums(builder *b, bool with_transposed_trace)
+static ql_plan plan_of_sums(builder *b, uint32_t roots, bool with_transposed_trace)
 {
     for (uint32_t source = 0; source < SOURCES; source++) {
         QL_PUSH(b->arena, &b->nodes,
@@ -94,8 +94,8 @@ static ql_plan plan_of_sums(builder *b, bool with_transposed_trace)
     }
     for (int i = 0; i < SUMS; i++)
         add_sum(b);
-    for (uint32_t i = 0; i < SUMS; i++)
-        add_root(b, SOURCES + i, with_transposed_trace && i == SUMS - 1 ? TRANSPOSED_TRACE : TRACE);
+    for (uint32_t i = 0; i < roots; i++)
+        add_root(b, SOURCES + i % SUMS, with_transposed_trace && i == roots - 1 ? TRANSPOSED_TRACE : TRACE);
     return (ql_plan){.constants = b->constants.items,
                      .loops = loops,
                      .terms = b->terms.items,
@@ -118,7 +118,7 @@ ARENA_TEST(fused_traces_keep_their_values_and_only_sums_with_other_uses_stay)
 {
     builder b = {.arena = arena, .seed = (uint64_t)round};
     bool transposes = round % 2;
-    ql_plan plan = plan_of_sums(&b, transposes);
+    ql_plan plan = plan_of_sums(&b, SUMS, transposes);
     ql_fused_plan fused;
     ck_assert(ql_fuse_sums(arena, &plan, ql_nodes_of(&b.roots), (ql_fusing){1e6, 1}, &fused));
     ck_assert(transposes ? count_sums(&fused.plan) > 0 && count_sums(&fused.plan) < SUMS
@@ -136,10 +136,18 @@ ARENA_TEST(fused_traces_keep_their_values_and_only_sums_with_other_uses_stay)
 ARENA_TEST(nothing_is_fused_where_flops_are_dear_or_the_sums_are_small)
 {
     builder b = {.arena = arena};
-    ql_plan plan = plan_of_sums(&b, false);
+    ql_plan plan = plan_of_sums(&b, SUMS, false);
     ql_fused_plan fused;
     ck_assert(!ql_fuse_sums(arena, &plan, ql_nodes_of(&b.roots), (ql_fusing){5, 1}, &fused));
     ck_assert(!ql_fuse_sums(arena, &plan, ql_nodes_of(&b.roots), (ql_fusing){1e6, ELEMENTS + 1}, &fused));
+}
+
+ARENA_TEST(nothing_is_fused_where_the_tables_would_outgrow_the_sums)
+{
+    builder b = {.arena = arena};
+    ql_plan plan = plan_of_sums(&b, 2000, false);
+    ql_fused_plan fused;
+    ck_assert(!ql_fuse_sums(arena, &plan, ql_nodes_of(&b.roots), (ql_fusing){1e6, 1}, &fused));
 }
 
 Suite *test_suite(void)
@@ -148,6 +156,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("fuse");
     tcase_add_loop_test(tests, fused_traces_keep_their_values_and_only_sums_with_other_uses_stay, 0, 30);
     tcase_add_test(tests, nothing_is_fused_where_flops_are_dear_or_the_sums_are_small);
+    tcase_add_test(tests, nothing_is_fused_where_the_tables_would_outgrow_the_sums);
     suite_add_tcase(suite, tests);
     return suite;
 }

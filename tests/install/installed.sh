@@ -16,5 +16,5 @@ example_builds_and_runs "$PWD/moved"
 if has_cuda "$PWD/moved"; then
     cuda_example_builds_and_runs "$PWD/moved" "$3"
 else
-    say "Skipped: the CUDA example, since this build has no CUDA"
+    echo "Skipped: the CUDA example, since this build has no CUDA"
 fi
