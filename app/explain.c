@@ -68,7 +68,8 @@ static void print_arithmetic(ql_arena *arena, const ql_explanation *e, const ql_
     char repeats[96] = "";
     if (total->flops > 1.001 * least)
         snprintf(repeats, sizeof repeats, "; %.1f%% is repeated %s", 100 * (1 - least / total->flops),
-                 e->split.stretch_count > 1 ? "by ranks or parts, or to save memory" : "to save memory");
+                 e->split.stretch_count > 1 ? "by ranks or parts, or to save memory or traffic"
+                                            : "to save memory or traffic");
     print_fact("this run", "%s in %s contractions%s", ql_amount_text(total->flops, "flop").text,
                ql_count_text(total->contractions).text, repeats);
 }
