@@ -51,13 +51,15 @@ def write_feeding_job(name, tensor, sources, **facts):
 
 def plain_read_seconds():
     """For a gigabyte of the file, into memory that is too large for the caches."""
-    buffer = memoryview(np.ones(256 << 20, "u1"))
-    with (WORK / "data.h5").open("rb", buffering=0) as file:
-        start, size = time.process_time(), 0
-        for _ in range(4):
-            file.seek(0)
-            size += file.readinto(buffer)
-        return (time.process_time() - start) / size * 1e9
+    memory = np.ones(257 << 20, "u1")
+    buffer = memoryview(memory)[-memory.ctypes.data % 4096 :][: 256 << 20]  # Unaligned copies can be slow.
+    piece, best = 256 << 10, float("inf")
+    for _ in range(ROUNDS):
+        with (WORK / "data.h5").open("rb", buffering=0) as file:
+            start = time.process_time()
+            size = sum(file.readinto(buffer[at : at + piece]) for at in range(0, len(buffer), piece))
+            best = min(best, (time.process_time() - start) / size * 1e9)
+    return best
 
 
 def feeding():
@@ -109,4 +111,5 @@ if __name__ == "__main__":
     if "feeding" in parts:
         feeding()
     # The host's threads then never need more cores than there are.
-    model([part for part in parts if part != "feeding"], -(-HOST_CORES // len(os.sched_getaffinity(0))))
+    if names := [part for part in parts if part != "feeding"]:
+        model(names, -(-HOST_CORES // len(os.sched_getaffinity(0))))
