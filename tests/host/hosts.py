@@ -72,11 +72,13 @@ def test_the_sites_choice_of_pml_stands():
     if lacks_open_mpi():
         return
     Path(".openmpi").mkdir()
-    Path(".openmpi/mca-params.conf").write_text("pml = only_at_this_site\n")
     site = {name: value for name, value in environment(HOME=Path.cwd()).items() if name != "OMPI_MCA_pml"}
     write_job()
-    done = subprocess.run(command(*RUN, ranks=2), env=site, capture_output=True, text=True, timeout=60, check=False)
-    assert done.returncode != 0 and "only_at_this_site" in done.stderr, done.stderr
+    # Only the status tells: a busy mpirun can lose the text that names the missing component.
+    for pml, exists in ("ob1", True), ("only_at_this_site", False):
+        Path(".openmpi/mca-params.conf").write_text(f"pml = {pml}\n")
+        done = subprocess.run(command(*RUN, ranks=2), env=site, capture_output=True, text=True, timeout=60, check=False)
+        assert (done.returncode == 0) == exists, done.stderr
 
 
 def test_there_is_a_worker_for_each_physical_core():
