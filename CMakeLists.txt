@@ -42,7 +42,7 @@ if(QUARKLOOM_SANITIZE)
 endif()
 target_compile_options(ql_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 
-# One target for each folder, so that the linker holds the direction of the dependencies.
+# One target for each folder, named after its path. .ci/layers.py holds the folder's includes to its USES.
 function(ql_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(ql_${name} STATIC ${arg_SOURCES})

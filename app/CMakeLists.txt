@@ -1,28 +1,13 @@
 add_subdirectory(session)
 add_subdirectory(library)
+add_subdirectory(cli)
+add_subdirectory(print)
 
-ql_add_library(command_line SOURCES command_line.c messages.c USES ql_session)
-
-add_executable(quarkloom
-  check.c
-  compare.c
-  explain.c
-  inspect.c
-  main.c
-  merge.c
-  plan.c
-  progress.c
-  run.c
-  sample.c
-  schedule.c
-  shapes.c
-  show.c
-  signals.c
-  startup.c
-  tables.c
-  version.c
-)
-target_link_libraries(quarkloom PRIVATE ql_command_line ql_blas)
+add_executable(quarkloom check.c inspect.c main.c merge.c plan.c run.c sample.c schedule.c show.c version.c)
+target_link_libraries(quarkloom PRIVATE
+  ql_app_cli ql_app_print ql_app_session ql_base ql_blas ql_dag ql_distribute ql_gpu_recipe ql_gpu_runtime ql_host
+  ql_io_checkpoint ql_io_ensemble ql_io_inspect ql_io_load ql_io_overwrite ql_io_plot ql_io_sample ql_mpi
+  ql_schedule ql_schedule_partition)
 target_compile_definitions(quarkloom PRIVATE QL_HAS_PAPI=$<BOOL:${QUARKLOOM_HAS_PAPI}>
                                              QL_HDF5_VERSION="${QUARKLOOM_HDF5_VERSION}"
                                              QL_BLAS="${QUARKLOOM_BLAS_NAME}")

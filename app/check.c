@@ -1,8 +1,8 @@
+#include "app/cli/messages.h"
 #include "app/commands.h"
-#include "app/messages.h"
 #include "app/session/choices.h"
 #include "base/text.h"
-#include "io/loaded_job.h"
+#include "io/load/loaded_job.h"
 
 #include <stdio.h>
 

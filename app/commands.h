@@ -2,7 +2,7 @@
 #ifndef QL_APP_COMMANDS_H
 #define QL_APP_COMMANDS_H
 
-#include "app/command_line.h"
+#include "app/cli/command_line.h"
 
 typedef ql_status ql_command(ql_command_line *line, ql_error *err);
 

@@ -1,6 +1,6 @@
 #include "app/commands.h"
 #include "base/text.h"
-#include "io/suggest.h"
+#include "io/inspect/suggest.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
+#include "app/cli/messages.h"
+#include "app/cli/startup.h"
 #include "app/commands.h"
-#include "app/messages.h"
-#include "app/startup.h"
 #include "base/text.h"
 
 #include <stdio.h>

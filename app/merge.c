@@ -1,6 +1,6 @@
-#include "io/merge.h"
+#include "io/ensemble/merge.h"
+#include "app/cli/messages.h"
 #include "app/commands.h"
-#include "app/messages.h"
 
 typedef struct request {
     ql_merge_options merge;

@@ -1,12 +1,12 @@
+#include "app/cli/messages.h"
+#include "app/cli/progress.h"
+#include "app/cli/signals.h"
 #include "app/commands.h"
-#include "app/messages.h"
-#include "app/progress.h"
 #include "app/session/report.h"
 #include "app/session/session.h"
-#include "app/signals.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "io/destination.h"
+#include "io/checkpoint/destination.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "io/sample.h"
+#include "io/sample/sample.h"
+#include "app/cli/messages.h"
 #include "app/commands.h"
-#include "app/messages.h"
 
 #include <stdio.h>
 

@@ -1,12 +1,13 @@
+#include "schedule/schedule.h"
+#include "app/cli/messages.h"
 #include "app/commands.h"
-#include "app/compare.h"
-#include "app/messages.h"
+#include "app/print/scheduler_table.h"
 #include "app/session/files.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "dag/files.h"
-#include "io/overwrite.h"
-#include "schedule/partition.h"
+#include "io/overwrite/overwrite.h"
+#include "schedule/partition/partition.h"
 
 #include <errno.h>
 #include <string.h>

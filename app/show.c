@@ -1,7 +1,7 @@
 #include "app/commands.h"
-#include "app/tables.h"
-#include "io/overwrite.h"
-#include "io/plot.h"
+#include "app/print/show_tables.h"
+#include "io/overwrite/overwrite.h"
+#include "io/plot/plot.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "app/commands.h"
-#include "cluster/cluster.h"
-#include "gpu/gpu.h"
+#include "gpu/runtime/gpu.h"
+#include "mpi/cluster.h"
 
 #include <stdio.h>
 

@@ -6,26 +6,21 @@ add_library(ql_hdf5 INTERFACE)
 target_include_directories(ql_hdf5 SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(ql_hdf5 INTERFACE ${HDF5_C_LIBRARIES})
 
-ql_add_library(io
-  SOURCES
-    # Jobs in.
-    job.c job_correlators.c job_files.c job_names.c job_placeholders.c job_tensors.c job_values.c job_yaml.c
-    job_yaml_errors.c
-    # Tensors in.
-    array.c array_flat.c array_hdf5.c array_sbt.c element.c input.c npy.c problems.c sbt.c selection.c shelf.c store.c
-    advice.c inventory.c recheck.c suggest.c supplies.c watch.c
-    # Results out.
-    curves.c fetch.c format_1.c layout.c manifest.c output.c plot.c reader.c sample.c variable_uses.c
-    # Ensembles.
-    configurations.c ensemble.c export.c merge.c pyerrors_files.c run_data.c
-    # A run's job and its checkpoint.
-    checkpoint.c destination.c loaded_job.c loops.c saved_work.c spin_check.c
-    # What a command may write over.
-    data_files.c overwrite.c
-    # What both use.
-    hdf5.c phrase.c staged.c writer.c
-  USES
-    ql_analysis ql_formula ql_memory ql_plan ql_sample ql_tensor ql_wick
-    PkgConfig::YAML
-    ql_hdf5 Threads::Threads PkgConfig::DEFLATE
-)
+add_subdirectory(common)
+add_subdirectory(formats)
+add_subdirectory(inspect)
+add_subdirectory(job)
+add_subdirectory(overwrite)
+add_subdirectory(store)
+add_subdirectory(results)
+add_subdirectory(plot)
+add_subdirectory(ensemble)
+add_subdirectory(sample)
+add_subdirectory(load)
+add_subdirectory(checkpoint)
+
+# All of it, for the tests.
+add_library(ql_io INTERFACE)
+target_link_libraries(ql_io INTERFACE ql_io_checkpoint ql_io_common ql_io_ensemble ql_io_formats ql_io_inspect
+                                      ql_io_job ql_io_load ql_io_overwrite ql_io_plot ql_io_results ql_io_sample
+                                      ql_io_store)

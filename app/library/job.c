@@ -1,6 +1,6 @@
 #include "app/library/job.h"
 
-#include "io/job.h"
+#include "io/job/job.h"
 
 #include <string.h>
 

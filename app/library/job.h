@@ -4,7 +4,7 @@
 
 #include "app/library/call.h"
 #include "formula/job.h"
-#include "io/supplies.h"
+#include "io/store/supplies.h"
 
 struct quarkloom_job {
     ql_arena *arena;

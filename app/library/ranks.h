@@ -2,7 +2,7 @@
 #ifndef QL_APP_LIBRARY_RANKS_H
 #define QL_APP_LIBRARY_RANKS_H
 
-#include "cluster/cluster.h"
+#include "mpi/cluster.h"
 
 /* `communicator` is a Fortran handle, which every MPI has as an integer. The cluster comes in as one rank alone, and
  * ql_ranks_leave must follow, on failure too. */

@@ -1,6 +1,6 @@
 #include "app/library/ranks.h"
 
-#include "cluster/communicator.h"
+#include "mpi/communicator.h"
 
 /* Any other call of MPI would end the program, or race. */
 static ql_status check_usable(int *level, ql_error *err)

@@ -1,6 +1,6 @@
 #include "app/library/result.h"
 
-#include "io/reader.h"
+#include "io/results/read.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "app/library/options.h"
 #include "app/library/ranks.h"
 #include "app/library/result.h"
-#include "cluster/messages.h"
-#include "io/hdf5.h"
+#include "io/common/hdf5.h"
+#include "mpi/messages.h"
 
 #include <string.h>
 

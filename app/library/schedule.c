@@ -1,5 +1,6 @@
+#include "schedule/schedule.h"
 #include "app/library/options.h"
-#include "schedule/measure.h"
+#include "schedule/order/measure.h"
 
 #include <inttypes.h>
 

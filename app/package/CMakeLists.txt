@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set_target_properties(quarkloom PROPERTIES EXPORT_NAME command)
 install(TARGETS quarkloom EXPORT quarkloom COMPONENT command)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/quarkloom.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
+install(FILES ${PROJECT_SOURCE_DIR}/docs/reference/quarkloom.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
 
 # Further arguments are what a program must link behind the library.
 function(install_library name component header header_folder description)
@@ -27,7 +27,7 @@ install_library(quarkloom quarkloom app/library/quarkloom.h ${CMAKE_INSTALL_INCL
 install_library(task task lib/task/task.h ${CMAKE_INSTALL_INCLUDEDIR}/quarkloom
                 "Task graphs with control flow, run by work stealing")
 if(TARGET ql_public_task_cuda)
-  install_library(task_cuda task gpu/task_cuda.h ${CMAKE_INSTALL_INCLUDEDIR}/quarkloom "Graphs of CUDA work as tasks"
+  install_library(task_cuda task gpu/runtime/task_cuda.h ${CMAKE_INSTALL_INCLUDEDIR}/quarkloom "Graphs of CUDA work as tasks"
                   -lquarkloom-task -lpthread)
 endif()
 

@@ -1,6 +1,6 @@
 #include "app/session/choices.h"
 
-#include "io/destination.h"
+#include "io/checkpoint/destination.h"
 
 #include <string.h>
 

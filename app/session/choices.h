@@ -5,8 +5,8 @@
 
 #include "app/session/device.h"
 #include "app/session/option.h"
-#include "cluster/split.h"
-#include "io/job.h"
+#include "distribute/split.h"
+#include "io/job/job.h"
 
 /* In the order of ql_scheduler, ql_eviction, ql_precision and ql_split_kind. */
 #define QL_SCHEDULER_CHOICES "auto|rs-gs|sibling|tree"

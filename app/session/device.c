@@ -1,10 +1,10 @@
 #include "app/session/device.h"
 
 #include "base/text.h"
-#include "cluster/cost.h"
-#include "cluster/node.h"
 #include "cpu/cpu.h"
-#include "gpu/gpu.h"
+#include "distribute/cost.h"
+#include "gpu/runtime/gpu.h"
+#include "mpi/node.h"
 
 static ql_status list_cards(ql_precision precision, ql_rank_hardware *own, ql_error *err)
 {

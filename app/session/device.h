@@ -2,7 +2,7 @@
 #ifndef QL_APP_SESSION_DEVICE_H
 #define QL_APP_SESSION_DEVICE_H
 
-#include "cluster/run.h"
+#include "run/run.h"
 
 #define QL_DEVICE_CHOICES "auto|cpu|cuda"
 typedef enum ql_device_kind { QL_DEVICE_AUTO, QL_DEVICE_CPU, QL_DEVICE_CUDA } ql_device_kind;

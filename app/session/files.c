@@ -1,6 +1,6 @@
 #include "app/session/files.h"
 
-#include "io/overwrite.h"
+#include "io/overwrite/overwrite.h"
 
 #include <errno.h>
 #include <string.h>

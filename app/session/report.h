@@ -1,9 +1,9 @@
-/* The report of a run or a plan, whose keys docs/command.md lists. No state. */
+/* The report of a run or a plan, whose keys docs/reference/command.md lists. No state. */
 #ifndef QL_APP_SESSION_REPORT_H
 #define QL_APP_SESSION_REPORT_H
 
-#include "cluster/run.h"
-#include "io/output.h"
+#include "io/results/output.h"
+#include "run/run.h"
 
 #include <jansson.h>
 

@@ -2,12 +2,12 @@
 
 #include "app/session/files.h"
 #include "app/session/report.h"
-#include "cluster/node.h"
-#include "io/destination.h"
-#include "io/overwrite.h"
-#include "io/recheck.h"
-#include "io/spin_check.h"
-#include "plan/rounding.h"
+#include "io/checkpoint/destination.h"
+#include "io/load/spin_check.h"
+#include "io/overwrite/overwrite.h"
+#include "io/store/recheck.h"
+#include "leaves/rounding.h"
+#include "mpi/node.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #define QL_APP_SESSION_SESSION_H
 
 #include "app/session/choices.h"
-#include "io/loaded_job.h"
+#include "io/load/loaded_job.h"
 
 /* Valid only during the hook that gets it. */
 typedef struct ql_whole_run {

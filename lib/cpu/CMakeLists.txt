@@ -16,8 +16,9 @@ function(ql_add_kernels target name bytes)
   endforeach()
 endfunction()
 
-ql_add_library(cpu SOURCES ahead.c blas.c blas_products.c blocks.c cpu.c dot_block.c dots.c jobs.c plain.c products.c
-               sums.c USES ql_device ql_host)
+ql_add_library(cpu
+  SOURCES ahead.c blas.c blas_products.c blocks.c cpu.c dot_block.c dots.c jobs.c plain.c products.c sums.c
+  USES ql_base ql_device ql_host ql_ir)
 ql_add_kernels(ql_cpu portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   target_sources(ql_cpu PRIVATE choice_x86.c)

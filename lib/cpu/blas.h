@@ -3,7 +3,7 @@
 #define QL_CPU_BLAS_H
 
 #include "base/error.h"
-#include "tensor/shape.h"
+#include "ir/shape.h"
 
 /* cblas_zgemm or cblas_cgemm. */
 typedef void ql_gemm(int order, int op_a, int op_b, int rows, int columns, int depth, const void *alpha, const void *a,

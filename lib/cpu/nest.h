@@ -2,7 +2,7 @@
 #ifndef QL_CPU_NEST_H
 #define QL_CPU_NEST_H
 
-#include "plan/plan.h"
+#include "ir/plan.h"
 
 typedef struct ql_nest {
     ql_loop loops[QL_MAX_LOOPS]; /* The fastest first. */

@@ -4,7 +4,7 @@
 #define QL_CPU_SIMD_H
 
 #include "cpu/ahead.h"
-#include "plan/plan.h"
+#include "ir/plan.h"
 
 enum {
     QL_MOST_DEPTH = 256, /* Of a packed strip. */

@@ -1,4 +1,4 @@
-/* DAG, order and parts files, which docs/scheduling.md describes, and Graphviz drawings.
+/* DAG, order and parts files, which docs/internals/scheduling.md describes, and Graphviz drawings.
  *
  * The caller opens and closes the streams, and checks those that were written. Results belong to the arena, under whose
  * ql_arena_run the readers must be called. One thread uses a stream at a time. */

@@ -3,7 +3,7 @@
 #define QL_DAG_OF_PLAN_H
 
 #include "dag/dag.h"
-#include "plan/plan.h"
+#include "ir/plan.h"
 
 /* The DAG of one (source, separation) pair. Nodes keep their numbers. `element_bytes` is 16, or 8 in
  * single precision. */

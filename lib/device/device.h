@@ -10,7 +10,7 @@
 #define QL_DEVICE_DEVICE_H
 
 #include "base/error.h"
-#include "device/step.h"
+#include "ir/step.h"
 
 typedef struct ql_device ql_device;
 

@@ -4,8 +4,8 @@
 #define QL_DEVICE_GRID_H
 
 #include "base/arena.h"
-#include "device/step.h"
 #include "device/strides.h"
+#include "ir/step.h"
 
 /* `batch` times over, out[rows, columns] += left[rows, depth] right[columns, depth]. Always rows >= columns. */
 typedef struct ql_product_size {

@@ -3,7 +3,7 @@
 #define QL_DEVICE_SIDES_H
 
 #include "base/arena.h"
-#include "device/step.h"
+#include "ir/step.h"
 
 /* For each term, whether `b` goes on the left. Where the operands fall into two sets, and every term takes one of
  * each, the sets become the sides, so that no operand is fetched for both. Elsewhere `a` stays on the left. */

@@ -2,7 +2,7 @@
 #ifndef QL_DEVICE_STRIDES_H
 #define QL_DEVICE_STRIDES_H
 
-#include "plan/plan.h"
+#include "ir/plan.h"
 
 typedef struct ql_dimension {
     int64_t length, stride;

@@ -2,7 +2,7 @@
 #include "engine/running.h"
 
 #include "base/clock.h"
-#include "memory/budget.h"
+#include "host/budget.h"
 
 #include <time.h>
 

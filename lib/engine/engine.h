@@ -5,10 +5,10 @@
 #ifndef QL_ENGINE_ENGINE_H
 #define QL_ENGINE_ENGINE_H
 
+#include "compile/compile.h"
 #include "device/device.h"
-#include "engine/blueprint.h"
+#include "ir/source.h"
 #include "task/task.h"
-#include "tensor/source.h"
 
 typedef struct ql_engine ql_engine;
 

@@ -2,7 +2,7 @@
 #ifndef QL_ENGINE_LEAVES_H
 #define QL_ENGINE_LEAVES_H
 
-#include "plan/leaves.h"
+#include "leaves/read.h"
 
 /* It borrows both. */
 typedef struct ql_leaves {

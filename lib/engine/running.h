@@ -2,10 +2,10 @@
 #ifndef QL_ENGINE_RUNNING_H
 #define QL_ENGINE_RUNNING_H
 
-#include "engine/design.h"
+#include "compile/budget_search.h"
 #include "engine/engine.h"
 #include "engine/feed.h"
-#include "memory/scratch.h"
+#include "host/scratch.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

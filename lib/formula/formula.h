@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "tensor/shape.h"
+#include "ir/shape.h"
 
 enum {
     QL_MAX_SCOPE = 64,    /* Keys in scope at once. */

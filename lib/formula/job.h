@@ -1,10 +1,10 @@
-/* A job as plain data, with its variables filled in and its families written out. docs/job-format.md says what it
- * means. The arena that it was made in owns all of it. Read-only once made, so threads may share it. */
+/* A job as plain data, with its variables filled in and its families written out. docs/reference/job-format.md says
+ * what it means. The arena that it was made in owns all of it. Read-only once made, so threads may share it. */
 #ifndef QL_FORMULA_JOB_H
 #define QL_FORMULA_JOB_H
 
 #include "formula/formula.h"
-#include "tensor/source.h"
+#include "ir/source.h"
 
 /* A variable with its value, or a file's path with its contents. */
 typedef struct ql_named_text {

@@ -4,7 +4,7 @@
 #define QL_FORMULA_KEY_TABLE_H
 
 #include "formula/formula.h"
-#include "tensor/key.h"
+#include "ir/key.h"
 
 enum { QL_MAX_KEY_NESTING = 32 }; /* Of parentheses within a key. */
 

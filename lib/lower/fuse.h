@@ -14,7 +14,7 @@
 #define QL_LOWER_FUSE_H
 
 #include "dag/dag.h"
-#include "plan/plan.h"
+#include "ir/plan.h"
 
 typedef struct ql_fusing {
     double balance;         /* How many multiply-adds take as long as reading or writing one element. */

@@ -6,7 +6,7 @@
 #define QL_LOWER_LOWER_H
 
 #include "base/arena.h"
-#include "device/step.h"
+#include "ir/step.h"
 
 typedef struct ql_lower_options {
     ql_precision precision;

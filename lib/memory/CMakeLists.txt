@@ -1,4 +1,3 @@
 ql_add_library(memory
-  SOURCES below.c budget.c cuts.c gather.c place.c precedence.c program.c recompute.c scratch.c space.c stripes.c
-    victims.c
-  USES ql_base ql_host Threads::Threads)
+  SOURCES below.c gather.c place.c precedence.c program.c recompute.c space.c victims.c
+  USES ql_base ql_ir ql_schedule_order)

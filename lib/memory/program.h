@@ -1,13 +1,13 @@
 /* The memory manager: steps and a capacity in, a program of transfers and steps with addresses out. It walks the steps
- * ahead of time and touches no data. docs/memory.md explains its choices.
+ * ahead of time and touches no data. docs/internals/memory.md explains its choices.
  *
  * Deterministic, and without shared state. Call it under ql_arena_run; that arena owns the program, which also points
  * into the workload. */
 #ifndef QL_MEMORY_PROGRAM_H
 #define QL_MEMORY_PROGRAM_H
 
-#include "device/step.h"
-#include "schedule/schedule.h"
+#include "ir/step.h"
+#include "schedule/order/options.h"
 
 typedef enum ql_tier { QL_TIER_NONE, QL_TIER_POOL, QL_TIER_HOST, QL_TIER_SCRATCH, QL_TIER_COUNT } ql_tier;
 

@@ -1,6 +1,6 @@
 #include "memory/space.h"
 
-#include "device/step.h"
+#include "ir/step.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #define QL_MEMORY_VICTIMS_H
 
 #include "memory/space.h"
-#include "schedule/schedule.h"
+#include "schedule/order/options.h"
 
 /* Times are numbers of steps. */
 typedef struct ql_tenant {

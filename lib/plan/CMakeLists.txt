@@ -1,3 +1,12 @@
-ql_add_library(plan SOURCES aspect.c axes.c balance.c build.c catalog.c claims.c constants.c dressing.c emit.c evaluate.c factor.c falloffs.c
-  families.c forest.c graph.c interpret.c known.c layout.c leaves.c ledger.c pieces.c plan.c planner.c rank.c rarity.c rebuild.c rounding.c search.c share.c sizes.c sparse.c
-  split.c subsets.c table.c tree.c usage.c variants.c web.c writer.c zeros.c USES ql_tensor)
+add_subdirectory(algebra)
+add_subdirectory(constants)
+add_subdirectory(factor)
+add_subdirectory(families)
+add_subdirectory(emit)
+add_subdirectory(trees)
+add_subdirectory(expand)
+
+ql_add_library(plan
+  SOURCES claims.c interpret.c planner.c
+  USES ql_base ql_ir ql_leaves ql_plan_algebra ql_plan_constants ql_plan_emit ql_plan_expand ql_plan_factor
+       ql_plan_families ql_plan_trees)

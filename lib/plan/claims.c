@@ -1,7 +1,7 @@
 #include "plan/claims.h"
 
 #include "base/hash.h"
-#include "tensor/pairs.h"
+#include "ir/pairs.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #ifndef QL_PLAN_CLAIMS_H
 #define QL_PLAN_CLAIMS_H
 
+#include "ir/source.h"
 #include "plan/planner.h"
-#include "tensor/source.h"
 
 /* Holds one tensor at a time, and none if no claim is left over. Runs the arena itself. */
 ql_status ql_check_unread_claims(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_summary *summary,

@@ -1,6 +1,6 @@
 #include "plan/interpret.h"
 
-#include "plan/sparse.h"
+#include "plan/algebra/sparse.h"
 
 #include <string.h>
 

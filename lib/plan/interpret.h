@@ -4,7 +4,7 @@
 #define QL_PLAN_INTERPRET_H
 
 #include "base/arena.h"
-#include "plan/leaves.h"
+#include "leaves/read.h"
 
 /* The values of the first pair, in double precision. The arena owns them; call it under ql_arena_run. */
 ql_status ql_plan_interpret(ql_arena *arena, const ql_plan *plan, const ql_source *source, const ql_complex **values,

@@ -1,12 +1,12 @@
 #include "plan/planner.h"
 
-#include "plan/build.h"
-#include "plan/emit.h"
-#include "plan/factor.h"
-#include "plan/forest.h"
-#include "plan/known.h"
-#include "plan/rarity.h"
-#include "plan/share.h"
+#include "plan/constants/known.h"
+#include "plan/emit/emit.h"
+#include "plan/expand/build.h"
+#include "plan/factor/factor.h"
+#include "plan/factor/partial_sums.h"
+#include "plan/families/label_order.h"
+#include "plan/trees/choose.h"
 
 typedef struct planner {
     const ql_diagrams *diagrams;

@@ -1,11 +1,8 @@
 #include "schedule/schedule.h"
 
-#include "schedule/auto.h"
-#include "schedule/published.h"
-#include "schedule/walk.h"
-
-const char *const ql_scheduler_names[QL_SCHEDULER_COUNT] = {"auto", "rs-gs", "sibling", "tree"};
-const char *const ql_eviction_names[QL_EVICTION_COUNT] = {"planned", "lru"};
+#include "schedule/order/walk.h"
+#include "schedule/published/published.h"
+#include "schedule/search/auto.h"
 
 static ql_nodes find_order(ql_arena *arena, const ql_dag *dag, const ql_schedule_options *options)
 {
@@ -24,10 +21,4 @@ ql_nodes ql_schedule(ql_arena *arena, const ql_dag *dag, const ql_schedule_optio
     ql_nodes order = ql_nodes_copy(arena, find_order(scratch, dag, options));
     ql_arena_destroy(scratch);
     return order;
-}
-
-int64_t ql_effort_for(double seconds)
-{
-    double steps = seconds * QL_STEPS_PER_SECOND;
-    return steps > 1 ? (int64_t)QL_MIN(steps, (double)QL_MAX_EFFORT) : 1;
 }

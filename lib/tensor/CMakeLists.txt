@@ -1,4 +1,4 @@
-ql_add_library(tensor SOURCES digest_table.c digester.c key.c numbers.c pairs.c USES ql_base Threads::Threads)
+ql_add_library(tensor SOURCES digest_table.c digester.c numbers.c USES ql_base ql_ir Threads::Threads)
 
 # Further arguments are compiler flags.
 function(ql_add_xxh3 name)

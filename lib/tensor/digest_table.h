@@ -3,8 +3,8 @@
 #ifndef QL_TENSOR_DIGEST_TABLE_H
 #define QL_TENSOR_DIGEST_TABLE_H
 
+#include "ir/source.h"
 #include "tensor/digest.h"
-#include "tensor/source.h"
 
 typedef struct ql_digest_table ql_digest_table;
 

@@ -3,8 +3,8 @@
 #ifndef QL_TENSOR_DIGESTER_H
 #define QL_TENSOR_DIGESTER_H
 
+#include "ir/shape.h"
 #include "tensor/digest.h"
-#include "tensor/shape.h"
 #include "tensor/xxh3.h"
 
 typedef struct ql_digester {

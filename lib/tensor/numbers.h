@@ -2,7 +2,7 @@
 #ifndef QL_TENSOR_NUMBERS_H
 #define QL_TENSOR_NUMBERS_H
 
-#include "tensor/shape.h"
+#include "ir/shape.h"
 
 /* Steps an index through `rank` axes in row-major order. After the last it returns false, and is zero again. */
 static inline bool ql_next_index(int64_t *index, const int64_t *length, int rank)

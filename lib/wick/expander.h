@@ -13,7 +13,7 @@
 
 #include "formula/job.h"
 #include "formula/key_table.h"
-#include "wick/diagrams.h"
+#include "ir/diagrams.h"
 
 enum {
     QL_MAX_DIAGRAMS = 20000000, /* For one pair. */

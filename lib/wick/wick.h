@@ -3,8 +3,8 @@
 #define QL_WICK_WICK_H
 
 #include "formula/job.h"
-#include "tensor/correlator.h"
-#include "wick/diagrams.h"
+#include "ir/correlator.h"
+#include "ir/diagrams.h"
 
 typedef struct ql_expansion {
     ql_diagrams diagrams;

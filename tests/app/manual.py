@@ -1,4 +1,4 @@
-"""The man page and docs/command.md have, under each command, just the options that its --help prints."""
+"""The man page and docs/reference/command.md have, under each command, just the options that its --help prints."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-DOCS = Path(os.environ["QUARKLOOM_ROOT"], "docs")
+DOCS = Path(os.environ["QUARKLOOM_ROOT"], "docs/reference")
 OPTION = r"--[a-z][a-z-]*[a-z]"
 
 

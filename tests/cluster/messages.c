@@ -1,6 +1,6 @@
 /* Run on two ranks: messages SIZE... Rank 1 sends a message of each size, rank 0 broadcasts it back, and both check
  * every byte. */
-#include "cluster/messages.h"
+#include "mpi/messages.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/number.h"

@@ -115,7 +115,7 @@ class Record(NamedTuple):
 
 
 def saved_records(output):
-    """Each whole record of results in the checkpoint, read as docs/command.md lays it out."""
+    """Each whole record of results in the checkpoint, read as docs/reference/command.md lays it out."""
     try:
         data = Path(f"{output}.checkpoint").read_bytes()
     except FileNotFoundError:

@@ -1,6 +1,6 @@
 /* The dispatcher, with simulated ranks and a simulated clock. */
 #include "base/hash.h"
-#include "cluster/dispatch.h"
+#include "distribute/dispatch.h"
 #include "tests/support/suite.h"
 
 #include <math.h>

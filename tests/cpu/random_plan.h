@@ -3,7 +3,7 @@
 #define QL_TESTS_RANDOM_PLAN_H
 
 #include "base/arena.h"
-#include "plan/plan.h"
+#include "ir/plan.h"
 
 typedef struct plan_recipe {
     uint64_t seed;

@@ -1,7 +1,7 @@
 /* An output file appears whole or not at all, and reads back. test_results.py reads it with other tools. */
-#include "io/output.h"
-#include "io/overwrite.h"
-#include "io/staged.h"
+#include "io/common/atomic_file.h"
+#include "io/overwrite/overwrite.h"
+#include "io/results/output.h"
 #include "tests/data/folder.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* What the store promises beyond what a job can show. test_formats.py covers the formats themselves. */
-#include "io/hdf5.h"
-#include "io/recheck.h"
-#include "io/shelf.h"
-#include "io/store.h"
-#include "io/writer.h"
+#include "io/common/hdf5.h"
+#include "io/common/hdf5_write.h"
+#include "io/store/open_arrays.h"
+#include "io/store/recheck.h"
+#include "io/store/store.h"
 #include "tensor/numbers.h"
 #include "tests/data/folder.h"
 

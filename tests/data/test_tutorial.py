@@ -18,7 +18,7 @@ def each_block(language, page):
 
 
 def blocks(language):
-    return "".join(each_block(language, "docs/tutorial.md"))
+    return "".join(each_block(language, "docs/guide/tutorial.md"))
 
 
 def circles(path):

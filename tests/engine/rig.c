@@ -1,7 +1,7 @@
 #include "rig.h"
 
+#include "compile/budget_search.h"
 #include "cpu/cpu.h"
-#include "engine/design.h"
 #include "poison.h"
 #include "tests/support/suite.h"
 

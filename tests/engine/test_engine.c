@@ -1,5 +1,5 @@
 #include "base/hash.h"
-#include "memory/stripes.h"
+#include "compile/stripes.h"
 #include "poison.h"
 #include "rig.h"
 #include "tests/memory/arena_test.h"

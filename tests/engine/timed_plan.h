@@ -4,8 +4,8 @@
 #define QL_TESTS_TIMED_PLAN_H
 
 #include "base/arena.h"
-#include "plan/plan.h"
-#include "tensor/source.h"
+#include "ir/plan.h"
+#include "ir/source.h"
 
 #include <stdatomic.h>
 

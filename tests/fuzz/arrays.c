@@ -1,4 +1,4 @@
-#include "io/array.h"
+#include "io/formats/array.h"
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>

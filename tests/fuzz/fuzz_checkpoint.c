@@ -1,6 +1,6 @@
 /* A checkpoint, whose checksums are right if they are 0. Whatever follows its last whole record, one that is appended
  * must be found by the next run. */
-#include "io/checkpoint.h"
+#include "io/checkpoint/checkpoint.h"
 #include "tests/fuzz/target.h"
 
 #include <unistd.h>

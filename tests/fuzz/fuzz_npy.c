@@ -1,5 +1,5 @@
 /* A .npy file. */
-#include "io/array.h"
+#include "io/formats/array.h"
 #include "tests/fuzz/target.h"
 
 int fuzz_one_input(const uint8_t *bytes, size_t size)

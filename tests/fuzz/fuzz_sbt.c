@@ -1,5 +1,5 @@
 /* A .sbt file, whose checksums are right if they are 0. */
-#include "io/array.h"
+#include "io/formats/array.h"
 #include "tests/fuzz/target.h"
 
 #include <libdeflate.h>

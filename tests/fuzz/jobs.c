@@ -1,5 +1,5 @@
-#include "io/job.h"
-#include "io/store.h"
+#include "io/job/job.h"
+#include "io/store/store.h"
 #include "plan/planner.h"
 #include "tests/fuzz/target.h"
 #include "wick/wick.h"

@@ -1,4 +1,4 @@
-if(NOT TARGET ql_gpu_kernels)
+if(NOT TARGET ql_cuda_headers)
   ql_add_script(gpu_skipped skipped.sh LABELS gpu)
   return()
 endif()
@@ -21,11 +21,11 @@ target_compile_options(stand_in PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options
 # The tests of what holds on any GPU run twice: on the stand-in, and on a card if there is one.
 add_library(gpu_tests STATIC fixture.c test_engine.c test_flows.c test_steps.c ../cpu/random_plan.c ../engine/poison.c
                              ../engine/rig.c ../engine/timed_plan.c)
-target_link_libraries(gpu_tests PUBLIC ql_gpu ql_public_task_cuda ql_cuda_headers ql_engine PkgConfig::CHECK)
+target_link_libraries(gpu_tests PUBLIC ql_gpu_runtime ql_public_task_cuda ql_cuda_headers ql_engine PkgConfig::CHECK)
 ql_add_suite(gpu SOURCES on_stand_in.c test_rules.c USES stand_in gpu_tests LABELS gpu)
 ql_add_suite(gpu_card SOURCES on_card.c USES gpu_tests LABELS gpu)
 set_tests_properties(gpu_card PROPERTIES SKIP_RETURN_CODE 77)
-ql_add_suite(gpu_real_cublas SOURCES test_real_cublas.c USES ql_gpu ql_cuda_headers LABELS gpu)
+ql_add_suite(gpu_real_cublas SOURCES test_real_cublas.c USES ql_gpu_runtime ql_cuda_headers LABELS gpu)
 
 # The whole program on the stand-in.
 get_target_property(program_uses quarkloom LINK_LIBRARIES)
@@ -33,9 +33,9 @@ add_executable(quarkloom_on_stand_in $<TARGET_OBJECTS:quarkloom>)
 target_link_libraries(quarkloom_on_stand_in PRIVATE stand_in ${program_uses})
 
 add_executable(gpu_probe probe.c)
-target_link_libraries(gpu_probe PRIVATE ql_gpu ql_cuda_headers ql_io)
+target_link_libraries(gpu_probe PRIVATE ql_gpu_runtime ql_cuda_headers ql_io)
 add_executable(gpu_probe_on_stand_in $<TARGET_OBJECTS:gpu_probe>)
-target_link_libraries(gpu_probe_on_stand_in PRIVATE stand_in ql_gpu ql_io)
+target_link_libraries(gpu_probe_on_stand_in PRIVATE stand_in ql_gpu_runtime ql_io)
 
 function(add_stand_in_test name)
   ql_add_script(gpu_${name} on_stand_in.sh ARGS $<TARGET_FILE:quarkloom_on_stand_in> ${ARGN} LABELS gpu slow)

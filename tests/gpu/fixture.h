@@ -2,7 +2,7 @@
 #ifndef QL_TESTS_GPU_FIXTURE_H
 #define QL_TESTS_GPU_FIXTURE_H
 
-#include "gpu/state.h"
+#include "gpu/runtime/state.h"
 #include "lower/lower.h"
 #include "tests/cpu/random_plan.h"
 #include "tests/support/suite.h"

@@ -4,8 +4,8 @@
  *                                     the rates of batches shaped like those of mesons and of baryons
  *     gpu_probe difference A.h5 B.h5  the largest error of A's correlators, each relative to the largest value in B's
  */
-#include "gpu/state.h"
-#include "io/reader.h"
+#include "gpu/runtime/state.h"
+#include "io/results/read.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Flows as tasks, on the figures of the Taskflow paper. */
-#include "gpu/task_cuda.h"
+#include "gpu/runtime/task_cuda.h"
 #include "tests/gpu/fixture.h"
 #include "tests/memory/arena_test.h"
 

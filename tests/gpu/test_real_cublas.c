@@ -1,5 +1,5 @@
 /* The toolkit's own cuBLAS, as far as it goes without a GPU. */
-#include "gpu/blas.h"
+#include "gpu/runtime/blas.h"
 #include "tests/support/suite.h"
 
 START_TEST(the_real_library_loads_and_has_every_function)

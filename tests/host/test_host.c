@@ -1,8 +1,8 @@
 /* Cores, memory and GPUs on hwloc's made-up machines; binding on this one; and what launchers say. */
 #include "base/hash.h"
-#include "cluster/launcher.h"
 #include "host/affinity.h"
 #include "host/cards.h"
+#include "mpi/launcher.h"
 #include "tests/support/suite.h"
 
 #include <hwloc.h>

@@ -2,8 +2,8 @@
 #ifndef QL_TESTS_EXPAND_H
 #define QL_TESTS_EXPAND_H
 
-#include "io/job.h"
-#include "io/store.h"
+#include "io/job/job.h"
+#include "io/store/store.h"
 #include "wick/wick.h"
 
 typedef struct expanded {

@@ -1,9 +1,9 @@
 /* The default budget, on made-up /proc and /sys trees, and the scratch file. */
 #include "base/number.h"
 #include "host/address_space.h"
+#include "host/budget.h"
 #include "host/cgroup.h"
-#include "memory/budget.h"
-#include "memory/scratch.h"
+#include "host/scratch.h"
 #include "tests/support/suite.h"
 
 #include <ftw.h>

@@ -1,4 +1,4 @@
-#include "memory/stripes.h"
+#include "compile/stripes.h"
 #include "tests/cpu/random_plan.h"
 #include "tests/memory/arena_test.h"
 

@@ -1,6 +1,6 @@
 #include "tests/plan/planned.h"
 
-#include "io/job.h"
+#include "io/job/job.h"
 #include "wick/wick.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef QL_TESTS_PLANNED_H
 #define QL_TESTS_PLANNED_H
 
-#include "io/store.h"
+#include "io/store/store.h"
 #include "plan/planner.h"
 #include "tests/support/suite.h"
 

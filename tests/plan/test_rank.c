@@ -1,4 +1,4 @@
-#include "plan/rank.h"
+#include "plan/factor/row_basis.h"
 #include "tests/plan/planned.h"
 
 enum { SIDE = 6 };

@@ -3,7 +3,7 @@
 #define QL_TESTS_SCHEDULE_DAGS_H
 
 #include "base/hash.h"
-#include "schedule/measure.h"
+#include "schedule/order/measure.h"
 #include "tests/support/suite.h"
 
 /* Defines a test whose body has `arena`, and `loop`, its number in a loop test. */

@@ -1,6 +1,7 @@
+#include "schedule/schedule.h"
 #include "tests/schedule/dags.h"
 
-#include "schedule/walk.h"
+#include "schedule/order/walk.h"
 
 static int64_t cost_of(ql_arena *arena, const ql_dag *dag, ql_schedule_options options)
 {

@@ -1,3 +1,4 @@
+#include "schedule/schedule.h"
 #include "tests/schedule/dags.h"
 
 /* The paper prints {a} for what S2 holds after g. It is {e}, which has the same size. */

@@ -1,6 +1,7 @@
+#include "schedule/schedule.h"
 #include "tests/schedule/dags.h"
 
-#include "schedule/partition.h"
+#include "schedule/partition/partition.h"
 
 /* Checks that the two views of the partition agree, and that the flops are the parts' own. Returns the most. */
 static double check_partition(ql_arena *arena, const ql_dag *dag, ql_partition partition)

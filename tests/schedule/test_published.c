@@ -1,7 +1,8 @@
+#include "schedule/schedule.h"
 #include "tests/schedule/dags.h"
 
-#include "schedule/published.h"
-#include "schedule/walk.h"
+#include "schedule/order/walk.h"
+#include "schedule/published/published.h"
 
 static int64_t gain_by_definition(const ql_dag *dag, const bool *done, uint32_t root, bool *after)
 {

@@ -7,7 +7,7 @@
 
 #define QL_ON_DEVICE inline
 #define QL_KEEP_LOOP
-#include "gpu/bodies.cuh"
+#include "gpu/kernels/bodies.cuh"
 
 #include <cmath>
 #include <cstring>

@@ -1,0 +1,115 @@
+/* The parts of making a recipe. Private to this folder; call everything under ql_arena_run. */
+#ifndef QL_GPU_RECIPE_GROUP_H
+#define QL_GPU_RECIPE_GROUP_H
+
+#include "gpu/recipe/recipe.h"
+
+typedef struct ql_gpu_axes {
+    int count;
+    ql_gpu_axis axis[QL_MAX_LOOPS + 1]; /* One more for the parts of a sum. */
+} ql_gpu_axes;
+
+int64_t ql_gpu_length(const ql_gpu_axes *axes);
+void ql_gpu_append_axis(ql_gpu_axes *axes, ql_gpu_axis axis); /* Leaves out one of length 1. */
+void ql_gpu_sort_axes(ql_gpu_axes *axes, int party);          /* The fastest first; a stride of 0 comes last. */
+void ql_gpu_merge_axes(ql_gpu_axes *axes);                    /* Those that continue each other for every party. */
+
+/* Gives a party dense strides that begin with `stride`, and returns the next one. */
+int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int party, int64_t stride);
+
+/* Where A and B are fastest along different axes, as in Tr[a b] = a[i,j] b[j,i], cuts a few steps off both and puts
+ * those first. Neighbouring values of the index then lie close together in both operands. */
+void ql_gpu_interleave_axes(ql_gpu_axes *axes);
+
+int64_t ql_gpu_offset_at(const ql_gpu_axes *axes, int party, int64_t index); /* The first axis is the fastest. */
+
+typedef struct ql_gpu_cell {
+    ql_complex coefficient;
+    ql_gpu_place at[QL_GPU_PARTIES];
+    bool overwrites;
+} ql_gpu_cell;
+
+/* Terms with the same axes that can run in one launch. The cells of one target are adjacent, and only the first of
+ * them may overwrite. Different targets share no element. */
+typedef struct ql_gpu_wave {
+    ql_gpu_axes axes;
+    ql_gpu_cell *cells;
+    size_t count;
+} ql_gpu_wave;
+
+static inline bool ql_gpu_starts_target(const ql_gpu_wave *wave, size_t cell)
+{
+    if (cell == 0)
+        return true;
+    const ql_gpu_place *out = &wave->cells[cell].at[QL_GPU_OUT], *last = &wave->cells[cell - 1].at[QL_GPU_OUT];
+    return out->tensor != last->tensor || out->offset != last->offset;
+}
+
+typedef struct ql_gpu_writer {
+    ql_arena *arena, *scratch;
+    ql_gpu_recipe recipe;
+    ql_gpu_method method;
+    ql_gpu_chip chip;
+    ql_precision precision;
+    uint32_t work;                 /* The work space's position in the addresses. */
+    int64_t work_limit, work_used; /* In elements. */
+} ql_gpu_writer;
+
+/* A sum that was cut into `count` parts, which lie `stride` apart. */
+typedef struct ql_gpu_parts {
+    int64_t count, stride;
+} ql_gpu_parts;
+
+enum { QL_GPU_FOLDED_PARTS = 16 }; /* Many parts are added up fastest if this divides their count. */
+
+/* waves.c: cuts an op into waves, and hands them to `write` in an order in which they may run. */
+void ql_gpu_write_waves(ql_gpu_writer *writer, const ql_op *op, const ql_loop *loops,
+                        void (*write)(ql_gpu_writer *writer, const ql_gpu_wave *wave));
+
+/* sweeps.c: launches of our own kernels. */
+void ql_gpu_write_sum(ql_gpu_writer *writer, const ql_gpu_wave *wave);
+void ql_gpu_write_contraction(ql_gpu_writer *writer, const ql_gpu_wave *wave, int64_t parts);
+int64_t ql_gpu_team_for(int64_t depth);
+
+typedef struct ql_gpu_places {
+    const ql_gpu_place *items;
+    size_t count;
+} ql_gpu_places;
+
+/* A wave as matrix products for a kernel of ours. */
+typedef struct ql_gpu_tiles {
+    ql_gpu_kernel kernel;
+    const ql_gpu_axes *role; /* For each of them. */
+    /* Empty, or else the left and the right operands of one stacked product. The last axis of the rows and of the
+     * columns then counts those, if there are several. */
+    ql_gpu_places stacks[2];
+} ql_gpu_tiles;
+
+static inline int64_t ql_gpu_tile_side(ql_gpu_kernel kernel)
+{
+    return (int64_t)16 << (kernel - QL_GPU_PRODUCT_16);
+}
+
+bool ql_gpu_is_along_depth(const ql_gpu_axes *role, int party); /* Its fastest axis is summed. */
+
+/* The wave's own axes are not used. With several parts, its targets are those of the first part. */
+void ql_gpu_write_tiles(ql_gpu_writer *writer, const ql_gpu_wave *wave, const ql_gpu_tiles *tiles, ql_gpu_parts parts);
+
+/* The same into the wave's own targets, through the work space if there are several parts. */
+void ql_gpu_write_tiled(ql_gpu_writer *writer, const ql_gpu_wave *wave, const ql_gpu_tiles *tiles, int64_t parts);
+
+/* A sum whose terms are in parts, which fill the start of the work space. It may overwrite them. */
+void ql_gpu_write_sum_of_parts(ql_gpu_writer *writer, const ql_gpu_wave *wave, ql_gpu_parts parts);
+
+/* pieces.c: chooses a method, and cuts the wave until it fits in the work space. */
+void ql_gpu_write_piece(ql_gpu_writer *writer, const ql_gpu_wave *wave);
+
+/* products.c: deals a wave of products into pieces. */
+void ql_gpu_write_products(ql_gpu_writer *writer, const ql_gpu_wave *wave);
+
+static inline int64_t ql_gpu_divide_up(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+#endif

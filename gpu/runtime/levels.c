@@ -1,0 +1,115 @@
+/* Lays a flow out on streams by Taskflow's Algorithm 1: the nodes of each level go round the lanes, and an edge between
+ * two lanes becomes an event. We leave out a wait that an earlier one on the same lane implies. */
+#include "gpu/runtime/flow.h"
+
+typedef struct seat {
+    uint32_t node, level, lane;
+    uint32_t position; /* In the order of issue, from 1. */
+    uint32_t event;    /* Recorded after it, or QL_NONE. */
+} seat;
+
+typedef struct layout {
+    ql_arena *arena;
+    ql_gpu_flow *flow;
+    seat *seats;                                  /* By node. */
+    uint32_t awaited[QL_GPU_LANES][QL_GPU_LANES]; /* The last position on one lane that another has waited for. */
+    uint32_t lanes_used;
+} layout;
+
+uint32_t ql_gpu_flow_add(ql_arena *arena, ql_gpu_flow *flow, ql_gpu_node node)
+{
+    QL_PUSH(arena, &flow->nodes, node);
+    return (uint32_t)flow->nodes.count - 1;
+}
+
+void ql_gpu_flow_precede(ql_arena *arena, ql_gpu_flow *flow, uint32_t before, uint32_t after)
+{
+    ql_ids *list = &flow->nodes.items[after].before;
+    QL_EACH (uint32_t, known, list)
+        if (*known == before)
+            return; /* CUDA refuses an edge twice. */
+    QL_PUSH(arena, list, before);
+}
+
+static int by_level(const void *first, const void *second)
+{
+    const seat *x = first, *y = second;
+    return x->level != y->level ? QL_COMPARE(x->level, y->level) : QL_COMPARE(x->node, y->node);
+}
+
+/* Fills the seats, and returns them in the order of issue. */
+static seat *levelise(layout *l, ql_arena *scratch)
+{
+    uint32_t count = (uint32_t)l->flow->nodes.count;
+    for (uint32_t node = 0; node < count; node++) {
+        l->seats[node] = (seat){.node = node, .event = QL_NONE};
+        QL_EACH (uint32_t, before, &l->flow->nodes.items[node].before)
+            l->seats[node].level = QL_MAX(l->seats[node].level, l->seats[*before].level + 1);
+    }
+    seat *sorted = QL_COPY(scratch, l->seats, count);
+    ql_sort(sorted, count, sizeof *sorted, by_level);
+    for (uint32_t i = 0, in_level = 0; i < count; i++) {
+        in_level = i > 0 && sorted[i].level == sorted[i - 1].level ? in_level + 1 : 0;
+        seat *s = &l->seats[sorted[i].node];
+        s->lane = in_level % QL_GPU_LANES;
+        s->position = i + 1;
+        l->lanes_used = QL_MAX(l->lanes_used, s->lane + 1);
+    }
+    return sorted;
+}
+
+/* For each lane, the node on it that `node` must wait for, or NULL. */
+static void find_waits(layout *l, uint32_t node, seat *waits[QL_GPU_LANES])
+{
+    uint32_t lane = l->seats[node].lane;
+    QL_EACH (uint32_t, before, &l->flow->nodes.items[node].before) {
+        seat *earlier = &l->seats[*before];
+        if (earlier->lane != lane && earlier->position > l->awaited[lane][earlier->lane]) {
+            l->awaited[lane][earlier->lane] = earlier->position;
+            waits[earlier->lane] = earlier;
+        }
+    }
+}
+
+static void order(layout *l, ql_gpu_order next)
+{
+    QL_PUSH(l->arena, &l->flow->orders, next);
+}
+
+static void order_handover(layout *l, uint32_t from, uint32_t to)
+{
+    order(l, (ql_gpu_order){QL_GPU_RECORD_EVENT, from, 0});
+    order(l, (ql_gpu_order){QL_GPU_WAIT_FOR_EVENT, to, 0});
+}
+
+void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow)
+{
+    ql_arena *scratch = ql_arena_child(arena);
+    size_t count = flow->nodes.count;
+    layout l = {.arena = arena, .flow = flow, .seats = QL_NEW(scratch, seat, count)};
+    const seat *sorted = levelise(&l, scratch);
+    seat **waits = QL_NEW(scratch, seat *, count * QL_GPU_LANES);
+    flow->orders.count = 0;
+    flow->event_count = 1; /* Event 0 forks and joins. */
+    for (size_t i = 0; i < count; i++) {
+        find_waits(&l, sorted[i].node, waits + i * QL_GPU_LANES);
+        for (seat **wait = waits + i * QL_GPU_LANES; wait < waits + (i + 1) * QL_GPU_LANES; wait++)
+            if (*wait && (*wait)->event == QL_NONE)
+                (*wait)->event = flow->event_count++;
+    }
+
+    for (uint32_t lane = 1; lane < l.lanes_used; lane++)
+        order_handover(&l, 0, lane);
+    for (size_t i = 0; i < count; i++) {
+        const seat *s = &l.seats[sorted[i].node];
+        for (seat **wait = waits + i * QL_GPU_LANES; wait < waits + (i + 1) * QL_GPU_LANES; wait++)
+            if (*wait)
+                order(&l, (ql_gpu_order){QL_GPU_WAIT_FOR_EVENT, s->lane, (*wait)->event});
+        order(&l, (ql_gpu_order){QL_GPU_RUN_NODE, s->lane, s->node});
+        if (s->event != QL_NONE)
+            order(&l, (ql_gpu_order){QL_GPU_RECORD_EVENT, s->lane, s->event});
+    }
+    for (uint32_t lane = 1; lane < l.lanes_used; lane++)
+        order_handover(&l, lane, 0);
+    ql_arena_destroy(scratch);
+}

@@ -1,0 +1,53 @@
+/* The outputs of one job on many configurations, checked to belong together. Call these under ql_arena_run; the arena
+ * owns the ensemble. Only one thread at a time should be in HDF5. */
+#ifndef QL_IO_ENSEMBLE_ENSEMBLE_H
+#define QL_IO_ENSEMBLE_ENSEMBLE_H
+
+#include "io/ensemble/configurations.h"
+#include "io/results/read.h"
+
+typedef struct ql_ensemble_options {
+    const char *const *paths;
+    size_t count;
+    /* The variables that may differ, of which the first numbers the configurations. With none, any one may. */
+    const char *const *varying;
+    size_t varying_count;
+    const char *const *staging; /* Variables that only say where the data lay, and tell no configurations apart. */
+    size_t staging_count;
+    const char *const *patterns; /* Of the correlators to keep; none keeps all. */
+    size_t pattern_count;
+    const char *const *shared; /* Entries of `tensors` that configurations may share. */
+    size_t shared_count;
+    bool average_sources;
+    const ql_warnings *warnings;
+} ql_ensemble_options;
+
+/* Zero it first, and close it whatever happens. */
+typedef struct ql_ensemble {
+    ql_contents contents; /* Of the merged whole. Its variables are those that all runs share. */
+    const ql_ensemble_options *options;
+    ql_merged_run *runs;   /* One for each path. */
+    ql_settings variables; /* Of the first run. */
+    ql_configurations configurations;
+
+    ql_arena *arena;
+    ql_reader reader;
+    bool was_read;
+} ql_ensemble;
+
+/* `options` must outlive the ensemble. */
+ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, ql_ensemble *out, ql_error *err);
+void ql_ensemble_close(ql_ensemble *ensemble);
+
+/* The values of some consecutive configurations. */
+typedef struct ql_ensemble_batch {
+    size_t first, count;
+    ql_complex *const *values; /* For each correlator: [configuration][the rest of its shape in `contents`]. */
+} ql_ensemble_batch;
+
+/* Reads all configurations in order, as many at once as fit in `bytes` and at least one. */
+ql_status ql_ensemble_read(ql_ensemble *ensemble, size_t bytes,
+                           ql_status (*take)(void *context, const ql_ensemble_batch *batch, ql_error *err),
+                           void *context, ql_error *err);
+
+#endif

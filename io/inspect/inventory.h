@@ -1,0 +1,28 @@
+/* What a data file holds, for people. Call it under ql_arena_run; the arena owns the result. Only one thread at a time
+ * should be in HDF5. */
+#ifndef QL_IO_INSPECT_INVENTORY_H
+#define QL_IO_INSPECT_INVENTORY_H
+
+#include "base/vec.h"
+#include "io/formats/array.h"
+
+/* An array, or in HDF5 also a group or a dataset that is not numbers. */
+typedef struct ql_item {
+    const char *dataset;  /* Its path; empty outside HDF5. */
+    const char *summary;  /* "[32, 4, 4] complex128", "group", or why it cannot be read. */
+    const char *metadata; /* Lines of text, or empty. */
+    bool is_array;
+    int rank;
+    const int64_t *length;
+} ql_item;
+
+typedef struct ql_inventory {
+    const char *path;
+    ql_format format;
+    int64_t bytes; /* Of a file of unknown format, which has no items. */
+    QL_VEC(ql_item) items;
+} ql_inventory;
+
+ql_status ql_take_inventory(ql_arena *arena, const char *path, ql_inventory *out, ql_error *err);
+
+#endif

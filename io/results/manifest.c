@@ -1,0 +1,176 @@
+/* Every field is text with a NUL after it, and every list begins with its length. */
+#include "io/results/manifest.h"
+
+#include "base/vec.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct packer {
+    ql_arena *arena;
+    QL_VEC(char) bytes;
+} packer;
+
+static void put_text(packer *p, const char *text)
+{
+    size_t size = text ? strlen(text) + 1 : 1;
+    QL_RESERVE(p->arena, &p->bytes, p->bytes.count + size);
+    memcpy(p->bytes.items + p->bytes.count, text ? text : "", size);
+    p->bytes.count += size;
+}
+
+static void put_count(packer *p, uint64_t count)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, count);
+    put_text(p, digits);
+}
+
+static void put_settings(packer *p, ql_settings settings)
+{
+    put_count(p, settings.count);
+    for (size_t i = 0; i < settings.count; i++) {
+        put_text(p, settings.items[i].name);
+        put_text(p, settings.items[i].text);
+    }
+}
+
+static void put_figures(packer *p, ql_named_figures figures)
+{
+    put_count(p, figures.count);
+    for (size_t i = 0; i < figures.count; i++) {
+        put_text(p, figures.items[i].name);
+        put_text(p, ql_arena_printf(p->arena, "%.17g", figures.items[i].value));
+    }
+}
+
+static void put_correlator(packer *p, const ql_correlator *correlator)
+{
+    put_text(p, correlator->name);
+    put_count(p, (uint64_t)correlator->rank);
+    for (const ql_axis *axis = correlator->axes; correlator->rank && axis < correlator->axes + correlator->rank;
+         axis++) {
+        put_text(p, axis->label);
+        put_count(p, (uint64_t)axis->length);
+        put_count(p, axis->names ? (uint64_t)axis->length : 0);
+        for (int64_t i = 0; axis->names && i < axis->length; i++)
+            put_text(p, axis->names[i]);
+    }
+}
+
+const char *ql_manifest_pack(ql_arena *arena, const ql_contents *contents, size_t *size)
+{
+    packer p = {.arena = arena};
+    const ql_run_record *run = &contents->run;
+    put_count(&p, contents->times.antiperiodic);
+    put_text(&p, run->job_text);
+    put_text(&p, run->version);
+    put_text(&p, run->report);
+    put_settings(&p, run->includes);
+    put_settings(&p, run->variables);
+    put_settings(&p, run->options);
+    put_settings(&p, run->entries);
+    put_figures(&p, run->figures);
+    put_figures(&p, run->counters);
+    put_figures(&p, run->profile);
+    put_count(&p, contents->correlator_count);
+    for (size_t c = 0; c < contents->correlator_count; c++)
+        put_correlator(&p, &contents->correlators[c]);
+    *size = p.bytes.count;
+    return p.bytes.items;
+}
+
+/* After a failure every text is empty and every count is 0. */
+typedef struct unpacker {
+    ql_arena *arena;
+    const char *at, *end;
+    bool failed;
+} unpacker;
+
+static const char *take_text(unpacker *u)
+{
+    const char *text = u->at, *last = u->failed ? NULL : memchr(text, '\0', (size_t)(u->end - text));
+    u->failed = !last;
+    u->at = last ? last + 1 : u->end;
+    return last ? text : "";
+}
+
+static uint64_t take_count(unpacker *u, uint64_t most)
+{
+    const char *text = take_text(u);
+    char *end;
+    uint64_t count = strtoull(text, &end, 10);
+    u->failed |= end == text || *end || count > most;
+    return u->failed ? 0 : count;
+}
+
+/* Each item takes a byte at least. */
+static size_t take_length(unpacker *u)
+{
+    return take_count(u, (uint64_t)(u->end - u->at));
+}
+
+static ql_settings take_settings(unpacker *u)
+{
+    size_t count = take_length(u);
+    ql_setting *items = QL_NEW(u->arena, ql_setting, count);
+    for (size_t i = 0; i < count; i++) {
+        items[i].name = take_text(u);
+        items[i].text = take_text(u);
+    }
+    return (ql_settings){items, count};
+}
+
+static ql_named_figures take_figures(unpacker *u)
+{
+    size_t count = take_length(u);
+    ql_figure *items = QL_NEW(u->arena, ql_figure, count);
+    for (size_t i = 0; i < count; i++) {
+        items[i].name = take_text(u);
+        items[i].value = strtod(take_text(u), NULL);
+    }
+    return (ql_named_figures){items, count};
+}
+
+static ql_correlator take_correlator(unpacker *u)
+{
+    ql_correlator correlator = {.name = take_text(u)};
+    correlator.rank = (int)take_count(u, QL_MAX_OUTPUT_RANK - 3);
+    ql_axis *axes = QL_NEW(u->arena, ql_axis, (size_t)correlator.rank);
+    for (ql_axis *axis = axes; axis < axes + correlator.rank; axis++) {
+        axis->label = take_text(u);
+        axis->length = (int64_t)take_count(u, INT64_MAX);
+        size_t count = take_length(u);
+        const char **names = count ? QL_NEW(u->arena, const char *, count) : NULL;
+        for (size_t i = 0; i < count; i++)
+            names[i] = take_text(u);
+        axis->names = names;
+        u->failed |= count && count != (size_t)axis->length;
+    }
+    correlator.axes = axes;
+    return correlator;
+}
+
+bool ql_manifest_unpack(ql_arena *arena, const char *bytes, size_t size, ql_contents *contents)
+{
+    unpacker u = {arena, bytes, bytes + size, false};
+    ql_run_record *run = &contents->run;
+    contents->times.antiperiodic = take_count(&u, 1);
+    run->job_text = take_text(&u);
+    run->version = take_text(&u);
+    run->report = take_text(&u);
+    run->includes = take_settings(&u);
+    run->variables = take_settings(&u);
+    run->options = take_settings(&u);
+    run->entries = take_settings(&u);
+    run->figures = take_figures(&u);
+    run->counters = take_figures(&u);
+    run->profile = take_figures(&u);
+    contents->correlator_count = take_length(&u);
+    ql_correlator *correlators = QL_NEW(arena, ql_correlator, contents->correlator_count);
+    for (size_t c = 0; c < contents->correlator_count; c++)
+        correlators[c] = take_correlator(&u);
+    contents->correlators = correlators;
+    return !u.failed && u.at == u.end;
+}

@@ -1,0 +1,41 @@
+/* The arrays that are open: a few, of which the one least recently used is closed first. It also remembers every
+ * file that was ever opened, to notice one that changes. One thread at a time may use a shelf. */
+#ifndef QL_IO_STORE_OPEN_ARRAYS_H
+#define QL_IO_STORE_OPEN_ARRAYS_H
+
+#include "io/store/supplies.h"
+#include "io/store/watch.h"
+
+enum { QL_SHELF_SIZE = 64 };
+
+/* A zeroed shelf is empty. */
+typedef struct ql_shelf {
+    const ql_supplies *supplies; /* Or NULL. */
+    struct ql_shelf_place {
+        ql_array *array;
+        uint32_t file;
+        char *dataset;            /* Or NULL. */
+        const ql_entry *declarer; /* For an array whose shape the job gives; otherwise NULL. */
+    } places[QL_SHELF_SIZE];      /* The most recently used first. */
+    size_t count;
+    ql_interner paths;
+    QL_VEC(uint64_t) stamps; /* For each path; 0 until it is opened. */
+    int64_t files;           /* Ever opened. */
+    uint64_t fingerprint;    /* The sum of their stamps. */
+    ql_watch watch;          /* Of those, of their parts, and of what their links lead to. */
+} ql_shelf;
+
+/* The array that holds an entry's tensor for these keys, valid until the next call. Call it under ql_arena_run, always
+ * with the same arena. */
+ql_status ql_shelf_get(ql_arena *arena, ql_shelf *shelf, const ql_entry *entry, const ql_key_value *keys,
+                       ql_array **out, ql_error *err);
+void ql_shelf_close(ql_shelf *shelf);
+
+/* An entry's `file` and `dataset` with the keys filled in; empty where it has none. */
+ql_status ql_fill_names(const ql_entry *entry, const ql_key_value *keys, ql_phrase *file, ql_phrase *dataset,
+                        ql_error *err);
+
+/* A bit for each key that is filled into the entry's `file` or `dataset`. The other keys select along axes. */
+uint32_t ql_keys_in_names(const ql_entry *entry);
+
+#endif

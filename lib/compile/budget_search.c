@@ -1,0 +1,328 @@
+/* Shares the budget out between hoisted tensors, working space and reading ahead. */
+#include "compile/budget_search.h"
+
+#include "base/text.h"
+#include "compile/stripes.h"
+#include "lower/fuse.h"
+#include "memory/precedence.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { READ_AHEAD_SHARE = 16 }; /* Of the budget, or of the pool. */
+
+/* The ring that feeds a device holds two pairs' leaves, or enough large ones to occupy a socket's readers. */
+enum { RING_PAIRS = 2, RING_LEAVES = 12, FEWEST_RING_LEAVES = 4, USUAL_RING_LIMIT = 1 << 30 };
+
+/* What the search for an order takes, as shares of one pair's time. */
+static const double AMPLE_SEARCH = 0.02, TRIAL_SEARCH = 0.002;
+/* Short of memory it goes on for this share of the time that the transfers take, for at most so many pairs. */
+static const double FINAL_SEARCH = 0.05, PAIRS_SEARCHED_FOR = 16;
+static const double HEAVY_TRAFFIC = 0.03; /* Of the time. */
+
+enum { FEWEST_STRIPES = 4, MOST_STRIPES = 64, SMALLEST_STRIPE = 128 << 10 }; /* The last in bytes. */
+static const double STRIPED_SHARE = 0.5;
+
+enum { SMALLEST_FUSED_SUM = 1 << 16 }; /* Elements. */
+
+/* What a design may take of the budget, apart from the roots and the working space. */
+typedef struct allowance {
+    int64_t kept, read_ahead; /* INT64_MAX for `kept` lifts the budget. */
+    double search_share;
+    bool smallest_steps; /* Order and lower as if there were no room, whatever the budget. */
+} allowance;
+
+uint32_t ql_stored_leaf_of(const ql_plan *plan, const ql_phase *phase, const ql_action *action)
+{
+    if (action->kind != QL_ACTION_READ)
+        return QL_NONE;
+    uint32_t node = phase->node_of[action->tensor];
+    return plan->nodes[node].kind == QL_NODE_STORED ? node : QL_NONE;
+}
+
+/* The leaves that a pair begins with, as far as they fit. With `at_least_one`, the first always does. */
+static int64_t first_reads(const ql_design *design, int64_t limit, bool at_least_one)
+{
+    const ql_commission *commission = &design->commission;
+    int64_t most = 0;
+    for (ql_dependence which = QL_ON_SOURCE; which <= QL_ON_PAIR && commission->pairs.count > 1; which++) {
+        const ql_phase *phase = &design->phases[which];
+        int64_t bytes = 0;
+        for (uint32_t i = 0; i < phase->program.action_count; i++) {
+            uint32_t leaf = ql_stored_leaf_of(commission->plan, phase, &phase->program.actions[i]);
+            int64_t more = leaf == QL_NONE ? 0 : ql_aligned(ql_node_bytes(commission, leaf));
+            if (bytes + more > limit && !(at_least_one && bytes == 0))
+                break;
+            bytes += more;
+        }
+        most = QL_MAX(most, bytes);
+    }
+    return most;
+}
+
+int64_t ql_ring_limit(const ql_commission *commission)
+{
+    double limit = USUAL_RING_LIMIT;
+    for (uint32_t node = 0; node < commission->plan->node_count; node++)
+        if (commission->plan->nodes[node].kind != QL_NODE_COMPUTED)
+            limit = fmax(limit, FEWEST_RING_LEAVES * (double)ql_node_bytes(commission, node));
+    int64_t host_memory = commission->options.host_memory;
+    return (int64_t)fmin(limit, host_memory > 0 ? (double)host_memory / 4 : 0x1p61);
+}
+
+/* Sizes the ring that feeds a device with memory of its own, and mirrors it in the pool if the budget has room. */
+static void add_ring(ql_design *design)
+{
+    const ql_blueprint_options *options = &design->commission.options;
+    double one_pair = 0, all_pairs = 0, largest = QL_ALIGNMENT;
+    for (int which = 0; which < QL_PHASES; which++) {
+        const ql_program *program = &design->phases[which].program;
+        for (uint32_t i = 0; i < program->action_count; i++) {
+            if (program->actions[i].kind != QL_ACTION_READ)
+                continue;
+            double bytes = (double)ql_aligned(program->tensors[program->actions[i].tensor].bytes);
+            one_pair += bytes;
+            all_pairs += bytes * (double)design->hoisting.runs[which];
+            largest = fmax(largest, bytes);
+        }
+    }
+    double limit = (double)design->commission.ring_limit;
+    double wanted = fmin(fmax(RING_PAIRS * one_pair, RING_LEAVES * largest), fmin(all_pairs, limit));
+    design->read_ahead_bytes = ql_aligned((int64_t)fmax(wanted, largest));
+
+    int64_t end = ql_aligned(design->bytes[QL_TIER_POOL]);
+    bool has_room = options->memory == 0 || design->read_ahead_bytes <= options->memory - end;
+    design->mirror = has_room && all_pairs > 0 && design->commission.pairs.count > 1 ? end : QL_NOWHERE;
+    if (design->mirror != QL_NOWHERE)
+        design->bytes[QL_TIER_POOL] = end + design->read_ahead_bytes;
+}
+
+static void place_phases(ql_arena *arena, int64_t capacity, ql_design *design)
+{
+    const ql_commission *commission = &design->commission;
+    const int64_t *homes = design->housing.bytes;
+    ql_memory_options options = {
+        .capacity = capacity,
+        .host_capacity = ql_host_tier_limit(commission) - homes[QL_TIER_HOST],
+        .eviction = commission->options.eviction,
+        .rates = commission->speeds.transfers,
+    };
+    for (int which = 0; which < QL_PHASES; which++) {
+        ql_phase *phase = &design->phases[which];
+        phase->program = ql_program_create(arena, &phase->workload, &options);
+        if (commission->options.separate_memory)
+            ql_gather_steps(arena, &phase->program, QL_LONGEST_STRETCH);
+        double runs = (double)design->hoisting.runs[which];
+        design->seconds += runs * phase->program.seconds;
+        design->transfer_seconds += runs * (double)phase->program.bytes_moved / options.rates.load;
+        design->evicts |= phase->program.evictions > 0;
+        for (int tier = 0; tier < QL_TIER_COUNT; tier++)
+            design->bytes[tier] = QL_MAX(design->bytes[tier], homes[tier] + phase->program.bytes[tier]);
+    }
+}
+
+/* Completes a design that has its hoisting and housing. If its working space is too small, its seconds are infinite,
+ * and its peak is what it would need. */
+static ql_status complete(ql_arena *arena, const allowance *allowed, ql_design *design, ql_error *err)
+{
+    const ql_commission *commission = &design->commission;
+    bool is_ample = allowed->kept == INT64_MAX, is_separate = commission->options.separate_memory;
+    int64_t for_reading = allowed->read_ahead;
+    if (is_separate) /* A mirror of part of the ring would be of no use. */
+        for_reading = for_reading >= USUAL_RING_LIMIT ? USUAL_RING_LIMIT : 0;
+    int64_t taken = design->housing.bytes[QL_TIER_POOL] + for_reading, needed = 0;
+    int64_t capacity = is_ample ? INT64_MAX : commission->options.memory - taken;
+    ql_phase_limits limits = {allowed->smallest_steps ? 0 : QL_MAX(capacity, 0), allowed->search_share};
+    for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++) {
+        ql_phase *phase = &design->phases[which];
+        QL_TRY(ql_compile_phase(arena, commission, &design->hoisting, &design->housing, which, limits, phase, err));
+        int64_t smallest = ql_smallest_capacity(&phase->workload);
+        needed = QL_MAX(needed, smallest);
+    }
+    if (needed > capacity) {
+        design->seconds = INFINITY;
+        design->peak_bytes = taken + needed;
+        return QL_OK;
+    }
+    place_phases(arena, capacity, design);
+    int64_t pool = design->bytes[QL_TIER_POOL];
+    if (is_separate)
+        add_ring(design);
+    else
+        design->read_ahead_bytes = first_reads(design, is_ample ? pool / READ_AHEAD_SHARE : for_reading, is_ample);
+    design->peak_bytes = design->bytes[QL_TIER_POOL] + (is_separate ? 0 : design->read_ahead_bytes);
+    return QL_OK;
+}
+
+static ql_status design_amply(ql_arena *arena, const ql_commission *commission, ql_design *design, bool *fits,
+                              ql_error *err)
+{
+    int64_t budget = commission->options.memory;
+    *design = (ql_design){.commission = *commission, .hoisting = ql_hoist(arena, commission, INT64_MAX)};
+    double kept = ql_kept_bytes(&design->hoisting);
+    *fits = false;
+    if (budget > 0 && kept > (double)budget)
+        return QL_OK;
+    if (kept > 0x1p61)
+        return ql_fail(err, QL_ERR_INPUT, "the tensors kept from pair to pair take %s", ql_bytes_text(kept).text);
+    design->housing = ql_house(arena, commission, &design->hoisting, INT64_MAX);
+    QL_TRY(complete(arena, &(allowance){INT64_MAX, 0, AMPLE_SEARCH, false}, design, err));
+    *fits = budget == 0 || design->peak_bytes <= budget;
+    return QL_OK;
+}
+
+/* ---- Short of memory: designs compete by their estimated time ---- */
+
+typedef struct contest {
+    ql_arena *arena;
+    ql_design best; /* While none fits, the last. */
+    allowance best_allowance;
+    ql_arena *best_arena;
+} contest;
+
+static ql_design house_within(ql_arena *arena, const ql_commission *commission, int64_t kept)
+{
+    ql_design design = {.commission = *commission, .hoisting = ql_hoist(arena, commission, kept)};
+    design.housing = ql_house(arena, commission, &design.hoisting, kept);
+    return design;
+}
+
+/* Takes over `trial`, the arena of a design that has its housing. */
+static ql_status enter(contest *c, ql_arena *trial, ql_design design, allowance allowed, ql_error *err)
+{
+    QL_TRY(complete(trial, &allowed, &design, err));
+    if (design.seconds > c->best.seconds) {
+        ql_arena_destroy(trial);
+        return QL_OK;
+    }
+    ql_arena_destroy(c->best_arena);
+    *c = (contest){c->arena, design, allowed, trial};
+    return QL_OK;
+}
+
+/* The last has all the working space there is. */
+static ql_status try_shares(contest *c, const ql_commission *commission, ql_error *err)
+{
+    int64_t budget = commission->options.memory, last_kept = -1;
+    int64_t read_ahead = commission->pairs.count > 1 ? budget / READ_AHEAD_SHARE : 0;
+    for (int quarters = 3; quarters >= 0; quarters--) {
+        allowance allowed = {budget / 4 * quarters, quarters ? read_ahead : 0, TRIAL_SEARCH, false};
+        ql_arena *trial = ql_arena_child(c->arena);
+        ql_design design = house_within(trial, commission, allowed.kept);
+        bool is_new = design.housing.bytes[QL_TIER_POOL] != last_kept || allowed.read_ahead != read_ahead;
+        last_kept = design.housing.bytes[QL_TIER_POOL];
+        if (is_new)
+            QL_TRY(enter(c, trial, design, allowed, err));
+        else
+            ql_arena_destroy(trial);
+    }
+    return QL_OK;
+}
+
+static bool is_traffic_heavy(const ql_design *design)
+{
+    return design->evicts && design->transfer_seconds > HEAVY_TRAFFIC * design->seconds;
+}
+
+/* The count of stripes must divide an index's range, so each is tried until one does. Then it doubles. */
+static ql_status try_stripes(contest *c, const ql_commission *commission, ql_error *err)
+{
+    int64_t least_elements = SMALLEST_STRIPE / (int64_t)ql_element_bytes(commission->options.precision);
+    for (int64_t count = FEWEST_STRIPES; count <= MOST_STRIPES && is_traffic_heavy(&c->best);) {
+        ql_arena *trial = ql_arena_child(c->arena);
+        ql_striped_plan *striped = QL_NEW(trial, ql_striped_plan, 1);
+        ql_striping striping = {count, STRIPED_SHARE, least_elements};
+        if (!ql_stripe_plan(trial, commission->plan, commission->roots, striping, striped)) {
+            ql_arena_destroy(trial);
+            count++;
+            continue;
+        }
+        ql_commission changed = *commission;
+        changed.plan = &striped->plan;
+        changed.roots = striped->roots;
+        QL_TRY(enter(c, trial, house_within(trial, &changed, c->best_allowance.kept), c->best_allowance, err));
+        count *= 2;
+    }
+    return QL_OK;
+}
+
+static ql_status search_longer(contest *c, ql_error *err)
+{
+    allowance allowed = c->best_allowance;
+    double pairs = fmin((double)c->best.commission.pairs.count, PAIRS_SEARCHED_FOR);
+    allowed.search_share = FINAL_SEARCH * pairs * c->best.transfer_seconds / c->best.seconds;
+    ql_arena *trial = ql_arena_child(c->arena);
+    ql_design design = {.commission = c->best.commission, .hoisting = c->best.hoisting, .housing = c->best.housing};
+    QL_TRY(complete(trial, &allowed, &design, err));
+    if (design.seconds < c->best.seconds)
+        c->best = design; /* It leans on the old best, whose arena therefore stays. */
+    else
+        ql_arena_destroy(trial);
+    return QL_OK;
+}
+
+/* The other designs fuse steps by the budget, so what they lack says nothing of another budget. This one needs the same
+ * in all. */
+static ql_status enter_smallest(contest *c, const ql_commission *commission, ql_error *err)
+{
+    ql_arena *trial = ql_arena_child(c->arena);
+    return enter(c, trial, house_within(trial, commission, 0), (allowance){0, 0, TRIAL_SEARCH, true}, err);
+}
+
+ql_status ql_design_smallest_budget(ql_arena *arena, ql_commission commission, int64_t *bytes, ql_error *err)
+{
+    contest c = {arena, .best.seconds = INFINITY};
+    commission.options.memory = 1;
+    QL_TRY(enter_smallest(&c, &commission, err));
+    *bytes = c.best.peak_bytes;
+    return QL_OK;
+}
+
+static ql_status design_thriftily(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err)
+{
+    contest c = {arena, .best.seconds = INFINITY};
+    QL_TRY(try_shares(&c, commission, err));
+    if (isinf(c.best.seconds))
+        QL_TRY(enter_smallest(&c, commission, err));
+    if (isinf(c.best.seconds))
+        return ql_fail(err, QL_ERR_INPUT,
+                       "a memory budget of %s is too small for this job: the smallest that will do is %" PRId64
+                       " bytes (%s)",
+                       ql_bytes_text((double)commission->options.memory).text, c.best.peak_bytes,
+                       ql_bytes_text((double)c.best.peak_bytes).text);
+    if (commission->options.scheduler == QL_SCHEDULER_AUTO) {
+        QL_TRY(try_stripes(&c, commission, err));
+        if (is_traffic_heavy(&c.best))
+            QL_TRY(search_longer(&c, err));
+    }
+    *design = c.best;
+    return QL_OK;
+}
+
+/* Only for a GPU with ample memory: on the CPU the flops would cost more than the sums, and stripes need the traces. In
+ * single precision, the plan's powers of two keep only its own nodes in range. */
+static ql_commission with_sums_fused(ql_arena *arena, const ql_commission *commission)
+{
+    const ql_speeds *speeds = &commission->speeds;
+    ql_fusing fusing = {(speeds->flops / 8) / (speeds->bytes / sizeof(ql_complex)), SMALLEST_FUSED_SUM};
+    ql_fused_plan *fused = QL_NEW(arena, ql_fused_plan, 1);
+    ql_commission changed = *commission;
+    if (commission->options.separate_memory && commission->options.precision == QL_DOUBLE &&
+        ql_fuse_sums(arena, commission->plan, commission->roots, fusing, fused)) {
+        changed.plan = &fused->plan;
+        changed.roots = fused->roots;
+    }
+    return changed;
+}
+
+ql_status ql_design_create(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err)
+{
+    ql_arena *trial = ql_arena_child(arena);
+    bool fits;
+    ql_commission fused = with_sums_fused(trial, commission);
+    QL_TRY(design_amply(trial, &fused, design, &fits, err));
+    if (fits)
+        return QL_OK;
+    ql_arena_destroy(trial);
+    return design_thriftily(arena, commission, design, err);
+}

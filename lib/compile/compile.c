@@ -1,0 +1,236 @@
+#include "compile/budget_search.h"
+
+#include "cpu/cpu.h"
+
+static const ql_speeds CPU_SPEEDS = {.flops = 4e10, .bytes = 1.5e10, .transfers = {.load = 3e9, .store = 1.5e9}};
+static const ql_speeds GPU_SPEEDS = {.flops = 5.5e13, .bytes = 2.5e12, .transfers = {.load = 2e10, .store = 2e10}};
+
+/* Runs a body in an arena that lasts no longer. */
+static ql_status run_briefly(ql_status (*body)(ql_arena *, void *, ql_error *), void *context, ql_error *err)
+{
+    ql_arena *arena = ql_arena_create();
+    ql_status status =
+        arena ? ql_arena_run(arena, body, context, err) : ql_fail(err, QL_ERR_MEMORY, "out of host memory");
+    ql_arena_destroy(arena);
+    return status;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return QL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static ql_nodes roots_of(ql_arena *arena, const ql_assignment *assignment)
+{
+    if (!assignment->all_roots) {
+        uint32_t *roots = QL_COPY(arena, assignment->roots.items, assignment->roots.count);
+        ql_sort(roots, assignment->roots.count, sizeof *roots, compare_ids);
+        return (ql_nodes){roots, assignment->roots.count};
+    }
+    ql_ids roots = {0};
+    for (uint32_t node = 0; node < assignment->plan->node_count; node++)
+        if (assignment->plan->nodes[node].slot >= 0)
+            QL_PUSH(arena, &roots, node);
+    return ql_nodes_of(&roots);
+}
+
+/* Sums of sizes can then not overflow. */
+static ql_status check_sizes(const ql_assignment *assignment, ql_error *err)
+{
+    double elements = 0;
+    for (size_t node = 0; node < assignment->plan->node_count; node++)
+        elements += (double)assignment->plan->nodes[node].elements;
+    if (elements > 0x1p55)
+        return ql_fail(err, QL_ERR_INPUT, "the job's tensors have %.3g elements in all, which is too many", elements);
+    if (assignment->pairs.count >= QL_NONE)
+        return ql_fail(err, QL_ERR_INPUT, "%zu (source, separation) pairs are too many", assignment->pairs.count);
+    return QL_OK;
+}
+
+static ql_commission commission_of(ql_arena *arena, const ql_assignment *assignment, ql_blueprint_options options,
+                                   ql_calendar *calendar)
+{
+    *calendar = ql_calendar_create(arena, &assignment->plan->times, assignment->pairs);
+    if (!options.work_bytes)
+        options.work_bytes = ql_cpu_work_bytes;
+    if (!options.separate_memory)
+        options.host_memory = 0;
+    ql_commission commission = {
+        .plan = assignment->plan,
+        .roots = roots_of(arena, assignment),
+        .pairs = {QL_COPY(arena, assignment->pairs.items, assignment->pairs.count), assignment->pairs.count},
+        .calendar = calendar,
+        .options = options,
+        .speeds = options.separate_memory ? GPU_SPEEDS : CPU_SPEEDS,
+    };
+    commission.ring_limit = options.separate_memory ? ql_ring_limit(&commission) : 0;
+    return commission;
+}
+
+/* ---- The order of pairs ---- */
+
+typedef struct ordering {
+    const ql_plan *plan;
+    size_t *pairs;
+    size_t count;
+} ordering;
+
+static double kept_when_sorted(ql_arena *arena, const ordering *order, ql_dependence by)
+{
+    ql_sort_pairs(arena, &order->plan->times, by, order->pairs, order->count);
+    ql_assignment assignment = {.plan = order->plan, .all_roots = true, .pairs = {order->pairs, order->count}};
+    ql_calendar calendar;
+    ql_commission commission = commission_of(arena, &assignment, (ql_blueprint_options){0}, &calendar);
+    ql_hoisting hoisting = ql_hoist(arena, &commission, INT64_MAX);
+    return ql_kept_bytes(&hoisting);
+}
+
+static ql_status order_pairs(ql_arena *arena, void *context, ql_error *err)
+{
+    const ordering *order = context;
+    QL_TRY(check_sizes(&(ql_assignment){.plan = order->plan, .pairs = {order->pairs, order->count}}, err));
+    double by_sink = kept_when_sorted(arena, order, QL_ON_SINK);
+    if (by_sink < kept_when_sorted(arena, order, QL_ON_SOURCE))
+        ql_sort_pairs(arena, &order->plan->times, QL_ON_SINK, order->pairs, order->count);
+    return QL_OK;
+}
+
+ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_error *err)
+{
+    return run_briefly(order_pairs, &(ordering){plan, pairs, count}, err);
+}
+
+/* ---- Making one ---- */
+
+typedef struct drafting {
+    const ql_assignment *assignment;
+    const ql_blueprint_options *options;
+    ql_blueprint *blueprint;
+    int64_t *smallest_budget;
+} drafting;
+
+static ql_status draft(ql_arena *arena, void *context, ql_error *err)
+{
+    drafting *job = context;
+    QL_TRY(check_sizes(job->assignment, err));
+    ql_blueprint *made = job->blueprint = QL_NEW(arena, ql_blueprint, 1);
+    made->arena = arena;
+    ql_commission commission = commission_of(arena, job->assignment, *job->options, &made->calendar);
+    QL_TRY(ql_design_create(arena, &commission, &made->design, err));
+    return ql_model_peak(arena, &made->design, &made->model_peak_bytes, err);
+}
+
+ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprint_options *options, ql_blueprint **out,
+                              ql_error *err)
+{
+    *out = NULL;
+    ql_arena *arena = ql_arena_create();
+    if (!arena)
+        return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
+    drafting job = {assignment, options, NULL, NULL};
+    ql_status status = ql_arena_run(arena, draft, &job, err);
+    if (status == QL_OK)
+        *out = job.blueprint;
+    else
+        ql_arena_destroy(arena);
+    return status;
+}
+
+void ql_blueprint_destroy(ql_blueprint *blueprint)
+{
+    if (blueprint)
+        ql_arena_destroy(blueprint->arena);
+}
+
+static ql_status find_smallest_budget(ql_arena *arena, void *context, ql_error *err)
+{
+    const drafting *job = context;
+    QL_TRY(check_sizes(job->assignment, err));
+    ql_calendar calendar;
+    return ql_design_smallest_budget(arena, commission_of(arena, job->assignment, *job->options, &calendar),
+                                     job->smallest_budget, err);
+}
+
+ql_status ql_blueprint_smallest_budget(const ql_assignment *assignment, const ql_blueprint_options *options,
+                                       int64_t *bytes, ql_error *err)
+{
+    return run_briefly(find_smallest_budget, &(drafting){assignment, options, NULL, bytes}, err);
+}
+
+/* ---- Figures ---- */
+
+/* total + times * count, or INT64_MAX if that is less. */
+static int64_t add_times(int64_t total, int64_t times, int64_t count)
+{
+    return ql_multiply(times, count, &count) && ql_add(total, count, &total) ? total : INT64_MAX;
+}
+
+static void add_counts(ql_figures *total, int64_t times, const ql_figures *more)
+{
+    total->contractions = add_times(total->contractions, times, more->contractions);
+    total->evictions = add_times(total->evictions, times, more->evictions);
+    total->transfers = add_times(total->transfers, times, more->transfers);
+    total->bytes_moved = add_times(total->bytes_moved, times, more->bytes_moved);
+}
+
+void ql_figures_add(ql_figures *total, const ql_figures *more)
+{
+    add_counts(total, 1, more);
+    total->flops += more->flops;
+    total->peak_bytes = QL_MAX(total->peak_bytes, more->peak_bytes);
+    total->model_peak_bytes = QL_MAX(total->model_peak_bytes, more->model_peak_bytes);
+    total->scratch_bytes = QL_MAX(total->scratch_bytes, more->scratch_bytes);
+}
+
+ql_figures ql_blueprint_sizes(const ql_blueprint *blueprint)
+{
+    return (ql_figures){
+        .peak_bytes = blueprint->design.peak_bytes,
+        .model_peak_bytes = blueprint->model_peak_bytes,
+        .scratch_bytes = blueprint->design.bytes[QL_TIER_SCRATCH],
+    };
+}
+
+static ql_figures one_run_of(const ql_phase *phase)
+{
+    const ql_program *program = &phase->program;
+    ql_figures run = {
+        .evictions = program->evictions, .transfers = program->transfers, .bytes_moved = program->bytes_moved};
+    for (uint32_t i = 0; i < program->action_count; i++) {
+        if (program->actions[i].kind == QL_ACTION_STEP) {
+            const ql_step *step = &phase->steps.items[program->actions[i].demand->step];
+            run.flops += step->flops;
+            run.contractions += ql_step_contractions(step);
+        }
+    }
+    return run;
+}
+
+typedef struct prediction {
+    const ql_blueprint *blueprint;
+    ql_pairs pairs;
+    ql_figures *figures;
+} prediction;
+
+static ql_status predict(ql_arena *arena, void *context, ql_error *err)
+{
+    const prediction *job = context;
+    const ql_calendar *calendar = &job->blueprint->calendar;
+    const ql_design *design = &job->blueprint->design;
+    QL_TRY(ql_calendar_check(calendar, job->pairs, err));
+    *job->figures = ql_blueprint_sizes(job->blueprint);
+    long double flops = 0; /* Rounded once, like the whole number that a run counts. */
+    for (ql_dependence phase = QL_ON_NOTHING; phase <= QL_ON_PAIR; phase++) {
+        int64_t runs = ql_count_runs(arena, calendar, phase, design->hoisting.shelves[phase], job->pairs);
+        ql_figures run = one_run_of(&design->phases[phase]);
+        add_counts(job->figures, runs, &run);
+        flops += (long double)runs * run.flops;
+    }
+    job->figures->flops = (double)flops;
+    return QL_OK;
+}
+
+ql_status ql_blueprint_predict(const ql_blueprint *blueprint, ql_pairs pairs, ql_figures *figures, ql_error *err)
+{
+    return run_briefly(predict, &(prediction){blueprint, pairs, figures}, err);
+}

@@ -1,0 +1,68 @@
+/* A blueprint: all that is decided before a partition of a plan runs. It says what is hoisted out of the loop over
+ * pairs, in which order the rest is computed, and where each tensor lies. Making one needs no device and no data.
+ *
+ * It depends on nothing but its assignment and options, and so not on the number of threads. Read-only once made, so
+ * threads may share it. */
+#ifndef QL_COMPILE_COMPILE_H
+#define QL_COMPILE_COMPILE_H
+
+#include "ir/step.h"
+#include "schedule/schedule.h"
+
+typedef struct ql_blueprint ql_blueprint;
+
+/* Pairs by their numbers (ql_pair_at), without repeats. Something else owns the list. */
+typedef struct ql_pairs {
+    const size_t *items;
+    size_t count;
+} ql_pairs;
+
+typedef struct ql_assignment {
+    const ql_plan *plan; /* Must outlive the blueprint. The lists need not. */
+    bool all_roots;
+    ql_nodes roots; /* Otherwise these, which may be none. */
+    /* Every pair that the blueprint may be asked for, in the order expected: that of ql_order_pairs is best. It decides
+     * what is worth keeping from pair to pair. Any of them may then be run, in any order. */
+    ql_pairs pairs;
+} ql_assignment;
+
+/* All zero is a run in double precision on the CPU, without a budget. */
+typedef struct ql_blueprint_options {
+    ql_precision precision;
+    ql_scheduler scheduler;
+    ql_eviction eviction;
+    int64_t memory;       /* Bytes for tensors on the device, or 0 for no limit. */
+    bool separate_memory; /* The device's memory is not the host's. */
+    int64_t host_memory;  /* If so, the bytes of host memory that evicted tensors may fill before the scratch file. */
+    int64_t (*work_bytes)(const ql_step *step, ql_precision precision); /* The device's, or NULL for the CPU's. */
+    double search_seconds; /* About the most to spend on finding orders, or 0 to let the size of one pair decide. */
+} ql_blueprint_options;
+
+/* The figures of the report, for one rank. */
+typedef struct ql_figures {
+    double flops;
+    int64_t contractions;
+    int64_t peak_bytes, model_peak_bytes;
+    int64_t evictions, transfers, bytes_moved;
+    int64_t scratch_bytes; /* The size that the scratch file may reach. */
+} ql_figures;
+
+/* Adds the counts, and takes the larger of each size. */
+void ql_figures_add(ql_figures *total, const ql_figures *more);
+
+/* Sorts pairs by source or by sink, whichever lets hoisted work be shared in less memory. */
+ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_error *err);
+
+/* On failure *out is NULL. A budget that is too small gives QL_ERR_INPUT and names the smallest that would do. */
+ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprint_options *options, ql_blueprint **out,
+                              ql_error *err);
+void ql_blueprint_destroy(ql_blueprint *blueprint); /* Accepts NULL. */
+
+/* The budget that such a refusal names. Every budget from there up is accepted. */
+ql_status ql_blueprint_smallest_budget(const ql_assignment *assignment, const ql_blueprint_options *options,
+                                       int64_t *bytes, ql_error *err);
+
+/* Exactly what a new engine reports after running these pairs in this order, however they are cut into units. */
+ql_status ql_blueprint_predict(const ql_blueprint *blueprint, ql_pairs pairs, ql_figures *figures, ql_error *err);
+
+#endif

@@ -1,0 +1,139 @@
+#include "compile/reuse.h"
+
+static int64_t time_of(const ql_times *times, ql_dependence phase, size_t number)
+{
+    ql_pair pair = ql_pair_at(times, number);
+    if (phase == QL_ON_NOTHING)
+        return 0;
+    if (phase == QL_ON_SOURCE)
+        return pair.source;
+    int64_t to_the_end = times->extent - pair.source;
+    return ql_modulo(ql_modulo(pair.separation, times->extent) - to_the_end, times->extent);
+}
+
+static struct ql_recurrence recurrence_of(ql_arena *arena, const ql_times *times, ql_dependence phase, ql_pairs pairs)
+{
+    struct ql_recurrence found = {.next = QL_NEW(arena, uint32_t, pairs.count)};
+    ql_arena *work = ql_arena_child(arena);
+    ql_numbering seen = {0};
+    ql_ids latest = {0};
+    bool *recurs = QL_NEW(work, bool, pairs.count);
+    for (uint32_t position = 0; position < pairs.count; position++) {
+        uint32_t time = ql_number(work, &seen, (uint64_t)time_of(times, phase, pairs.items[position]));
+        found.next[position] = QL_NONE;
+        recurs[position] = time < latest.count;
+        if (recurs[position])
+            found.next[latest.items[time]] = position;
+        else
+            QL_PUSH(work, &latest, 0);
+        latest.items[time] = position;
+    }
+    found.distinct = (uint32_t)latest.count;
+    for (uint32_t position = 0, open = 0; position < pairs.count; position++) {
+        open += !recurs[position];
+        found.overlap = QL_MAX(found.overlap, open);
+        open -= found.next[position] == QL_NONE;
+    }
+    ql_arena_destroy(work);
+    return found;
+}
+
+ql_calendar ql_calendar_create(ql_arena *arena, const ql_times *times, ql_pairs pairs)
+{
+    ql_calendar calendar = {.times = *times};
+    for (size_t i = 0; i < pairs.count; i++)
+        ql_number(arena, &calendar.pairs, pairs.items[i]);
+    for (int phase = 0; phase < QL_HOISTED_PHASES; phase++)
+        calendar.recurrence[phase] = recurrence_of(arena, times, (ql_dependence)phase, pairs);
+    return calendar;
+}
+
+ql_status ql_calendar_check(const ql_calendar *calendar, ql_pairs pairs, ql_error *err)
+{
+    for (size_t i = 0; i < pairs.count; i++)
+        if (ql_number_find(&calendar->pairs, pairs.items[i]) == QL_NONE)
+            return ql_fail(err, QL_ERR_INTERNAL, "pair %zu is not among those that were planned", pairs.items[i]);
+    return QL_OK;
+}
+
+ql_rack ql_rack_create(ql_arena *arena, const ql_calendar *calendar, ql_dependence phase, uint32_t count)
+{
+    return (ql_rack){calendar, phase, count, 0, QL_NEW(arena, struct ql_shelf, count)};
+}
+
+static uint32_t shelf_of(const ql_rack *rack, size_t pair)
+{
+    int64_t time = time_of(&rack->calendar->times, rack->phase, pair);
+    for (uint32_t shelf = 0; shelf < rack->filled; shelf++)
+        if (rack->shelves[shelf].time == time)
+            return shelf;
+    return QL_NONE;
+}
+
+/* Pairs before `now` are done, if only by another rank. */
+static uint32_t least_wanted(ql_rack *rack, uint32_t now)
+{
+    const uint32_t *next = rack->calendar->recurrence[rack->phase].next;
+    uint32_t chosen = 0;
+    for (uint32_t shelf = 0; shelf < rack->count; shelf++) {
+        uint32_t *position = &rack->shelves[shelf].position;
+        while (next[*position] <= now)
+            *position = next[*position];
+        if (next[*position] > next[rack->shelves[chosen].position])
+            chosen = shelf;
+    }
+    return chosen;
+}
+
+bool ql_rack_visit(ql_rack *rack, size_t pair, uint32_t *shelf)
+{
+    *shelf = 0;
+    if (rack->count == 0)
+        return false;
+    uint32_t now = ql_number_find(&rack->calendar->pairs, pair), found = shelf_of(rack, pair);
+    if (found != QL_NONE)
+        *shelf = found;
+    else
+        *shelf = rack->filled < rack->count ? rack->filled++ : least_wanted(rack, now);
+    rack->shelves[*shelf] = (struct ql_shelf){time_of(&rack->calendar->times, rack->phase, pair), now};
+    return found == QL_NONE;
+}
+
+int64_t ql_count_runs(ql_arena *arena, const ql_calendar *calendar, ql_dependence phase, uint32_t shelves,
+                      ql_pairs pairs)
+{
+    if (phase == QL_ON_PAIR)
+        return (int64_t)pairs.count;
+    ql_arena *work = ql_arena_child(arena);
+    ql_rack rack = ql_rack_create(work, calendar, phase, shelves);
+    int64_t runs = 0;
+    for (size_t i = 0; i < pairs.count; i++) {
+        uint32_t shelf;
+        runs += ql_rack_visit(&rack, pairs.items[i], &shelf);
+    }
+    ql_arena_destroy(work);
+    return runs;
+}
+
+typedef struct timed_pair {
+    int64_t time;
+    size_t pair;
+} timed_pair;
+
+static int compare_timed_pairs(const void *left, const void *right)
+{
+    const timed_pair *a = left, *b = right;
+    return a->time != b->time ? QL_COMPARE(a->time, b->time) : QL_COMPARE(a->pair, b->pair);
+}
+
+void ql_sort_pairs(ql_arena *arena, const ql_times *times, ql_dependence by, size_t *pairs, size_t count)
+{
+    ql_arena *work = ql_arena_child(arena);
+    timed_pair *timed = QL_NEW(work, timed_pair, count);
+    for (size_t i = 0; i < count; i++)
+        timed[i] = (timed_pair){time_of(times, by, pairs[i]), pairs[i]};
+    ql_sort(timed, count, sizeof *timed, compare_timed_pairs);
+    for (size_t i = 0; i < count; i++)
+        pairs[i] = timed[i].pair;
+    ql_arena_destroy(work);
+}

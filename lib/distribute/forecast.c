@@ -1,0 +1,56 @@
+#include "distribute/forecast.h"
+
+#include <math.h>
+
+/* A blueprint spends about this share of one pair's time on its order. Ranks do so side by side, but here one process
+ * makes them all. */
+static const double search_share = 0.02, seconds_for_searches = 15;
+
+/* Adds the share's stretches, which begin at *next, to their ranks. */
+static ql_status predict_share(const ql_split *split, const ql_blueprint_options *options, size_t *next,
+                               ql_rank_outcome *ranks, ql_error *err)
+{
+    size_t share = split->stretches[*next].pairs.share;
+    ql_blueprint *blueprint;
+    ql_status status = ql_blueprint_create(&split->shares[share].assignment, options, &blueprint, err);
+    for (; status == QL_OK && *next < split->stretch_count && split->stretches[*next].pairs.share == share; ++*next) {
+        const ql_stretch *stretch = &split->stretches[*next];
+        ql_figures figures = {0};
+        status = ql_blueprint_predict(blueprint, ql_unit_pairs(split->shares, stretch->pairs), &figures, err);
+        ql_figures_add(&ranks[stretch->rank].figures.counters.figures, &figures);
+        ranks[stretch->rank].figures.pairs += (int64_t)stretch->pairs.count;
+    }
+    ql_blueprint_destroy(blueprint);
+    return status;
+}
+
+ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_rates rates, int threads,
+                      ql_outcome *outcome, bool *rough, ql_error *err)
+{
+    ql_blueprint_options options = split->blueprint;
+    double one_pair = 0;
+    for (size_t i = 0; i < split->share_count; i++)
+        one_pair += split->shares[i].first_work + split->shares[i].pair_work;
+    *rough =
+        split->share_count > 2 && search_share * one_pair / ql_nominal_rates(&options).flops > seconds_for_searches;
+    if (*rough)
+        options.search_seconds = seconds_for_searches / (double)split->share_count;
+    ql_rank_outcome *each = QL_NEW(arena, ql_rank_outcome, (size_t)ranks);
+    for (size_t next = 0; next < split->stretch_count;)
+        QL_TRY(predict_share(split, &options, &next, each, err));
+
+    outcome->run_seconds = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        ql_rank_figures *own = &each[rank].figures;
+        own->threads = threads;
+        own->run_seconds =
+            own->counters.figures.flops / rates.flops + (double)own->counters.figures.bytes_moved / rates.bytes;
+        outcome->run_seconds = fmax(outcome->run_seconds, own->run_seconds);
+    }
+    outcome->ranks = each;
+    outcome->rank_count = ranks;
+    outcome->parts = split->parts;
+    outcome->blocks = split->blocks;
+    outcome->memory = options.memory;
+    return QL_OK;
+}

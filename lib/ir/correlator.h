@@ -1,0 +1,28 @@
+/* What a job's correlators are called and how they are shaped. Plain values; their maker owns what they point to. */
+#ifndef QL_IR_CORRELATOR_H
+#define QL_IR_CORRELATOR_H
+
+#include <stdint.h>
+
+typedef struct ql_axis {
+    const char *label; /* "row", "column", or an open index's name. */
+    int64_t length;
+    const char *const *names; /* One for each position, or NULL. */
+} ql_axis;
+
+/* The values of one (source, separation) pair are all correlators, each row-major, one after another. */
+typedef struct ql_correlator {
+    const char *name;
+    const ql_axis *axes; /* Those after source and separation. */
+    int rank;
+} ql_correlator;
+
+static inline int64_t ql_correlator_elements(const ql_correlator *correlator)
+{
+    int64_t elements = 1;
+    for (int axis = 0; axis < correlator->rank; axis++)
+        elements *= correlator->axes[axis].length;
+    return elements;
+}
+
+#endif

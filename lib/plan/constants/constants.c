@@ -1,0 +1,262 @@
+#include "plan/constants/constants.h"
+
+#include "plan/algebra/sparse.h"
+
+enum {
+    LARGEST_MERGER = 256,   /* Elements to which constants may grow by being multiplied. */
+    MOST_ENTRIES = 16,      /* Of one choice. */
+    MOST_COMBINATIONS = 729 /* Of all the choices of one network. */
+};
+
+typedef struct reduction {
+    ql_catalog *catalog;
+    ql_arena *arena;
+    ql_sketch *sketch;
+    ql_pieces pieces;
+    bool *is_chosen;
+    size_t combinations;
+} reduction;
+
+static bool first_on_its_vertex(const ql_joint *joints, int axis)
+{
+    for (int earlier = 0; earlier < axis; earlier++)
+        if (joints[earlier] == joints[axis])
+            return false;
+    return joints[axis] >= 0;
+}
+
+static void take_factor(reduction *r, const ql_batch *batch, const ql_factor *factor)
+{
+    ql_vertex vertex = {.atom = factor->is_slot ? batch->instances[0].tensors[factor->tensor] : factor->tensor,
+                        .slot = factor->is_slot ? factor->tensor : QL_NONE,
+                        .conjugated = factor->conjugated};
+    const ql_atom *atom = &r->catalog->atoms.items[vertex.atom];
+    const ql_shape *shape = &atom->tensor->shape;
+    int rank = 0;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (shape->length[axis] == 1)
+            continue;
+        vertex.joints[rank++] = factor->joints[axis];
+        if (factor->joints[axis] >= 0)
+            r->pieces.length[factor->joints[axis]] = shape->length[axis];
+    }
+    if (atom->values && !factor->is_slot && ql_shape_elements(shape) <= QL_LARGEST_PIECE) {
+        const ql_form *form = ql_atom_form(r->catalog, vertex.atom);
+        ql_pieces_add(&r->pieces, form, atom->values, vertex.conjugated, vertex.joints);
+        return;
+    }
+    for (int axis = 0; axis < rank; axis++)
+        if (first_on_its_vertex(vertex.joints, axis))
+            r->pieces.holders[vertex.joints[axis]]++;
+    QL_PUSH(r->arena, &r->sketch->vertices, vertex);
+}
+
+static void take_network(reduction *r, const ql_batch *batch, const ql_network *network)
+{
+    size_t open_count = (size_t)r->catalog->diagrams->targets[batch->instances[0].target].shape->rank;
+    size_t count = QL_MAX(network->index_count, open_count);
+    r->pieces.length = QL_NEW(r->arena, int64_t, count);
+    r->pieces.holders = QL_NEW(r->arena, uint32_t, count);
+    r->is_chosen = QL_NEW(r->arena, bool, count);
+    r->combinations = 1;
+    *r->sketch = (ql_sketch){
+        .coefficient = network->coefficient, .index_count = count, .open_count = open_count, .is_chosen = r->is_chosen};
+    QL_RESERVE(r->arena, &r->sketch->vertices, network->factor_count);
+    QL_RESERVE(r->arena, &r->pieces.all, network->factor_count);
+    for (size_t index = 0; index < open_count; index++)
+        r->pieces.holders[index] = 1;
+    for (size_t f = 0; f < network->factor_count; f++)
+        take_factor(r, batch, &network->factors[f]);
+}
+
+static size_t count_entries(const reduction *r, const ql_piece *piece)
+{
+    size_t entries = 0;
+    for (int64_t i = ql_piece_elements(&r->pieces, piece); i-- > 0;)
+        entries += piece->values[i] != 0;
+    return entries;
+}
+
+static bool stands_alone(const reduction *r, const ql_piece *piece)
+{
+    QL_EACH (const ql_piece, other, &r->pieces.all)
+        if (other != piece && ql_pieces_touch(piece, other))
+            return false;
+    return true;
+}
+
+static bool is_identity(const reduction *r, const ql_piece *piece, size_t entries)
+{
+    if (piece->rank != 2 || piece->index[1] < r->sketch->open_count)
+        return false;
+    int64_t n = r->pieces.length[piece->index[0]];
+    if (n != r->pieces.length[piece->index[1]] || entries != (size_t)n || piece->values[0] == 0)
+        return false;
+    for (int64_t i = 1; i < n; i++)
+        if (piece->values[i * (n + 1)] != piece->values[0])
+            return false;
+    return true;
+}
+
+static void remove_identity(reduction *r, const ql_piece *piece)
+{
+    r->sketch->coefficient *= piece->values[0];
+    QL_EACH (ql_vertex, vertex, &r->sketch->vertices)
+        for (int axis = (int)ql_atom_form(r->catalog, vertex->atom)->rank; axis-- > 0;)
+            if (vertex->joints[axis] == piece->index[1])
+                vertex->joints[axis] = piece->index[0];
+}
+
+static ql_form form_of_piece(const reduction *r, const ql_piece *piece)
+{
+    ql_form form = {.rank = piece->rank};
+    for (int k = 0; k < piece->rank; k++)
+        form.length[k] = r->pieces.length[piece->index[k]];
+    return form;
+}
+
+static int count_axes_on(const reduction *r, uint32_t index)
+{
+    int count = 0;
+    QL_EACH (const ql_vertex, vertex, &r->sketch->vertices)
+        for (int axis = (int)ql_atom_form(r->catalog, vertex->atom)->rank; axis-- > 0;)
+            count += vertex->joints[axis] == index;
+    return count;
+}
+
+/* The sign with which the second half of an axis repeats the first, or 0. Only a sum that is linear in one axis of one
+ * neighbour can be taken there first. */
+static int fold_of(const reduction *r, const ql_piece *piece, int k)
+{
+    int64_t n = r->pieces.length[piece->index[k]], half = n / 2 * piece->stride[k];
+    for (int sign = -1; sign <= 1 && n >= 4 && n % 2 == 0; sign += 2) {
+        bool repeats = true;
+        for (int64_t i = ql_piece_elements(&r->pieces, piece); repeats && i-- > 0;)
+            repeats = i % (2 * half) < half || ql_same_weight(piece->values[i], sign * piece->values[i - half]);
+        if (repeats)
+            return count_axes_on(r, piece->index[k]) == 1 ? sign : 0;
+    }
+    return 0;
+}
+
+static void add_choice(reduction *r, const ql_piece *piece, const int *folds, size_t entries)
+{
+    ql_complex *weights = QL_NEW(r->arena, ql_complex, entries);
+    int64_t *components = QL_NEW(r->arena, int64_t, entries * (size_t)piece->rank);
+    QL_PUSH(r->arena, &r->sketch->choices, (ql_choice){piece->rank, piece->index, entries, weights, components});
+    for (int64_t i = 0, left = (int64_t)entries; left > 0; i++) {
+        bool is_listed = piece->values[i] != 0;
+        for (int k = 0; is_listed && k < piece->rank; k++) {
+            int64_t n = r->pieces.length[piece->index[k]], component = i / piece->stride[k] % n;
+            is_listed = !folds[k] || component < n / 2;
+            components[k] = folds[k] ? ql_folded_component(n, component, folds[k]) : component;
+        }
+        if (is_listed)
+            *weights++ = piece->values[i], components += piece->rank, left--;
+    }
+    for (int k = 0; k < piece->rank; k++)
+        r->is_chosen[piece->index[k]] = true;
+    r->combinations *= entries;
+}
+
+/* Spin that stays fused with the vectors makes larger, faster matrix products. On a tensor with three vector indices it
+ * only multiplies the work, so there a matrix is taken entry by entry if it has just two. */
+static bool stays_a_gamma(const reduction *r, const ql_form *form, const ql_piece *piece)
+{
+    bool has_cube = false;
+    QL_EACH (const ql_vertex, vertex, &r->sketch->vertices) {
+        const ql_form *own = ql_atom_form(r->catalog, vertex->atom);
+        has_cube |= own->rank == 3 && own->length[0] == own->length[1] && own->length[0] == own->length[2];
+    }
+    return ql_is_gamma(form, piece->values) && !(has_cube && form->length[0] == 2);
+}
+
+static bool try_choice(reduction *r, const ql_piece *piece, size_t entries)
+{
+    ql_form form = form_of_piece(r, piece);
+    if (piece->index[0] < r->sketch->open_count || stays_a_gamma(r, &form, piece) || !stands_alone(r, piece))
+        return false;
+    int folds[QL_MAX_RANK] = {0};
+    for (int k = 0; k < piece->rank; k++) {
+        folds[k] = fold_of(r, piece, k);
+        entries /= folds[k] ? 2 : 1;
+    }
+    bool is_sparse = 2 * (double)entries <= ql_form_elements(&form) || (piece->rank == 1 && entries <= 4);
+    if (!is_sparse || entries > MOST_ENTRIES || r->combinations * entries > MOST_COMBINATIONS)
+        return false;
+    add_choice(r, piece, folds, entries);
+    return true;
+}
+
+static void add_constant(reduction *r, const ql_piece *piece)
+{
+    ql_form form = form_of_piece(r, piece);
+    ql_complex scale, *values = QL_COPY(r->arena, piece->values, (size_t)ql_form_elements(&form));
+    ql_vertex vertex = {.atom = ql_catalog_constant(r->catalog, &form, values, &scale), .slot = QL_NONE};
+    for (int k = 0; k < piece->rank; k++)
+        vertex.joints[k] = piece->index[k];
+    r->sketch->coefficient *= scale;
+    QL_PUSH(r->arena, &r->sketch->vertices, vertex);
+}
+
+static void settle_piece(reduction *r, const ql_piece *piece)
+{
+    size_t entries = count_entries(r, piece);
+    if (!entries || !piece->rank)
+        r->sketch->coefficient *= piece->values[0];
+    else if (is_identity(r, piece, entries) && stands_alone(r, piece))
+        remove_identity(r, piece);
+    else if (!try_choice(r, piece, entries))
+        add_constant(r, piece);
+}
+
+/* A sum over an index of one tensor, such as a trace, becomes a product with a vector of ones. */
+static bool tie_loose_indices(reduction *r)
+{
+    ql_sketch *sketch = r->sketch;
+    uint32_t *holders = QL_NEW(r->arena, uint32_t, sketch->index_count);
+    QL_EACH (const ql_vertex, vertex, &sketch->vertices)
+        for (int axis = (int)ql_atom_form(r->catalog, vertex->atom)->rank; axis-- > 0;)
+            if (first_on_its_vertex(vertex->joints, axis))
+                holders[vertex->joints[axis]]++;
+    for (uint32_t index = (uint32_t)sketch->open_count; index < sketch->index_count; index++) {
+        if (holders[index] != 1 || r->is_chosen[index])
+            continue;
+        if (r->pieces.length[index] > QL_LONGEST_LOOSE_INDEX)
+            return false;
+        ql_complex *ones = QL_NEW(r->arena, ql_complex, (size_t)r->pieces.length[index]);
+        for (int64_t i = 0; i < r->pieces.length[index]; i++)
+            ones[i] = 1;
+        add_constant(r, &(ql_piece){.values = ones, .rank = 1, .index = {index}});
+    }
+    return true;
+}
+
+bool ql_sketch_network(ql_catalog *catalog, ql_arena *scratch, ql_piece_memo *memo, const ql_batch *batch,
+                       const ql_network *network, ql_sketch *sketch)
+{
+    reduction r = {.catalog = catalog, .arena = scratch, .sketch = sketch, .pieces = {.arena = scratch, .memo = memo}};
+    take_network(&r, batch, network);
+    ql_pieces_merge(&r.pieces, LARGEST_MERGER, false);
+    QL_EACH (const ql_piece, piece, &r.pieces.all)
+        settle_piece(&r, piece);
+    return tie_loose_indices(&r);
+}
+
+const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_batch *batch,
+                                      const ql_network *network)
+{
+    static const ql_complex one = 1;
+    ql_sketch sketch = {0};
+    ql_piece_memo memo = {.arena = scratch};
+    reduction r = {
+        .catalog = catalog, .arena = scratch, .sketch = &sketch, .pieces = {.arena = scratch, .memo = &memo}};
+    take_network(&r, batch, network);
+    if (sketch.vertices.count)
+        return NULL;
+    ql_pieces_merge(&r.pieces, QL_LARGEST_PIECE, false);
+    ql_pieces_merge(&r.pieces, QL_LARGEST_PIECE, true);
+    if (r.pieces.all.count > 1)
+        return NULL;
+    return r.pieces.all.count ? r.pieces.all.items[0].values : &one;
+}

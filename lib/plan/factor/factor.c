@@ -1,0 +1,336 @@
+/* A sweep groups the products that only sums use by a shared operand: a x1, a x2, ... Their uses form a sparse matrix,
+ * sums against the x. Where a connected block of it has a rank below its number of products, a times each row of its
+ * basis takes their place. A product is in two groups, so the groups are taken in the order of what they save. */
+#include "plan/factor/factor.h"
+
+#include "base/heap.h"
+#include "base/sets.h"
+#include "plan/factor/alignment.h"
+#include "plan/factor/row_basis.h"
+
+enum { MOST_SWEEPS = 40 };
+
+/* A term of a sum, as a member of the group of one of its operands. */
+typedef struct member {
+    uint32_t sum, product, weight; /* The last is its place among all sums' weights. */
+    uint32_t group, side;
+} member;
+
+typedef struct group {
+    uint32_t first, count; /* Of the members. */
+    uint32_t shared;
+    double saving;
+    bool is_stale, is_queued;
+} group;
+
+typedef struct sweep {
+    ql_arena *arena, *scratch;
+    ql_graph *graph;
+    ql_aspects aspects;
+    ql_edits edits;
+    uint32_t *depths;
+    bool *is_kept;            /* For each node: something but a sum uses it. */
+    bool *is_taken;           /* For each product: a group has replaced it. */
+    uint32_t (*groups_of)[2]; /* For each product, plus one. */
+    QL_VEC(member) members;
+    QL_VEC(group) groups;
+    ql_heap queue;
+    ql_ids stale;
+} sweep;
+
+/* The terms of one sum in which the shared operand sits alike. */
+typedef struct row {
+    uint32_t sum, pairing, straighten;
+    bool conjugated;
+    const member *members;
+    size_t count;
+} row;
+
+typedef QL_VEC(row) rows;
+
+static ql_use term_of(const sweep *s, const member *m)
+{
+    return ql_weight_use(s->graph->sums.rows.weights.items[m->weight]);
+}
+
+static ql_aspect aspect_of(sweep *s, const member *m)
+{
+    return ql_aspect_of(&s->aspects, s->graph->nodes.items[m->product].detail, term_of(s, m).order, (int)m->side);
+}
+
+/* Whether the term conjugates its product's operand. */
+static bool conjugates(const sweep *s, const member *m, uint32_t side)
+{
+    const ql_expression *product = &s->graph->nodes.items[m->product];
+    return !s->graph->nodes.items[product->operand[side]].is_real &&
+           term_of(s, m).conjugated != (side && product->conjugates_second);
+}
+
+static void survey(sweep *s, ql_outputs outputs, bool *is_live)
+{
+    const ql_graph *graph = s->graph;
+    QL_EACH (const ql_use, output, &outputs)
+        if (output->node != QL_NONE)
+            is_live[output->node] = s->is_kept[output->node] = true;
+    for (uint32_t node = (uint32_t)graph->nodes.count; node-- > 0;)
+        for (size_t i = is_live[node] ? ql_graph_operand_count(graph, node) : 0; i-- > 0;) {
+            is_live[ql_graph_operand(graph, node, i)] = true;
+            s->is_kept[ql_graph_operand(graph, node, i)] |= graph->nodes.items[node].kind != QL_SUM;
+        }
+    for (uint32_t node = 0; node < graph->nodes.count; node++)
+        for (size_t i = ql_graph_operand_count(graph, node); i-- > 0;)
+            s->depths[node] = QL_MAX(s->depths[node], s->depths[ql_graph_operand(graph, node, i)] + 1);
+}
+
+static void enrol(sweep *s, ql_numbering *keys, member m)
+{
+    const ql_expression *product = &s->graph->nodes.items[m.product];
+    uint32_t *known = &s->groups_of[m.product][m.side], shared = product->operand[m.side];
+    if (!*known) {
+        uint64_t key = (uint64_t)shared << 32 | (uint64_t)aspect_of(s, &m).role << 2 | product->dependence;
+        *known = ql_number(s->arena, keys, key) + 1;
+    }
+    m.group = *known - 1;
+    if (m.group == s->groups.count)
+        QL_PUSH(s->arena, &s->groups, (group){.shared = shared});
+    s->groups.items[m.group].count++;
+    QL_PUSH(s->arena, &s->members, m);
+}
+
+static void form_groups(sweep *s, const bool *is_live)
+{
+    const ql_graph *graph = s->graph;
+    ql_numbering keys = {0};
+    for (uint32_t sum = 0; sum < graph->nodes.count; sum++) {
+        ql_vector terms =
+            is_live[sum] && graph->nodes.items[sum].kind == QL_SUM ? ql_graph_terms(graph, sum) : (ql_vector){0};
+        for (size_t i = 0; i < terms.count; i++) {
+            uint32_t node = ql_weight_use(terms.items[i]).node;
+            uint32_t weight = (uint32_t)(terms.items + i - graph->sums.rows.weights.items);
+            const ql_expression *e = &graph->nodes.items[node];
+            if (e->kind != QL_PRODUCT || s->is_kept[node])
+                continue;
+            for (uint32_t side = 0; side < 1U + (e->operand[0] != e->operand[1]); side++)
+                enrol(s, &keys, (member){.sum = sum, .product = node, .weight = weight, .side = side});
+        }
+    }
+    member *sorted = QL_NEW(s->arena, member, s->members.count);
+    uint32_t next = 0;
+    QL_EACH (group, g, &s->groups) {
+        g->first = next;
+        next += g->count;
+        g->count = 0;
+    }
+    QL_EACH (const member, m, &s->members)
+        sorted[s->groups.items[m->group].first + s->groups.items[m->group].count++] = *m;
+    s->members.items = sorted;
+}
+
+/* Drops the members that another group has taken, and sorts the rest into rows. They are in order of sum already. */
+static rows list_rows(sweep *s, group *g)
+{
+    member *members = s->members.items + g->first;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < g->count; i++)
+        if (!s->is_taken[members[i].product])
+            members[count++] = members[i];
+    g->count = count;
+    rows found = {0};
+    for (member *start = members, *end = members; start < members + count; start = end) {
+        ql_aspect aspect = aspect_of(s, start);
+        row r = {start->sum,
+                 aspect.pairing,
+                 ql_aspect_straighten(s->aspects.axes, aspect),
+                 conjugates(s, start, start->side),
+                 start,
+                 0};
+        for (member *m = start; m < members + count && m->sum == r.sum; m++)
+            if (aspect_of(s, m).pairing == r.pairing && conjugates(s, m, m->side) == r.conjugated) {
+                member held = *m;
+                *m = *end;
+                *end++ = held;
+            }
+        r.count = (size_t)(end - start);
+        QL_PUSH(s->scratch, &found, r);
+    }
+    return found;
+}
+
+/* The row's x, with their weights, as they are multiplied by the shared operand without its conjugation. */
+static void add_partners(sweep *s, const row *r, ql_matrix *matrix)
+{
+    size_t start = matrix->weights.count;
+    for (const member *m = r->members; m < r->members + r->count; m++) {
+        ql_use x = {term_of(s, m).coefficient, s->graph->nodes.items[m->product].operand[!m->side],
+                    ql_order_compose(s->aspects.axes, aspect_of(s, m).order, r->straighten),
+                    conjugates(s, m, !m->side)};
+        QL_PUSH(s->scratch, &matrix->weights,
+                ql_use_weight(ql_use_reduced(s->graph, ql_use_conjugated_if(r->conjugated, x))));
+    }
+    ql_weights_tidy(s->scratch, &matrix->weights, start);
+    ql_matrix_end_row(s->scratch, matrix);
+}
+
+static void mark_stale(sweep *s, uint32_t group_plus_one)
+{
+    group *g = group_plus_one ? &s->groups.items[group_plus_one - 1] : NULL;
+    if (!g || g->is_stale)
+        return;
+    g->is_stale = true;
+    if (!g->is_queued)
+        QL_PUSH(s->arena, &s->stale, group_plus_one - 1);
+}
+
+static void replace_block(sweep *s, const group *g, const row *block, const ql_factorisation *f)
+{
+    ql_use *sums = QL_NEW(s->scratch, ql_use, f->basis.ends.count);
+    for (size_t k = 0; k < f->basis.ends.count; k++) {
+        ql_vector basis = ql_matrix_row(&f->basis, k);
+        ql_use *terms = QL_NEW(s->scratch, ql_use, basis.count);
+        for (size_t i = 0; i < basis.count; i++)
+            terms[i] = ql_weight_use(basis.items[i]);
+        sums[k] = ql_graph_sum(s->graph, terms, basis.count);
+    }
+    for (const row *r = block; r < block + f->mix.ends.count; r++) {
+        ql_use bend = {1, 0, ql_order_inverse(s->aspects.axes, r->straighten), false};
+        ql_vector mix = ql_matrix_row(&f->mix, (size_t)(r - block));
+        for (const ql_weight *w = mix.items; w < mix.items + mix.count; w++) {
+            ql_use x = ql_use_scaled(ql_use_within(s->graph, sums[w->key], bend), w->value);
+            ql_use product = ql_graph_product(s->graph, ql_use_of(g->shared), x, r->pairing);
+            QL_PUSH(s->arena, &s->edits.added[r->sum], ql_use_conjugated_if(r->conjugated, product));
+        }
+        for (const member *m = r->members; m < r->members + r->count; m++) {
+            s->edits.is_dropped[m->weight] = s->is_taken[m->product] = true;
+            mark_stale(s, s->groups_of[m->product][!m->side]);
+        }
+    }
+}
+
+/* What factoring a connected block of rows saves. With `apply`, it is done. */
+static double factor_block(sweep *s, const group *g, const row *block, size_t count, size_t products, bool apply)
+{
+    ql_matrix matrix = {0};
+    uint32_t lowest_sum = QL_NONE, highest_partner = 0;
+    for (const row *r = block; r < block + count; r++) {
+        add_partners(s, r, &matrix);
+        lowest_sum = QL_MIN(lowest_sum, s->depths[r->sum]);
+    }
+    QL_EACH (const ql_weight, weight, &matrix.weights)
+        highest_partner = QL_MAX(highest_partner, s->depths[ql_weight_use(*weight).node]);
+    /* Mixing rows gives one sum the partners of another, and those must not be made from it. */
+    ql_factorisation f = ql_factorise(s->scratch, &matrix, highest_partner < lowest_sum);
+    if (f.basis.ends.count >= products)
+        return 0;
+    uint32_t example = block->members->product;
+    double saving = (double)(products - f.basis.ends.count) * ql_graph_products(s->graph, example) *
+                    s->graph->catalog->runs[s->graph->nodes.items[example].dependence];
+    if (apply)
+        replace_block(s, g, block, &f);
+    return saving;
+}
+
+/* Rows that share a product are in one block. Gives each block, at its first row, its numbers of rows and products. */
+static uint32_t *find_blocks(sweep *s, const rows *all, uint32_t *row_counts, uint32_t *product_counts)
+{
+    uint32_t *parent = ql_sets_create(s->scratch, all->count);
+    ql_numbering products = {0};
+    ql_ids first_rows = {0};
+    for (uint32_t i = 0; i < all->count; i++)
+        for (const member *m = all->items[i].members; m < all->items[i].members + all->items[i].count; m++) {
+            uint32_t id = ql_number(s->scratch, &products, m->product);
+            if (id >= first_rows.count)
+                QL_PUSH(s->scratch, &first_rows, i);
+            ql_sets_join(parent, i, first_rows.items[id]);
+        }
+    for (uint32_t i = 0; i < all->count; i++)
+        row_counts[parent[i] = ql_sets_find(parent, i)]++;
+    QL_EACH (const uint32_t, first, &first_rows)
+        product_counts[parent[*first]]++;
+    return parent;
+}
+
+static double factor_group(sweep *s, group *g, bool apply)
+{
+    if (g->count < 2)
+        return 0;
+    rows all = list_rows(s, g);
+    uint32_t *row_counts = QL_NEW(s->scratch, uint32_t, all.count), *products = QL_NEW(s->scratch, uint32_t, all.count);
+    const uint32_t *block_of = find_blocks(s, &all, row_counts, products);
+    uint32_t *ends = QL_NEW(s->scratch, uint32_t, all.count), next = 0;
+    row *sorted = QL_NEW(s->scratch, row, all.count);
+    for (uint32_t i = 0; i < all.count; next += row_counts[i++])
+        ends[i] = next;
+    for (uint32_t i = 0; i < all.count; i++)
+        sorted[ends[block_of[i]]++] = all.items[i];
+    double saving = 0;
+    for (uint32_t i = 0; i < all.count; i++)
+        if (products[i] > 1)
+            saving += factor_block(s, g, sorted + ends[i] - row_counts[i], row_counts[i], products[i], apply);
+    ql_arena_reset(s->scratch);
+    return saving;
+}
+
+static void appraise(sweep *s, uint32_t id)
+{
+    group *g = &s->groups.items[id];
+    g->saving = factor_group(s, g, false);
+    g->is_stale = false;
+    g->is_queued = g->saving > 0;
+    if (g->is_queued)
+        ql_heap_push(s->arena, &s->queue, g->saving, id);
+}
+
+/* A group that loses a member is appraised again: when its turn comes, or, if it had none, at the end. */
+static bool take_groups(sweep *s)
+{
+    bool changed = false;
+    for (uint32_t id = 0; id < s->groups.count; id++)
+        appraise(s, id);
+    while (s->queue.count || s->stale.count) {
+        if (!s->queue.count) {
+            QL_EACH (const uint32_t, id, &s->stale)
+                appraise(s, *id);
+            s->stale.count = 0;
+            continue;
+        }
+        uint32_t id = ql_heap_pop(&s->queue);
+        if (s->groups.items[id].is_stale) {
+            appraise(s, id);
+            continue;
+        }
+        changed |= factor_group(s, &s->groups.items[id], true) > 0;
+        s->groups.items[id].is_queued = false;
+    }
+    return changed;
+}
+
+static bool run_sweep(ql_graph *graph, ql_outputs outputs)
+{
+    ql_arena *arena = ql_arena_child(graph->arena);
+    size_t count = graph->nodes.count;
+    sweep s = {.arena = arena,
+               .scratch = ql_arena_child(arena),
+               .graph = graph,
+               .aspects = {.arena = arena, .axes = &graph->catalog->axes},
+               .edits = ql_edits_begin(arena, graph),
+               .depths = QL_NEW(arena, uint32_t, count),
+               .is_kept = QL_NEW(arena, bool, count),
+               .is_taken = QL_NEW(arena, bool, count),
+               .groups_of = ql_arena_alloc(arena, count, sizeof *s.groups_of)};
+    bool *is_live = QL_NEW(arena, bool, count);
+    survey(&s, outputs, is_live);
+    form_groups(&s, is_live);
+    if (!take_groups(&s)) {
+        ql_arena_destroy(arena);
+        return false;
+    }
+    ql_rebuild(graph, outputs, &s.edits);
+    return true;
+}
+
+void ql_factor_sums(ql_graph *graph, ql_outputs outputs)
+{
+    ql_rebuild(graph, outputs, NULL);
+    for (int i = 0; i < MOST_SWEEPS && run_sweep(graph, outputs);)
+        i++;
+}

@@ -1,0 +1,118 @@
+#include "plan/families/automorphisms.h"
+
+#include <string.h>
+
+/* Operators come before the lines between them, so that diagrams with the same operators get the same arrangement. */
+static int precedence_of(const ql_vertex_type *type)
+{
+    static const int by_dependence[] = {[QL_ON_SINK] = 0, [QL_ON_SOURCE] = 1, [QL_ON_NOTHING] = 2, [QL_ON_PAIR] = 3};
+    return type->is_gamma ? 8 : 2 * by_dependence[type->dependence] + (type->atom_rank > 3);
+}
+
+const uint32_t *ql_web_precedence(ql_arena *arena, const ql_web *web)
+{
+    uint32_t *precedence = QL_NEW(arena, uint32_t, web->vertex_count), *next = precedence;
+    for (int turn = 0; next < precedence + web->vertex_count; turn++)
+        for (uint32_t v = 0; v < web->vertex_count; v++)
+            if (precedence_of(web->vertices[v].type) == turn)
+                *next++ = v;
+    return precedence;
+}
+
+ql_variants ql_variants_create(ql_arena *arena, ql_catalog *catalog, const ql_sketch_part *part,
+                               const uint32_t *precedence)
+{
+    size_t count = part->vertex_count;
+    return (ql_variants){.catalog = catalog,
+                         .part = part,
+                         .precedence = precedence,
+                         .patterns = memset(QL_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t)),
+                         .atoms = QL_NEW(arena, uint32_t, count),
+                         .has_changed = QL_NEW(arena, bool, count),
+                         .rewired = QL_NEW(arena, ql_signed_pattern, count * part->embeddings.count),
+                         .signs = QL_NEW(arena, int, part->embeddings.count)};
+}
+
+/* Fills the components into a vertex's pattern, and says whether that has changed it. */
+static bool update_pattern(ql_catalog *catalog, const ql_vertex *vertex, const int64_t *components, uint32_t *pattern)
+{
+    int rank = (int)ql_atom_form(catalog, vertex->atom)->rank;
+    const ql_joint *old = *pattern == QL_NONE ? NULL : ql_pattern_of(catalog, *pattern);
+    bool changed = !old;
+    ql_joint joints[QL_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++) {
+        ql_joint joint = vertex->joints[axis];
+        joints[axis] = joint < QL_CHOSEN(0) ? joint : QL_COMPONENT(components[joint - QL_CHOSEN(0)]);
+        changed = changed || joints[axis] != old[axis];
+    }
+    if (changed)
+        *pattern = ql_pattern_id(catalog, joints, rank);
+    return changed;
+}
+
+void ql_variants_choose(ql_variants *of, const int64_t *components)
+{
+    ql_catalog *catalog = of->catalog;
+    const ql_sketch_part *part = of->part;
+    size_t count = part->vertex_count;
+    for (size_t v = 0; v < count; v++)
+        of->has_changed[v] = update_pattern(catalog, &part->vertices[v], components, &of->patterns[v]);
+    for (size_t e = 0; e < part->embeddings.count; e++) {
+        int sign = 1;
+        for (size_t at = e * count; at < (e + 1) * count; at++) {
+            ql_origin origin = part->embeddings.origins[at];
+            if (of->has_changed[origin.vertex])
+                of->rewired[at] = ql_pattern_rewire(catalog, of->patterns[origin.vertex], origin.order,
+                                                    catalog->atoms.items[part->vertices[origin.vertex].atom].form);
+            sign *= of->rewired[at].sign;
+        }
+        of->signs[e] = sign;
+    }
+}
+
+static int compare_variants(const ql_variants *of, size_t a, size_t b)
+{
+    size_t count = of->part->vertex_count;
+    const ql_origin *origins = of->part->embeddings.origins;
+    const ql_atom *atoms = of->catalog->atoms.items;
+    for (size_t turn = 0; turn < count; turn++) {
+        size_t at_a = a * count + of->precedence[turn], at_b = b * count + of->precedence[turn];
+        uint32_t atom_a = of->atoms[origins[at_a].vertex], atom_b = of->atoms[origins[at_b].vertex];
+        if (atom_a != atom_b)
+            return QL_COMPARE(atoms[atom_a].rarity, atoms[atom_b].rarity);
+        if (of->rewired[at_a].pattern != of->rewired[at_b].pattern)
+            return QL_COMPARE(of->rewired[at_a].pattern, of->rewired[at_b].pattern);
+    }
+    return 0;
+}
+
+/* The embedding with the least labels. A part that an automorphism turns into its own negative gets the sign 0. */
+static size_t least_variant(const ql_variants *of, int *sign)
+{
+    size_t least = 0;
+    *sign = of->signs[0];
+    for (size_t e = 1; e < of->part->embeddings.count && *sign; e++) {
+        int order = compare_variants(of, e, least);
+        if (order < 0)
+            least = e, *sign = of->signs[e];
+        else if (order == 0 && of->signs[e] != *sign)
+            *sign = 0;
+    }
+    return least;
+}
+
+int ql_variants_label(ql_variants *of, const ql_instance *instance, uint32_t *labels)
+{
+    const ql_vertex *vertices = of->part->vertices;
+    size_t count = of->part->vertex_count;
+    for (size_t v = 0; v < count; v++)
+        of->atoms[v] = vertices[v].slot == QL_NONE ? vertices[v].atom : instance->tensors[vertices[v].slot];
+    int sign;
+    size_t first = count * least_variant(of, &sign);
+    for (size_t v = 0; sign && v < count; v++) {
+        uint32_t from = of->part->embeddings.origins[first + v].vertex;
+        ql_label label = {of->atoms[from], of->rewired[first + v].pattern, vertices[from].conjugated};
+        labels[v] = ql_label_id(of->catalog, label);
+    }
+    return sign;
+}

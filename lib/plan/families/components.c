@@ -1,0 +1,151 @@
+#include "plan/families/components.h"
+
+#include "base/sets.h"
+
+#include <string.h>
+
+typedef struct splitter {
+    ql_catalog *catalog;
+    ql_webs *webs;
+    ql_arena *arena;
+    const ql_sketch *sketch;
+    uint32_t *number; /* Of each index of the sketch in its part's web, or QL_NONE. */
+    int8_t *open;     /* For the web being made. */
+    size_t index_count;
+} splitter;
+
+int64_t ql_conjugation_vote(const ql_vertex_type *type)
+{
+    if (type->is_real)
+        return 0;
+    uint64_t hash = ql_hash_step(type->atom_rank * 256U + type->port_count, type->dependence);
+    int64_t weight = (int64_t)(hash >> 24);
+    return type->conjugated ? -weight : weight;
+}
+
+/* The lowest vertex of each vertex's part. */
+static uint32_t *find_parts(const splitter *s)
+{
+    const ql_sketch *sketch = s->sketch;
+    uint32_t *parent = ql_sets_create(s->arena, sketch->vertices.count);
+    uint32_t *holder_plus_one = QL_NEW(s->arena, uint32_t, sketch->index_count);
+    for (uint32_t v = 0; v < sketch->vertices.count; v++) {
+        const ql_vertex *vertex = &sketch->vertices.items[v];
+        for (int axis = (int)ql_atom_form(s->catalog, vertex->atom)->rank; axis-- > 0;) {
+            ql_joint index = vertex->joints[axis];
+            if (index < 0 || sketch->is_chosen[index])
+                continue;
+            if (holder_plus_one[index])
+                ql_sets_join(parent, v, holder_plus_one[index] - 1);
+            holder_plus_one[index] = v + 1;
+        }
+    }
+    for (uint32_t v = 0; v < sketch->vertices.count; v++)
+        parent[v] = ql_sets_find(parent, v);
+    return parent;
+}
+
+/* Interchangeable are the two ports of a gamma matrix, those of a declared symmetry, and three of one length: the
+ * diagrams of a baryon differ mostly in which quark goes where. */
+static void classify_ports(ql_vertex_type *type, const int8_t *group)
+{
+    for (int port = 0; port < type->port_count; port++) {
+        int alike = 0, first = 0;
+        for (int other = 0; other < type->port_count; other++)
+            alike += type->length[other] == type->length[port];
+        bool by_length = alike == 3 || type->is_gamma;
+        while (first < port &&
+               !(by_length ? type->length[first] == type->length[port] : group[port] && group[first] == group[port]))
+            first++;
+        type->port_class[port] = (uint8_t)first;
+    }
+}
+
+static uint32_t number_index(splitter *s, ql_joint index)
+{
+    if (s->number[index] == QL_NONE) {
+        s->open[s->index_count] = (int8_t)((size_t)index < s->sketch->open_count ? index : -1);
+        s->number[index] = (uint32_t)s->index_count++;
+    }
+    return s->number[index];
+}
+
+/* Turns the vertex's indices into ports, and notes what is on them. */
+static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type, ql_web_vertex *out)
+{
+    const ql_atom *atom = &s->catalog->atoms.items[vertex->atom];
+    const ql_form *form = ql_atom_form(s->catalog, vertex->atom);
+    int8_t group[QL_MAX_RANK] = {0};
+    type->atom_rank = (uint8_t)form->rank;
+    type->dependence = (uint8_t)atom->dependence;
+    type->is_real = atom->is_real;
+    type->is_gamma = atom->is_gamma;
+    type->conjugated = vertex->conjugated && !atom->is_real;
+    for (int axis = 0; axis < form->rank; axis++) {
+        ql_joint joint = vertex->joints[axis];
+        if (joint < 0 || s->sketch->is_chosen[joint]) {
+            type->sliced |= (uint16_t)(1U << axis);
+            vertex->joints[axis] = joint < 0 ? joint : QL_CHOSEN(joint);
+            continue;
+        }
+        uint32_t index = number_index(s, joint);
+        int port = 0;
+        while (port < type->port_count && out->index[port] != index)
+            port++;
+        if (port == type->port_count) {
+            out->index[type->port_count++] = index;
+            type->length[port] = form->length[axis];
+            group[port] = form->group[axis];
+        }
+        vertex->joints[axis] = port;
+    }
+    classify_ports(type, group);
+}
+
+static ql_sketch_part make_part(splitter *s, ql_vertex *vertices, size_t count)
+{
+    ql_web_vertex *web_vertices = QL_NEW(s->arena, ql_web_vertex, count);
+    ql_vertex_type *types = QL_NEW(s->arena, ql_vertex_type, count);
+    int64_t votes = 0;
+    s->index_count = 0;
+    for (size_t v = 0; v < count; v++) {
+        describe_vertex(s, &vertices[v], &types[v], &web_vertices[v]);
+        votes += ql_conjugation_vote(&types[v]);
+    }
+    for (size_t v = 0; v < count; v++) {
+        types[v].conjugated ^= votes < 0 && !types[v].is_real;
+        vertices[v].conjugated = types[v].conjugated;
+        ql_webs_set_type(s->webs, &types[v], &web_vertices[v]);
+    }
+    const ql_web web = {
+        .vertex_count = count, .index_count = s->index_count, .vertices = web_vertices, .open = s->open};
+    return (ql_sketch_part){count, vertices, votes < 0, ql_webs_embed(s->webs, s->arena, &web)};
+}
+
+bool ql_split_sketch(ql_catalog *catalog, ql_webs *webs, ql_arena *scratch, const ql_sketch *sketch,
+                     ql_sketch_parts *parts)
+{
+    splitter s = {.catalog = catalog,
+                  .webs = webs,
+                  .arena = scratch,
+                  .sketch = sketch,
+                  .number = QL_NEW(scratch, uint32_t, sketch->index_count),
+                  .open = QL_NEW(scratch, int8_t, sketch->index_count)};
+    memset(s.number, 0xff, sketch->index_count * sizeof *s.number);
+    const uint32_t *lowest = find_parts(&s);
+    ql_vertex *sorted = QL_NEW(scratch, ql_vertex, sketch->vertices.count);
+    *parts = (ql_sketch_parts){0};
+    for (uint32_t first = 0; first < sketch->vertices.count; first++) {
+        if (lowest[first] != first)
+            continue;
+        size_t count = 0;
+        for (uint32_t v = first; v < sketch->vertices.count; v++)
+            if (lowest[v] == first)
+                sorted[count++] = sketch->vertices.items[v];
+        if (count > QL_MOST_VERTICES)
+            return false;
+        QL_PUSH(scratch, parts, make_part(&s, sorted, count));
+        sorted += count;
+    }
+    return true;
+}

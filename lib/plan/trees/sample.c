@@ -1,0 +1,252 @@
+#include "plan/trees/sample.h"
+
+#include "plan/algebra/sparse.h"
+
+enum { TURNS = 1024 };
+
+typedef struct sampler {
+    ql_arena *scratch;
+    const ql_catalog *catalog;
+    const ql_family *family;
+    size_t count, width;
+    uint16_t *turns; /* For each row; NULL if all are taken. */
+    uint32_t last_turn;
+} sampler;
+
+static const ql_row *row_at(const ql_family *family, size_t at)
+{
+    return at < family->rows.count ? &family->rows.items[at] : &family->cameos.items[at - family->rows.count];
+}
+
+static uint32_t atom_at(const sampler *s, size_t row, size_t vertex)
+{
+    return ql_label_of(s->catalog, ql_family_tuple(s->family, row_at(s->family, row)->tuple)[vertex]).atom;
+}
+
+/* Admits tensors in turns, each turn those of one random row. A row's turn is that by which all of its are in. */
+static void deal_turns(sampler *s, ql_sampling sampling)
+{
+    uint16_t *remaining = QL_NEW(s->scratch, uint16_t, s->catalog->atoms.count); /* After a tensor's own turn. */
+    for (int left = TURNS - 1; left > 0; left--)
+        for (size_t v = 0, row = ql_random(&sampling.seed) % s->count; v < s->width; v++)
+            remaining[atom_at(s, row, v)] = (uint16_t)QL_MAX(remaining[atom_at(s, row, v)], left);
+    size_t *dealt = QL_NEW(s->scratch, size_t, TURNS + 1);
+    s->turns = QL_NEW(s->scratch, uint16_t, s->count);
+    for (size_t row = 0; row < s->count; row++) {
+        int least = TURNS;
+        for (size_t v = 0; v < s->width; v++)
+            least = QL_MIN(least, remaining[atom_at(s, row, v)]);
+        dealt[s->turns[row] = (uint16_t)(TURNS - least)]++;
+    }
+    /* A second turn is worth more rows than were wanted: one alone shows no sum over tensors. */
+    size_t within = dealt[s->last_turn = 1];
+    while (s->last_turn < TURNS &&
+           within + dealt[s->last_turn + 1] <= (within == dealt[1] ? sampling.most : sampling.wanted))
+        within += dealt[++s->last_turn];
+}
+
+static void add_to_cast(const sampler *s, size_t row, ql_numbering *seen, ql_ids *cast)
+{
+    uint64_t hash = 0;
+    for (size_t v = 0; v < s->width; v++)
+        hash = hash * 0x9e3779b97f4a7c15U + atom_at(s, row, v);
+    if (ql_number(s->scratch, seen, hash) == cast->count)
+        QL_PUSH(s->scratch, cast, (uint32_t)row);
+}
+
+static void list_cast(ql_arena *arena, const sampler *s, const ql_ids *chosen, ql_table *table)
+{
+    ql_numbering seen = {0};
+    ql_ids cast = {0};
+    QL_EACH (const uint32_t, row, chosen)
+        add_to_cast(s, *row, &seen, &cast);
+    table->sampled_cast_count = cast.count;
+    for (size_t row = 0; row < s->count && cast.count < 8 * chosen->count; row++)
+        add_to_cast(s, row, &seen, &cast);
+    uint64_t *hashes = QL_NEW(arena, uint64_t, cast.count * s->width);
+    for (size_t i = 0; i < cast.count; i++)
+        for (size_t v = 0; v < s->width; v++)
+            hashes[v * cast.count + i] = ql_hash_step(v, atom_at(s, cast.items[i], v));
+    table->cast = hashes;
+    table->cast_count = cast.count;
+}
+
+static ql_table tabulate(ql_arena *arena, const ql_family *family, const ql_ids *chosen)
+{
+    size_t count = chosen->count, width = family->web->vertex_count;
+    uint64_t *hashes = QL_NEW(arena, uint64_t, count * width), *totals = QL_NEW(arena, uint64_t, count);
+    ql_complex *coefficients = QL_NEW(arena, ql_complex, count);
+    const uint32_t **labels = QL_NEW(arena, const uint32_t *, count);
+    double largest = 0;
+    for (size_t r = 0; r < count; r++) {
+        const ql_row *row = row_at(family, chosen->items[r]);
+        labels[r] = ql_family_tuple(family, row->tuple);
+        coefficients[r] = row->coefficient;
+        largest = fmax(largest, ql_magnitude(row->coefficient));
+        totals[r] = ql_hash_step(width + (chosen->items[r] >= family->rows.count), row->context);
+        for (size_t v = 0; v < width; v++)
+            totals[r] += hashes[v * count + r] = ql_hash_step(v, labels[r][v]);
+    }
+    for (size_t r = 0; r < count; r++)
+        coefficients[r] /= largest;
+    return (ql_table){
+        .row_count = count, .hashes = hashes, .totals = totals, .coefficients = coefficients, .labels = labels};
+}
+
+ql_table ql_table_create(ql_arena *arena, const ql_catalog *catalog, const ql_family *family, ql_sampling sampling)
+{
+    sampler s = {.scratch = ql_arena_child(arena),
+                 .catalog = catalog,
+                 .family = family,
+                 .count = family->rows.count + family->cameos.count,
+                 .width = family->web->vertex_count};
+    if (s.count > sampling.wanted)
+        deal_turns(&s, sampling);
+    ql_ids chosen = {0};
+    for (uint32_t row = 0; row < s.count && chosen.count < sampling.most; row++)
+        if (!s.turns || s.turns[row] <= s.last_turn)
+            QL_PUSH(s.scratch, &chosen, row);
+    ql_table table = tabulate(arena, family, &chosen);
+    if (s.turns)
+        list_cast(arena, &s, &chosen, &table);
+    ql_arena_destroy(s.scratch);
+    return table;
+}
+
+uint64_t ql_projections_hash(const ql_complex projections[2], bool up_to_conjugation)
+{
+    ql_complex a = projections[0], b = projections[1];
+    double norm = creal(a * conj(a)) + creal(b * conj(b));
+    if (!(norm > 1e-290 && norm < 1e290))
+        return 0;
+    ql_complex ratio = a * conj(b) * (0x1p34 / norm); /* Bounded, unlike a / b. */
+    double imaginary = up_to_conjugation ? fabs(cimag(ratio)) : cimag(ratio);
+    return ql_hash_step((uint64_t)(int64_t)creal(ratio), (uint64_t)(int64_t)imaginary);
+}
+
+/* Numbers hashes as they appear. Two that agree in 32 bits count as one, which an estimate can bear. */
+static inline uint32_t number_hash(ql_arena *scratch, ql_index *index, uint64_t hash)
+{
+    ql_probe probe = ql_index_probe(scratch, index, hash);
+    uint32_t id = ql_index_next(index, &probe);
+    if (id == QL_NONE)
+        ql_index_insert(index, &probe, id = (uint32_t)index->count);
+    return id;
+}
+
+/* One side of the matrix: its rows, or its columns. */
+typedef struct side {
+    uint64_t *hashes;
+    uint32_t *line_of_row, *class_of_line;
+    uint32_t line_count, class_count;
+} side;
+
+static void number_lines(ql_arena *scratch, side *s, size_t count)
+{
+    ql_index index = {0};
+    ql_index_reserve(scratch, &index, count);
+    s->line_of_row = QL_NEW(scratch, uint32_t, count);
+    for (size_t r = 0; r < count; r++)
+        s->line_of_row[r] = number_hash(scratch, &index, s->hashes[r]);
+    s->line_count = (uint32_t)index.count;
+    ql_index_release(&index);
+}
+
+static void group_lines(ql_arena *scratch, const ql_table *table, side *s, const side *across)
+{
+    ql_complex *projections = QL_NEW(scratch, ql_complex, 2 * (size_t)s->line_count);
+    for (size_t r = 0; r < table->row_count; r++)
+        ql_project(projections + 2 * (size_t)s->line_of_row[r], across->hashes[r], table->coefficients[r]);
+    ql_index index = {0};
+    ql_index_reserve(scratch, &index, s->line_count);
+    s->class_of_line = QL_NEW(scratch, uint32_t, s->line_count);
+    for (size_t line = 0; line < s->line_count; line++)
+        s->class_of_line[line] = number_hash(scratch, &index, ql_projections_hash(projections + 2 * line, false));
+    s->class_count = (uint32_t)index.count;
+}
+
+static ql_classes describe_classes(ql_arena *arena, ql_arena *scratch, size_t count, const side *inside,
+                                   const side *outside)
+{
+    const side *best = outside->class_count < inside->class_count ? outside : inside;
+    uint32_t *of_row = QL_NEW(arena, uint32_t, count), *examples = QL_NEW(arena, uint32_t, inside->line_count);
+    uint32_t *column_plus_one = QL_NEW(scratch, uint32_t, best->class_count);
+    ql_ids summands = {0};
+    for (uint32_t r = 0; r < count; r++) {
+        uint32_t id = of_row[r] = best->class_of_line[best->line_of_row[r]];
+        examples[inside->line_of_row[r]] = r;
+        if (!column_plus_one[id])
+            column_plus_one[id] = outside->line_of_row[r] + 1;
+        if (column_plus_one[id] == outside->line_of_row[r] + 1)
+            QL_PUSH(arena, &summands, r);
+    }
+    return (ql_classes){inside->line_count, best->class_count, 1, of_row, summands.items, summands.count, examples};
+}
+
+static uint64_t *add_hashes(ql_arena *scratch, const uint64_t *hashes, size_t count, uint64_t vertices)
+{
+    uint64_t *restrict sums = QL_NEW(scratch, uint64_t, count);
+    for (; vertices; vertices &= vertices - 1) {
+        const uint64_t *restrict column = hashes + count * (size_t)__builtin_ctzll(vertices);
+        for (size_t r = 0; r < count; r++)
+            sums[r] += column[r];
+    }
+    return sums;
+}
+
+/* Work grows with the choices of tensors that a subset has: a sample of the momenta on each side has that share of the
+ * work on one side, but only its square of the work that joins the two. */
+static double find_scale(ql_arena *scratch, const ql_table *table, uint64_t vertices)
+{
+    const uint64_t *hashes = add_hashes(scratch, table->cast, table->cast_count, vertices);
+    ql_index index = {0};
+    ql_index_reserve(scratch, &index, table->cast_count);
+    size_t sampled = 1;
+    for (size_t i = 0; i < table->cast_count; i++) {
+        number_hash(scratch, &index, hashes[i]);
+        sampled = i < table->sampled_cast_count ? index.count : sampled;
+    }
+    return (double)index.count / (double)sampled;
+}
+
+ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_table *table, uint64_t vertices)
+{
+    static const uint32_t first = 0;
+    size_t count = table->row_count;
+    if (count == 1)
+        return (ql_classes){1, 1, 1, &first, &first, 1, &first};
+    side inside = {.hashes = add_hashes(scratch, table->hashes, count, vertices)};
+    side outside = {.hashes = QL_NEW(scratch, uint64_t, count)};
+    for (size_t r = 0; r < count; r++)
+        outside.hashes[r] = table->totals[r] - inside.hashes[r];
+    number_lines(scratch, &inside, count);
+    number_lines(scratch, &outside, count);
+    group_lines(scratch, table, &inside, &outside);
+    group_lines(scratch, table, &outside, &inside);
+    ql_classes classes = describe_classes(arena, scratch, count, &inside, &outside);
+    if (table->cast)
+        classes.scale = find_scale(scratch, table, vertices);
+    ql_arena_reset(scratch);
+    return classes;
+}
+
+size_t ql_table_pairs(ql_arena *scratch, const ql_table *table, const ql_classes *a, const ql_classes *b, size_t enough)
+{
+    uint64_t possible = (uint64_t)a->count * b->count;
+    if (a->count == 1 || b->count == 1)
+        return possible;
+    /* Where the possible pairs are many, a bit stands for several: with so few bits set, they seldom meet. */
+    uint64_t bits = 64;
+    while (bits < possible && bits < 32 * (uint64_t)QL_MIN(enough, table->row_count))
+        bits *= 2;
+    uint64_t *seen = QL_NEW(scratch, uint64_t, bits / 64);
+    size_t pairs = 0;
+    for (size_t r = 0; r < table->row_count && pairs <= enough; r++) {
+        uint64_t pair = (uint64_t)a->of_row[r] * b->count + b->of_row[r];
+        uint64_t bit = bits >= possible ? pair : ql_mix(pair) & (bits - 1);
+        pairs += !(seen[bit / 64] >> bit % 64 & 1);
+        seen[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+    ql_arena_reset(scratch);
+    return QL_MAX(pairs, QL_MAX(a->count, b->count));
+}

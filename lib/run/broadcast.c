@@ -1,0 +1,114 @@
+/* One walk over the brief serves both directions, so the two cannot disagree. Packing appends a copy of each array,
+ * and unpacking finds it again. Either way the walk gets that copy, and mends the pointer to it. */
+#include "run/broadcast.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+typedef struct wire {
+    char *bytes; /* NULL while the size is being measured. */
+    size_t size;
+    bool unpacking;
+    ql_arena *scratch; /* Holds the copies meanwhile. */
+} wire;
+
+/* A NULL array stays NULL. */
+static void *carry(wire *w, const void *items, size_t count, size_t size)
+{
+    if (!items)
+        return NULL;
+    size_t at = w->size;
+    w->size += (count * size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+    if (!w->bytes)
+        return ql_arena_copy(w->scratch, items, count, size);
+    return w->unpacking ? w->bytes + at : memcpy(w->bytes + at, items, count * size);
+}
+
+#define CARRY(w, items, count) ((items) = carry(w, items, count, sizeof *(items)))
+
+static const char *carry_text(wire *w, const char *text)
+{
+    return text ? carry(w, text, strlen(w->unpacking ? w->bytes + w->size : text) + 1, 1) : NULL;
+}
+
+static void carry_plan(wire *w, ql_plan *plan)
+{
+    CARRY(w, plan->times.sources, plan->times.source_count);
+    CARRY(w, plan->times.separations, plan->times.separation_count);
+    CARRY(w, plan->keys, plan->key_count);
+    CARRY(w, plan->leaf_keys, plan->leaf_key_count);
+    CARRY(w, plan->constants, plan->constant_count);
+    CARRY(w, plan->loops, plan->loop_count);
+    CARRY(w, plan->terms, plan->term_count);
+    CARRY(w, plan->nodes, plan->node_count);
+    CARRY(w, plan->falloffs, plan->falloff_count);
+
+    /* Only rank 0 assembles. */
+    plan->scaled_roots = NULL;
+    plan->signs = NULL;
+    plan->scalar_steps = NULL;
+    plan->deliveries = NULL;
+    plan->scaled_root_count = plan->sign_count = plan->scalar_step_count = plan->delivery_count = 0;
+}
+
+static void carry_entry(wire *w, ql_entry *entry)
+{
+    entry->name = carry_text(w, entry->name);
+    entry->place.file = carry_text(w, entry->place.file);
+    for (int key = 0; key < entry->key_count; key++)
+        entry->key_names[key] = carry_text(w, entry->key_names[key]);
+    entry->file = carry_text(w, entry->file);
+    entry->dataset = carry_text(w, entry->dataset);
+    entry->dtype = carry_text(w, entry->dtype);
+    size_t elements = 1;
+    for (int axis = 0; axis < entry->array_rank; axis++)
+        elements *= (size_t)entry->array_length[axis];
+    CARRY(w, entry->values, elements);
+}
+
+/* The parts of a split have one list of pairs, which travels once. */
+static void carry_shares(wire *w, ql_share *shares, size_t count, const ql_plan *plan)
+{
+    const size_t *list = NULL, *carried = NULL;
+    for (size_t i = 0; i < count; i++) {
+        ql_assignment *assignment = &shares[i].assignment;
+        assignment->plan = plan;
+        CARRY(w, assignment->roots.items, assignment->roots.count);
+        if (assignment->pairs.items != list) {
+            list = assignment->pairs.items;
+            carried = carry(w, list, assignment->pairs.count, sizeof *list);
+        }
+        assignment->pairs.items = carried;
+    }
+}
+
+static const ql_brief *carry_brief(wire *w, const ql_brief *original)
+{
+    ql_brief *brief = carry(w, original, 1, sizeof *brief);
+    carry_plan(w, &brief->plan);
+    CARRY(w, brief->shapes, brief->entry_count);
+    ql_entry *entries = carry(w, brief->entries, brief->entry_count, sizeof *entries);
+    for (size_t i = 0; entries && i < brief->entry_count; i++)
+        carry_entry(w, &entries[i]);
+    ql_share *shares = carry(w, brief->shares, brief->share_count, sizeof *shares);
+    if (shares)
+        carry_shares(w, shares, brief->share_count, &brief->plan);
+    brief->entries = entries;
+    brief->shares = shares;
+    return brief;
+}
+
+ql_bytes ql_brief_pack(ql_arena *arena, const ql_brief *brief)
+{
+    wire measure = {.scratch = ql_arena_child(arena)};
+    carry_brief(&measure, brief);
+    ql_arena_destroy(measure.scratch);
+    wire w = {.bytes = QL_NEW(arena, char, measure.size)};
+    carry_brief(&w, brief);
+    return (ql_bytes){w.bytes, w.size};
+}
+
+const ql_brief *ql_brief_unpack(void *bytes)
+{
+    return carry_brief(&(wire){.bytes = bytes, .unpacking = true}, bytes);
+}
