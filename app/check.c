@@ -50,13 +50,14 @@ ql_status ql_command_check(ql_command_line *line, ql_error *err)
 {
     ql_job_choices choices = {0};
     const ql_option options[] = {ql_set_option(&choices)};
-    const ql_usage usage = {"JOB",
-                            "Verifies a job, and that every tensor it needs is there with the right shape. Lists all "
-                            "that is missing. Reads no numbers.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            1};
+    const ql_command_usage usage = {
+        "JOB",
+        "Verifies a job, and that every tensor it needs is there with the right shape. Lists all "
+        "that is missing. Reads no numbers.",
+        options,
+        QL_COUNT(options),
+        1,
+        1};
     ql_status status = ql_parse_command_line(line, &usage, err);
     if (status == QL_OK)
         status = check(line->words[0], &choices, err);

@@ -105,13 +105,14 @@ ql_status ql_command_inspect(ql_command_line *line, ql_error *err)
 {
     inspection request = {0};
     const ql_option options[] = {{"all", 0, NULL, ql_option_flag, &request.all, "do not cut long lists short"}};
-    const ql_usage usage = {"FILE",
-                            "Lists the arrays of an HDF5, .npy, .sbt or raw file with their shapes, types and "
-                            "metadata, and prints entries for a job's `tensors` to start from. The output is YAML.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            1};
+    const ql_command_usage usage = {
+        "FILE",
+        "Lists the arrays of an HDF5, .npy, .sbt or raw file with their shapes, types and "
+        "metadata, and prints entries for a job's `tensors` to start from. The output is YAML.",
+        options,
+        QL_COUNT(options),
+        1,
+        1};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     request.path = line->words[0];
     ql_arena *arena = ql_arena_create();

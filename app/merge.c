@@ -30,13 +30,14 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
         {"memory", 0, "SIZE", ql_option_size, &memory, "for the values that are held at once (1GiB)"},
         {"force", 0, NULL, ql_option_flag, &r->merge.replace, "replace an existing output"},
     };
-    const ql_usage usage = {"OUT.h5... -o FILE",
-                            "Joins the outputs of one job on many configurations, in the order given, along a new "
-                            "leading axis. Runs of one configuration with different sources become one.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            SIZE_MAX};
+    const ql_command_usage usage = {
+        "OUT.h5... -o FILE",
+        "Joins the outputs of one job on many configurations, in the order given, along a new "
+        "leading axis. Runs of one configuration with different sources become one.",
+        options,
+        QL_COUNT(options),
+        1,
+        SIZE_MAX};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (!r->merge.output)
         return ql_fail(err, QL_ERR_INPUT, "merge needs a file to write: -o FILE");

@@ -34,7 +34,7 @@ typedef struct planning {
     ql_comparison comparison;
 } planning;
 
-static ql_rates rates_of(const planning *p, const ql_blueprint_options *options)
+static ql_rates rates_of(const planning *p, const ql_compile_options *options)
 {
     ql_rates rates = ql_nominal_rates(options);
     if (p->device == ON_CPU)
@@ -43,16 +43,15 @@ static ql_rates rates_of(const planning *p, const ql_blueprint_options *options)
 }
 
 /* *planned says how far it came. */
-static ql_status forecast(ql_arena *arena, planning *p, const ql_blueprint_options *blueprint, bool *planned,
-                          ql_error *err)
+static ql_status forecast(ql_arena *arena, planning *p, const ql_compile_options *compile, bool *planned, ql_error *err)
 {
     ql_explanation *e = &p->explanation;
     e->expansion = &p->loaded.expansion;
-    QL_TRY(ql_plan_within(arena, &e->expansion->diagrams, blueprint, &e->plan, &e->summary, err));
+    QL_TRY(ql_plan_within(arena, &e->expansion->diagrams, compile, &e->plan, &e->summary, err));
     *planned = true;
-    ql_split_options options = {ql_chosen_split(&p->choices), p->ranks, *blueprint};
+    ql_split_options options = {ql_chosen_split(&p->choices), p->ranks, *compile};
     QL_TRY(ql_split_create(arena, &e->plan, NULL, &options, &e->split, err));
-    e->rates = rates_of(p, blueprint);
+    e->rates = rates_of(p, compile);
     e->forecast = (ql_outcome){.diagrams = e->summary.diagrams,
                                .pairs = e->plan.times.source_count * e->plan.times.separation_count,
                                .device = p->device == ON_CPU ? "cpu" : "cuda"};
@@ -64,7 +63,7 @@ static ql_status forecast(ql_arena *arena, planning *p, const ql_blueprint_optio
 /* Without --memory the budget is the one that a run here would have. A job too large for that is planned without. */
 static ql_status forecast_within_budget(ql_arena *arena, planning *p, ql_error *err)
 {
-    ql_blueprint_options options = ql_chosen_blueprint_options(&p->choices);
+    ql_compile_options options = ql_chosen_compile_options(&p->choices);
     options.separate_memory = p->device == ON_CUDA;
     options.work_bytes = p->device == ON_CUDA ? ql_gpu_work_bytes : NULL;
     ql_memory_limit limit = ql_host_limit("", 1);
@@ -111,7 +110,7 @@ static ql_status show_dag(ql_arena *arena, planning *p, ql_error *err)
 {
     const ql_explanation *e = &p->explanation;
     ql_dag *dag = QL_NEW(arena, ql_dag, 1);
-    QL_TRY(ql_dag_of_plan(arena, &e->plan, (int)ql_element_bytes(e->split.blueprint.precision), dag, err));
+    QL_TRY(ql_dag_of_plan(arena, &e->plan, (int)ql_element_bytes(e->split.compile.precision), dag, err));
     QL_TRY(write_dag(p->dag_path, dag, ql_dag_write, err));
     if (p->dot_path && dag->node_count > MOST_NODES_DRAWN)
         return ql_fail(err, QL_ERR_INPUT, "--dot draws up to %d tensors, and this plan has %s; --dag takes any number",
@@ -123,9 +122,8 @@ static ql_status show_dag(ql_arena *arena, planning *p, ql_error *err)
     }
     if (!p->compare && !p->plot_path)
         return QL_OK;
-    ql_schedule_options options = {.scheduler = e->split.blueprint.scheduler,
-                                   .capacity = p->choices.memory,
-                                   .eviction = e->split.blueprint.eviction};
+    ql_schedule_options options = {
+        .scheduler = e->split.compile.scheduler, .capacity = p->choices.memory, .eviction = e->split.compile.eviction};
     QL_TRY(ql_compare_schedulers(arena, dag, &options, p->compare, &p->comparison, err));
     if (p->compare && !p->silent) {
         printf("\nSchedulers, on the DAG of one pair\n");
@@ -185,7 +183,7 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
         ql_force_option(&p->force),
     };
     ql_planning_options(&p->choices, options);
-    const ql_usage usage = {
+    const ql_command_usage usage = {
         "JOB",   "Says what a run would cost. Reads the shapes of the job's tensors, and no numbers.",
         options, QL_COUNT(options),
         1,       1};

@@ -68,13 +68,14 @@ static ql_status parse(ql_command_line *line, run *r, ql_error *err)
         {"quiet", 'q', NULL, ql_option_flag, &r->quiet, "print only warnings and errors"},
     };
     ql_running_options(&r->choices, options);
-    const ql_usage usage = {"JOB -o OUT.h5",
-                            "Computes a job's correlators, alone or under mpirun or srun. SIGUSR1, SIGTERM and SIGINT "
-                            "stop it with status 75 and a checkpoint.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            1};
+    const ql_command_usage usage = {
+        "JOB -o OUT.h5",
+        "Computes a job's correlators, alone or under mpirun or srun. SIGUSR1, SIGTERM and SIGINT "
+        "stop it with status 75 and a checkpoint.",
+        options,
+        QL_COUNT(options),
+        1,
+        1};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     r->job_path = line->words[0];
     if (!r->choices.output)

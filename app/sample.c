@@ -20,13 +20,14 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
          "write only perambulators, the lowest two shells of mesons, and baryons at rest"},
         {"force", 0, NULL, ql_option_flag, &force, "replace files that are not as an earlier sample wrote them"},
     };
-    const ql_usage usage = {"DIR",
-                            "Writes tensors of free Wilson quarks, DIR/job.yaml for a pion, a rho, two pions and a "
-                            "nucleon, and DIR/exact.h5 with those correlators from their closed forms.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            1};
+    const ql_command_usage usage = {
+        "DIR",
+        "Writes tensors of free Wilson quarks, DIR/job.yaml for a pion, a rho, two pions and a "
+        "nucleon, and DIR/exact.h5 with those correlators from their closed forms.",
+        options,
+        QL_COUNT(options),
+        1,
+        1};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (!lattice.vectors)
         lattice.vectors = lattice.length > 1 ? DEFAULT_VECTORS : QL_COLOURS;

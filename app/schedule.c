@@ -88,7 +88,7 @@ static ql_status find_order(ql_arena *arena, const request *q, const ql_schedule
 }
 
 /* As in a run, a rank orders its own trees afresh. */
-static share order_share(ql_arena *arena, const ql_dag *dag, ql_part part, const ql_schedule_options *options)
+static share order_share(ql_arena *arena, const ql_dag *dag, ql_dag_part part, const ql_schedule_options *options)
 {
     ql_arena *scratch = ql_arena_child(arena);
     double start = ql_seconds();
@@ -295,13 +295,14 @@ ql_status ql_command_schedule(ql_command_line *line, ql_error *err)
         {"report", 0, "FILE", ql_option_text, &q.outputs[REPORT], "write the figures as JSON"},
         ql_force_option(&q.force),
     };
-    const ql_usage usage = {"DAG --order FILE",
-                            "Orders the contractions of a DAG file for little memory or traffic. The file has a line "
-                            "ID SIZE COST [CHILD ...] for each node, children first; - is standard input.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            1};
+    const ql_command_usage usage = {
+        "DAG --order FILE",
+        "Orders the contractions of a DAG file for little memory or traffic. The file has a line "
+        "ID SIZE COST [CHILD ...] for each node, children first; - is standard input.",
+        options,
+        QL_COUNT(options),
+        1,
+        1};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     q.dag_path = line->words[0];
     QL_TRY(check_request(&q, err));

@@ -83,16 +83,16 @@ static ql_series series_of(ql_arena *arena, const ql_curve *curve, ql_stroke str
 /* A panel for each correlator. */
 static ql_status draw(ql_arena *arena, const showing *s, ql_error *err)
 {
-    ql_panel *panels = QL_NEW(arena, ql_panel, s->curves.count);
+    ql_plot_panel *panels = QL_NEW(arena, ql_plot_panel, s->curves.count);
     ql_series *series = QL_NEW(arena, ql_series, 2 * s->curves.count), *next = series;
     size_t count = 0;
     for (size_t c = 0; c < s->curves.count; c++) {
         const ql_curve *curve = &s->curves.items[c];
         if (c == 0 || curve[-1].correlator != curve->correlator)
-            panels[count++] = (ql_panel){.title = curve->correlator->name,
-                                         .x_label = "separation",
-                                         .y_label = ql_arena_printf(arena, "effective mass (%s)", s->mass_name),
-                                         .series = next};
+            panels[count++] = (ql_plot_panel){.title = curve->correlator->name,
+                                              .x_label = "separation",
+                                              .y_label = ql_arena_printf(arena, "effective mass (%s)", s->mass_name),
+                                              .series = next};
         *next = series_of(arena, curve, QL_POINTS);
         next++->name = *curve->element ? curve->element : NULL;
         if (s->compare) {
@@ -137,14 +137,15 @@ ql_status ql_command_show(ql_command_line *line, ql_error *err)
         {"brief", 0, NULL, ql_option_flag, &s.brief, "leave out the tables by separation"},
         ql_force_option(&s.force),
     };
-    const ql_usage usage = {"OUT.h5 [NAME]...",
-                            "Prints the run's figures and profile, and correlators averaged over the sources with "
-                            "their effective masses. A merged file gets jackknife errors. A NAME is a correlator, a "
-                            "group of them or a shell pattern.",
-                            options,
-                            QL_COUNT(options),
-                            1,
-                            SIZE_MAX};
+    const ql_command_usage usage = {
+        "OUT.h5 [NAME]...",
+        "Prints the run's figures and profile, and correlators averaged over the sources with "
+        "their effective masses. A merged file gets jackknife errors. A NAME is a correlator, a "
+        "group of them or a shell pattern.",
+        options,
+        QL_COUNT(options),
+        1,
+        SIZE_MAX};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     ql_choice_name(mass_names, s.mass, s.mass_name);
     ql_arena *arena = ql_arena_create();

@@ -6,7 +6,7 @@
 
 ql_status ql_command_version(ql_command_line *line, ql_error *err)
 {
-    const ql_usage usage = {.arguments = "", .description = "Prints the version, and what this build can use."};
+    const ql_command_usage usage = {.arguments = "", .description = "Prints the version, and what this build can use."};
     QL_TRY(ql_parse_command_line(line, &usage, err));
     const char *mpi = ql_cluster_library();
     printf("quarkloom %s\n", QL_VERSION);

@@ -36,7 +36,7 @@ static void print_option(const ql_option *option)
     print_wrapped(option->help, HELP_COLUMN);
 }
 
-static void print_help(const char *command, const ql_usage *usage)
+static void print_help(const char *command, const ql_command_usage *usage)
 {
     printf("Usage: quarkloom %s [OPTION]...%s%s\n\n", command, *usage->arguments ? " " : "", usage->arguments);
     print_wrapped(usage->description, 0);
@@ -48,7 +48,7 @@ static void print_help(const char *command, const ql_usage *usage)
 
 typedef struct parser {
     const ql_command_line *line;
-    const ql_usage *usage;
+    const ql_command_usage *usage;
     size_t next;
 } parser;
 
@@ -98,7 +98,7 @@ static ql_status parse_long(parser *p, const char *word, ql_error *err)
     return unknown_option(p, word, bare, err);
 }
 
-static const ql_option *find_letter(const ql_usage *usage, char letter)
+static const ql_option *find_letter(const ql_command_usage *usage, char letter)
 {
     for (size_t i = 0; i < usage->option_count; i++)
         if (usage->options[i].letter == letter)
@@ -120,7 +120,7 @@ static ql_status parse_short(parser *p, const char *word, ql_error *err)
     return QL_OK;
 }
 
-static ql_status check_argument_count(const ql_command_line *line, const ql_usage *usage, ql_error *err)
+static ql_status check_argument_count(const ql_command_line *line, const ql_command_usage *usage, ql_error *err)
 {
     if (line->count < usage->fewest_arguments)
         return ql_fail(err, QL_ERR_INPUT, "too few arguments; usage: quarkloom %s %s", line->command, usage->arguments);
@@ -130,7 +130,7 @@ static ql_status check_argument_count(const ql_command_line *line, const ql_usag
     return QL_OK;
 }
 
-ql_status ql_parse_command_line(ql_command_line *line, const ql_usage *usage, ql_error *err)
+ql_status ql_parse_command_line(ql_command_line *line, const ql_command_usage *usage, ql_error *err)
 {
     parser p = {line, usage, 0};
     size_t arguments = 0;

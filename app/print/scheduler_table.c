@@ -103,11 +103,11 @@ ql_status ql_plot_comparison(ql_arena *arena, const char *path, const ql_compari
     ql_arena *scratch = ql_arena_child(arena);
     double unit;
     ql_series curves[QL_COUNT(comparison->trials) + 1];
-    ql_panel panel = {.title = "Memory in use after each contraction",
-                      .x_label = "contractions",
-                      .y_label = choose_unit(highest, &unit),
-                      .series = curves,
-                      .from_zero = true};
+    ql_plot_panel panel = {.title = "Memory in use after each contraction",
+                           .x_label = "contractions",
+                           .y_label = choose_unit(highest, &unit),
+                           .series = curves,
+                           .from_zero = true};
     for (size_t i = 0; i < comparison->count; i++)
         curves[panel.series_count++] = memory_curve(scratch, comparison->dag, &comparison->trials[i], unit);
 

@@ -81,11 +81,11 @@ ql_split_wish ql_chosen_split(const ql_job_choices *choices)
     return (ql_split_wish){(ql_split_kind)choices->split, choices->tree_parts};
 }
 
-ql_blueprint_options ql_chosen_blueprint_options(const ql_job_choices *choices)
+ql_compile_options ql_chosen_compile_options(const ql_job_choices *choices)
 {
-    return (ql_blueprint_options){.precision = (ql_precision)choices->precision,
-                                  .scheduler = (ql_scheduler)choices->scheduler,
-                                  .eviction = (ql_eviction)choices->eviction,
-                                  .memory = choices->memory,
-                                  .host_memory = choices->host_memory};
+    return (ql_compile_options){.precision = (ql_precision)choices->precision,
+                                .scheduler = (ql_scheduler)choices->scheduler,
+                                .eviction = (ql_eviction)choices->eviction,
+                                .memory = choices->memory,
+                                .host_memory = choices->host_memory};
 }

@@ -44,6 +44,6 @@ ql_status ql_check_run_choices(const ql_run_choices *choices, ql_error *err); /*
 
 ql_job_options ql_chosen_job_options(const ql_job_choices *choices, ql_warnings warnings);
 ql_split_wish ql_chosen_split(const ql_job_choices *choices);
-ql_blueprint_options ql_chosen_blueprint_options(const ql_job_choices *choices);
+ql_compile_options ql_chosen_compile_options(const ql_job_choices *choices);
 
 #endif

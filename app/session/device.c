@@ -25,7 +25,7 @@ static ql_status list_cards(ql_precision precision, ql_rank_hardware *own, ql_er
 static double cpu_flops(const ql_run_options *options)
 {
     int cores = options->threads ? QL_MIN(options->threads, options->cores->workers) : options->cores->workers;
-    return cores * ql_nominal_rates(&(ql_blueprint_options){.precision = options->blueprint.precision}).flops;
+    return cores * ql_nominal_rates(&(ql_compile_options){.precision = options->compile.precision}).flops;
 }
 
 /* The figures are the whole node's, so its ranks all decide alike. */
@@ -54,7 +54,7 @@ ql_status ql_choose_card(const ql_device_choices *choices, const ql_run_options 
     *card = (ql_card_choice){.ordinal = -1, .is_fatal = choices->kind == QL_DEVICE_CUDA};
     ql_rank_hardware own = {.cpu_flops = cpu_flops(options)};
     if (choices->kind == QL_DEVICE_CUDA || (choices->kind == QL_DEVICE_AUTO && ql_gpu_toolkit()))
-        (void)list_cards(options->blueprint.precision, &own, &card->reason);
+        (void)list_cards(options->compile.precision, &own, &card->reason);
     ql_card_share share;
     QL_TRY(ql_node_share_cards(cluster, options->cores, own, &share, err));
     card->sharers = share.sharers;

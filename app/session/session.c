@@ -230,7 +230,7 @@ ql_status ql_session_run(const ql_session *session, ql_cluster *cluster, ql_erro
                              .force = choices->force,
                              .precision = (ql_precision)choices->job.precision,
                              .warnings = session->warnings}};
-    ql_run_options options = {.blueprint = ql_chosen_blueprint_options(&choices->job),
+    ql_run_options options = {.compile = ql_chosen_compile_options(&choices->job),
                               .split = ql_chosen_split(&choices->job),
                               .threads = choices->threads,
                               .scratch = choices->scratch,

@@ -68,12 +68,12 @@ template <class Real> struct access {
 
     QL_ON_DEVICE ql_gpu_target target(int64_t which) const
     {
-        return list<ql_gpu_target>(arguments.sweep.targets)[which];
+        return list<ql_gpu_target>(arguments.kernel_launch.targets)[which];
     }
 
     QL_ON_DEVICE ql_gpu_term term(const ql_gpu_target &target, uint32_t which) const
     {
-        return list<ql_gpu_term>(arguments.sweep.terms)[target.first_term + which];
+        return list<ql_gpu_term>(arguments.kernel_launch.terms)[target.first_term + which];
     }
 
     QL_ON_DEVICE number<Real> *pool() const
@@ -100,9 +100,9 @@ template <class Real> struct access {
         return sum;
     }
 
-    /* The offsets in A and in `Party` of the values first, first + step, ..., or -1 past the end. Each axis is read
+    /* The offsets in A and in `Operand` of the values first, first + step, ..., or -1 past the end. Each axis is read
      * once for them all. */
-    template <int Party>
+    template <int Operand>
     QL_ON_DEVICE void locate_share(const ql_gpu_index &index, int64_t first, int64_t step,
                                    int64_t (&from)[QL_GPU_SHARE], int64_t (&to)[QL_GPU_SHARE]) const
     {
@@ -117,7 +117,7 @@ template <class Real> struct access {
             for (int i = 0; i < QL_GPU_SHARE; i++) {
                 const int64_t digit = k + 1 < (int)index.axis_count ? take_digit(values[i], axis.length) : values[i];
                 from[i] += digit * axis.stride[QL_GPU_A];
-                to[i] += digit * axis.stride[Party];
+                to[i] += digit * axis.stride[Operand];
             }
         }
         for (int i = 0; i < QL_GPU_SHARE; i++)
@@ -152,7 +152,8 @@ template <class Real> struct access {
             ql_gpu_term next = term(target, t);
             number<Real> coefficient = {(Real)next.real, (Real)next.imaginary};
             const number<Real> *a = at(next.a);
-            for (int64_t part = 0; part < arguments.sweep.parts; part++, a += arguments.sweep.part_stride) {
+            for (int64_t part = 0; part < arguments.kernel_launch.parts;
+                 part++, a += arguments.kernel_launch.part_stride) {
                 number<Real> values[QL_GPU_SHARE]; /* All loads first, so that they are in flight together. */
                 for (int i = 0; i < QL_GPU_SHARE; i++)
                     values[i] = from[i] < 0 ? number<Real>{0, 0} : a[from[i]];

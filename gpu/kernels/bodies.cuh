@@ -21,16 +21,17 @@ namespace ql_gpu
 template <class Real, class Block> QL_ON_DEVICE void add(Block &block, int64_t which, const ql_gpu_arguments &arguments)
 {
     const access<Real> memory = {arguments};
-    const ql_gpu_sweep &sweep = arguments.sweep;
-    const ql_gpu_index &index = sweep.index[0];
+    const ql_gpu_kernel_launch &kernel_launch = arguments.kernel_launch;
+    const ql_gpu_index &index = kernel_launch.index[0];
     block.apart([&](int thread) {
         int64_t item = which * QL_GPU_THREADS + thread;
-        const int64_t member = take_digit(item, sweep.team), target_number = take_digit(item, sweep.target_count);
-        int64_t element = item * sweep.team * QL_GPU_SHARE + member;
+        const int64_t member = take_digit(item, kernel_launch.team),
+                      target_number = take_digit(item, kernel_launch.target_count);
+        int64_t element = item * kernel_launch.team * QL_GPU_SHARE + member;
         if (element >= index.length)
             return;
         int64_t from[QL_GPU_SHARE], to[QL_GPU_SHARE];
-        memory.template locate_share<QL_GPU_OUT>(index, element, sweep.team, from, to);
+        memory.template locate_share<QL_GPU_OUT>(index, element, kernel_launch.team, from, to);
         const ql_gpu_target target = memory.target(target_number);
         number<Real> sums[QL_GPU_SHARE];
         memory.load_old(target, to, sums);
@@ -52,8 +53,8 @@ QL_ON_DEVICE void transpose(Block &block, int64_t which, const ql_gpu_arguments 
     enum { STEP = QL_GPU_THREADS / QL_GPU_TILE };
     static_assert(STEP * QL_GPU_SHARE == QL_GPU_TILE, "the threads must cover a tile");
     const access<Real> memory = {arguments};
-    const ql_gpu_index(&index)[QL_GPU_ROLES] = arguments.sweep.index;
-    const ql_gpu_target target = memory.target(take_digit(which, arguments.sweep.target_count));
+    const ql_gpu_index(&index)[QL_GPU_ROLES] = arguments.kernel_launch.index;
+    const ql_gpu_target target = memory.target(take_digit(which, arguments.kernel_launch.target_count));
     const int64_t start0 = QL_GPU_TILE * take_digit(which, divide_up(index[0].length, QL_GPU_TILE));
     const int64_t start1 = QL_GPU_TILE * take_digit(which, divide_up(index[1].length, QL_GPU_TILE));
     tile<Real> &shared = block.template shared<tile<Real>>();
@@ -99,32 +100,32 @@ QL_ON_DEVICE void transpose(Block &block, int64_t which, const ql_gpu_arguments 
 struct contraction_item {
     int64_t member, element, target, part;
 
-    QL_ON_DEVICE contraction_item(const ql_gpu_sweep &sweep, int64_t thread) : part(thread)
+    QL_ON_DEVICE contraction_item(const ql_gpu_kernel_launch &kernel_launch, int64_t thread) : part(thread)
     {
-        member = take_digit(part, sweep.team);
-        element = take_digit(part, sweep.index[0].length);
-        target = take_digit(part, sweep.target_count);
+        member = take_digit(part, kernel_launch.team);
+        element = take_digit(part, kernel_launch.index[0].length);
+        target = take_digit(part, kernel_launch.target_count);
     }
 };
 
 template <class Real> QL_ON_DEVICE number<Real> contract_share(const access<Real> &memory, const contraction_item &item)
 {
-    const ql_gpu_sweep &sweep = memory.arguments.sweep;
+    const ql_gpu_kernel_launch &kernel_launch = memory.arguments.kernel_launch;
     const ql_gpu_target target = memory.target(item.target);
-    const offsets outer = memory.locate(sweep.index[0], item.element);
-    const int64_t depth = sweep.index[1].length, part_depth = divide_up(depth, sweep.parts);
+    const offsets outer = memory.locate(kernel_launch.index[0], item.element);
+    const int64_t depth = kernel_launch.index[1].length, part_depth = divide_up(depth, kernel_launch.parts);
     const int64_t begin = item.part * part_depth, end = begin + part_depth < depth ? begin + part_depth : depth;
     number<Real> total = {0, 0};
     for (uint32_t t = 0; t < target.term_count; t++) {
         const ql_gpu_term term = memory.term(target, t);
         const number<Real> *a = memory.at(term.a) + outer.a, *b = memory.at(term.b) + outer.b;
         number<Real> sum = {0, 0};
-        for (int64_t k = begin + item.member; k < end; k += QL_GPU_SHARE * sweep.team) {
+        for (int64_t k = begin + item.member; k < end; k += QL_GPU_SHARE * kernel_launch.team) {
             number<Real> x[QL_GPU_SHARE] = {}, y[QL_GPU_SHARE] = {}; /* All loads first, to be in flight together. */
             int64_t in_a[QL_GPU_SHARE], in_b[QL_GPU_SHARE];
-            memory.template locate_share<QL_GPU_B>(sweep.index[1], k, sweep.team, in_a, in_b);
+            memory.template locate_share<QL_GPU_B>(kernel_launch.index[1], k, kernel_launch.team, in_a, in_b);
             for (int i = 0; i < QL_GPU_SHARE; i++)
-                if (k + i * sweep.team < end) {
+                if (k + i * kernel_launch.team < end) {
                     x[i] = a[in_a[i]];
                     y[i] = b[in_b[i]];
                 }
@@ -145,13 +146,13 @@ template <class Real, class Block>
 QL_ON_DEVICE void contract(Block &block, int64_t which, const ql_gpu_arguments &arguments)
 {
     const access<Real> memory = {arguments};
-    const ql_gpu_sweep &sweep = arguments.sweep;
-    const int team = (int)sweep.team;
+    const ql_gpu_kernel_launch &kernel_launch = arguments.kernel_launch;
+    const int team = (int)kernel_launch.team;
     partial_sums<Real> &sums = block.template shared<partial_sums<Real>>();
 
     block.phase([&](int thread) {
-        contraction_item item(sweep, which * QL_GPU_THREADS + thread);
-        sums.of[thread] = item.part < sweep.parts ? contract_share(memory, item) : number<Real>{0, 0};
+        contraction_item item(kernel_launch, which * QL_GPU_THREADS + thread);
+        sums.of[thread] = item.part < kernel_launch.parts ? contract_share(memory, item) : number<Real>{0, 0};
     });
     for (int half = team / 2; half > 0; half /= 2)
         block.phase([&](int thread) {
@@ -161,12 +162,12 @@ QL_ON_DEVICE void contract(Block &block, int64_t which, const ql_gpu_arguments &
     block.phase([&](int thread) {
         if (thread & (team - 1))
             return;
-        contraction_item item(sweep, which * QL_GPU_THREADS + thread);
-        if (item.part >= sweep.parts)
+        contraction_item item(kernel_launch, which * QL_GPU_THREADS + thread);
+        if (item.part >= kernel_launch.parts)
             return;
         const ql_gpu_target target = memory.target(item.target);
-        number<Real> *out =
-            memory.at(target.out) + memory.locate(sweep.index[0], item.element).out + item.part * sweep.part_stride;
+        number<Real> *out = memory.at(target.out) + memory.locate(kernel_launch.index[0], item.element).out +
+                            item.part * kernel_launch.part_stride;
         if (!target.overwrites)
             sums.of[thread].add(*out);
         *out = sums.of[thread];
@@ -208,7 +209,7 @@ QL_ON_DEVICE void run(Block &block, int64_t first, int64_t grid, const ql_gpu_ar
 {
     if constexpr (Kernel >= QL_GPU_PRODUCT_16) /* It has no registers to spare for a loop, so its grid is complete. */
         product<Real, tiling_of<Kernel>>(block, first, arguments);
-    for (int64_t which = first; Kernel < QL_GPU_PRODUCT_16 && which < arguments.sweep.blocks; which += grid) {
+    for (int64_t which = first; Kernel < QL_GPU_PRODUCT_16 && which < arguments.kernel_launch.blocks; which += grid) {
         if constexpr (Kernel == QL_GPU_ADD)
             add<Real>(block, which, arguments);
         else if constexpr (Kernel == QL_GPU_TRANSPOSE)

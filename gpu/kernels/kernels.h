@@ -34,11 +34,11 @@ typedef enum ql_gpu_kernel {
     QL_GPU_KERNEL_COUNT
 } ql_gpu_kernel;
 
-enum { QL_GPU_OUT, QL_GPU_A, QL_GPU_B, QL_GPU_PARTIES };
+enum { QL_GPU_OUT, QL_GPU_A, QL_GPU_B, QL_GPU_OPERANDS };
 typedef enum ql_gpu_role { QL_GPU_BATCH, QL_GPU_ROWS, QL_GPU_COLUMNS, QL_GPU_DEPTH, QL_GPU_ROLES } ql_gpu_role;
 
 typedef struct ql_gpu_axis {
-    int64_t length, stride[QL_GPU_PARTIES];
+    int64_t length, stride[QL_GPU_OPERANDS];
 } ql_gpu_axis;
 
 /* It has no padding, so its bytes may be compared. */
@@ -65,7 +65,7 @@ typedef struct ql_gpu_index {
     int64_t axis_count;
 } ql_gpu_index;
 
-typedef struct ql_gpu_sweep {
+typedef struct ql_gpu_kernel_launch {
     ql_gpu_index index[QL_GPU_ROLES];
     int64_t targets, terms, target_count;
     /* The rows and the columns of a matrix product. With a `count`, they belong to that many operands, one after
@@ -79,14 +79,14 @@ typedef struct ql_gpu_sweep {
     int64_t parts, part_stride;
     int64_t team;   /* The threads that share a piece of a sum, or one element of a contraction (a power of two). */
     int64_t blocks; /* Of work. The grid may have fewer. */
-} ql_gpu_sweep;
+} ql_gpu_kernel_launch;
 
 /* The one argument of every kernel. */
 typedef struct ql_gpu_arguments {
     char *pool;
     const int64_t *addresses;
     const char *table;
-    ql_gpu_sweep sweep;
+    ql_gpu_kernel_launch kernel_launch;
 } ql_gpu_arguments;
 
 /* What cudaLaunchKernel takes. */

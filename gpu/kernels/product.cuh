@@ -141,13 +141,13 @@ template <class Real, class Tiling> struct product_tile {
     static constexpr int SIDE = Tiling::SIDE, SLAB = Tiling::SLAB, THREADS = Tiling::THREADS;
 
     const access<Real> memory;
-    const ql_gpu_sweep &sweep;
+    const ql_gpu_kernel_launch &kernel_launch;
     product_memory<Real, Tiling> &shared;
 
     QL_ON_DEVICE void locate_line(int thread, int64_t line, const offsets &batch) const
     {
         const int side = thread / SIDE;
-        const ql_gpu_index &index = sweep.index[side ? QL_GPU_COLUMNS : QL_GPU_ROWS];
+        const ql_gpu_index &index = kernel_launch.index[side ? QL_GPU_COLUMNS : QL_GPU_ROWS];
         shared.from[thread] = shared.to[thread] = -1;
         shared.conjugated[thread] = false;
         if (line >= index.length)
@@ -155,10 +155,10 @@ template <class Real, class Tiling> struct product_tile {
         const offsets at = memory.locate(index, line);
         shared.to[thread] = at.out;
         shared.from[thread] = side ? at.b + batch.b : at.a + batch.a;
-        if (sweep.sides[side].count == 0)
+        if (kernel_launch.sides[side].count == 0)
             return;
-        take_digit(line, sweep.sides[side].lines_each);
-        const ql_gpu_place place = memory.template list<ql_gpu_place>(sweep.sides[side].places)[line];
+        take_digit(line, kernel_launch.sides[side].lines_each);
+        const ql_gpu_place place = memory.template list<ql_gpu_place>(kernel_launch.sides[side].places)[line];
         shared.from[thread] += memory.at(place) - memory.pool();
         shared.conjugated[thread] = place.conjugated;
     }
@@ -166,23 +166,23 @@ template <class Real, class Tiling> struct product_tile {
     /* Neighbouring blocks take tiles along the shorter side, and then other targets, so that they share operands. */
     QL_ON_DEVICE void locate_tile(int thread, int64_t which) const
     {
-        const int64_t down = divide_up(sweep.index[QL_GPU_ROWS].length, SIDE);
-        const int64_t across = divide_up(sweep.index[QL_GPU_COLUMNS].length, SIDE);
+        const int64_t down = divide_up(kernel_launch.index[QL_GPU_ROWS].length, SIDE);
+        const int64_t across = divide_up(kernel_launch.index[QL_GPU_COLUMNS].length, SIDE);
         const int64_t first = take_digit(which, down < across ? down : across);
         const int64_t second = take_digit(which, down < across ? across : down);
-        const ql_gpu_target target = memory.target(take_digit(which, sweep.target_count));
-        const int64_t part = take_digit(which, sweep.parts);
-        const offsets batch = memory.locate(sweep.index[QL_GPU_BATCH], which);
+        const ql_gpu_target target = memory.target(take_digit(which, kernel_launch.target_count));
+        const int64_t part = take_digit(which, kernel_launch.parts);
+        const offsets batch = memory.locate(kernel_launch.index[QL_GPU_BATCH], which);
         if (thread < 2 * SIDE)
             locate_line(thread, SIDE * ((thread < SIDE) == (down < across) ? first : second) + thread % SIDE, batch);
         if (thread != THREADS - 1)
             return;
-        const int64_t depth = sweep.index[QL_GPU_DEPTH].length, slabs = divide_up(depth, SLAB);
-        const int64_t begin = slabs * part / sweep.parts, end = slabs * (part + 1) / sweep.parts;
-        shared.terms = memory.template list<ql_gpu_term>(sweep.terms) + target.first_term;
+        const int64_t depth = kernel_launch.index[QL_GPU_DEPTH].length, slabs = divide_up(depth, SLAB);
+        const int64_t begin = slabs * part / kernel_launch.parts, end = slabs * (part + 1) / kernel_launch.parts;
+        shared.terms = memory.template list<ql_gpu_term>(kernel_launch.terms) + target.first_term;
         shared.term_count = target.term_count;
         shared.overwrites = target.overwrites;
-        shared.out = memory.at(target.out) + batch.out + part * sweep.part_stride;
+        shared.out = memory.at(target.out) + batch.out + part * kernel_launch.part_stride;
         shared.begin = (uint32_t)(begin * SLAB);
         shared.end = (uint32_t)(end * SLAB < depth ? end * SLAB : depth);
         shared.slabs_per_term = (uint32_t)(end - begin);
@@ -195,8 +195,8 @@ template <class Real, class Tiling> struct product_tile {
         const uint32_t k = shared.begin + (slab - term * shared.slabs_per_term) * SLAB + thread % SLAB;
         const number<Real> *a = nullptr, *b = nullptr;
         if (term < shared.term_count && k < shared.end) {
-            const offsets at = memory.locate(sweep.index[QL_GPU_DEPTH], k);
-            const bool is_listed = sweep.sides[0].count > 0;
+            const offsets at = memory.locate(kernel_launch.index[QL_GPU_DEPTH], k);
+            const bool is_listed = kernel_launch.sides[0].count > 0;
             a = (is_listed ? memory.pool() : memory.at(shared.terms[term].a)) + at.a;
             b = (is_listed ? memory.pool() : memory.at(shared.terms[term].b)) + at.b;
         }
@@ -208,7 +208,7 @@ template <class Real, class Tiling> struct product_tile {
     template <class Block>
     QL_ON_DEVICE void fetch(Block &block, unsigned thread, uint32_t slab, int stage, int side) const
     {
-        const bool along_depth = sweep.sides[side].is_along_depth;
+        const bool along_depth = kernel_launch.sides[side].is_along_depth;
         const unsigned k = along_depth ? thread % FRAGMENT : thread / FRAGMENT % FRAGMENT;
         const unsigned line =
             side * SIDE +
@@ -281,7 +281,7 @@ QL_ON_DEVICE void product(Block &block, int64_t which, const ql_gpu_arguments &a
 {
     constexpr int AHEAD = Tiling::STAGES - 1;
     auto &shared = block.template shared<product_memory<Real, Tiling>>();
-    const product_tile<Real, Tiling> tile = {{arguments}, arguments.sweep, shared};
+    const product_tile<Real, Tiling> tile = {{arguments}, arguments.kernel_launch, shared};
     typename Block::template each<product_sums<Real, Tiling>> sums;
 
     block.phase([&](int thread) { tile.locate_tile(thread, which); });

@@ -14,17 +14,17 @@ void ql_gpu_append_axis(ql_gpu_axes *axes, ql_gpu_axis axis)
         axes->axis[axes->count++] = axis;
 }
 
-static int64_t slowness(const ql_gpu_axis *axis, int party)
+static int64_t slowness(const ql_gpu_axis *axis, int operand)
 {
-    return axis->stride[party] ? axis->stride[party] : INT64_MAX;
+    return axis->stride[operand] ? axis->stride[operand] : INT64_MAX;
 }
 
-void ql_gpu_sort_axes(ql_gpu_axes *axes, int party)
+void ql_gpu_sort_axes(ql_gpu_axes *axes, int operand)
 {
     for (int i = 1; i < axes->count; i++) {
         ql_gpu_axis axis = axes->axis[i];
         int at = i;
-        for (; at > 0 && slowness(&axes->axis[at - 1], party) > slowness(&axis, party); at--)
+        for (; at > 0 && slowness(&axes->axis[at - 1], operand) > slowness(&axis, operand); at--)
             axes->axis[at] = axes->axis[at - 1];
         axes->axis[at] = axis;
     }
@@ -32,8 +32,8 @@ void ql_gpu_sort_axes(ql_gpu_axes *axes, int party)
 
 static bool continues(const ql_gpu_axis *fast, const ql_gpu_axis *slow)
 {
-    for (int party = 0; party < QL_GPU_PARTIES; party++)
-        if (slow->stride[party] != fast->stride[party] * fast->length)
+    for (int operand = 0; operand < QL_GPU_OPERANDS; operand++)
+        if (slow->stride[operand] != fast->stride[operand] * fast->length)
             return false;
     return true;
 }
@@ -56,10 +56,10 @@ void ql_gpu_merge_axes(ql_gpu_axes *axes)
         continue;
 }
 
-static int fastest_axis(const ql_gpu_axes *axes, int party)
+static int fastest_axis(const ql_gpu_axes *axes, int operand)
 {
     for (int i = 0; i < axes->count; i++)
-        if (axes->axis[i].stride[party] == 1)
+        if (axes->axis[i].stride[operand] == 1)
             return i;
     return -1;
 }
@@ -77,27 +77,27 @@ void ql_gpu_interleave_axes(ql_gpu_axes *axes)
         mixed.axis[mixed.count] = *axis;
         mixed.axis[mixed.count++].length = STEPS;
         axis->length /= STEPS;
-        for (int party = 0; party < QL_GPU_PARTIES; party++)
-            axis->stride[party] *= STEPS;
+        for (int operand = 0; operand < QL_GPU_OPERANDS; operand++)
+            axis->stride[operand] *= STEPS;
     }
     for (int i = 0; i < axes->count; i++)
         ql_gpu_append_axis(&mixed, axes->axis[i]);
     *axes = mixed;
 }
 
-int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int party, int64_t stride)
+int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int operand, int64_t stride)
 {
     for (int i = 0; i < axes->count; i++) {
-        axes->axis[i].stride[party] = stride;
+        axes->axis[i].stride[operand] = stride;
         stride *= axes->axis[i].length;
     }
     return stride;
 }
 
-int64_t ql_gpu_offset_at(const ql_gpu_axes *axes, int party, int64_t index)
+int64_t ql_gpu_offset_at(const ql_gpu_axes *axes, int operand, int64_t index)
 {
     int64_t offset = 0;
     for (int i = 0; i < axes->count; index /= axes->axis[i++].length)
-        offset += index % axes->axis[i].length * axes->axis[i].stride[party];
+        offset += index % axes->axis[i].length * axes->axis[i].stride[operand];
     return offset;
 }

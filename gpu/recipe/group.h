@@ -11,37 +11,37 @@ typedef struct ql_gpu_axes {
 
 int64_t ql_gpu_length(const ql_gpu_axes *axes);
 void ql_gpu_append_axis(ql_gpu_axes *axes, ql_gpu_axis axis); /* Leaves out one of length 1. */
-void ql_gpu_sort_axes(ql_gpu_axes *axes, int party);          /* The fastest first; a stride of 0 comes last. */
-void ql_gpu_merge_axes(ql_gpu_axes *axes);                    /* Those that continue each other for every party. */
+void ql_gpu_sort_axes(ql_gpu_axes *axes, int operand);        /* The fastest first; a stride of 0 comes last. */
+void ql_gpu_merge_axes(ql_gpu_axes *axes);                    /* Those that continue each other for every operand. */
 
-/* Gives a party dense strides that begin with `stride`, and returns the next one. */
-int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int party, int64_t stride);
+/* Gives an operand dense strides that begin with `stride`, and returns the next one. */
+int64_t ql_gpu_lay_out(ql_gpu_axes *axes, int operand, int64_t stride);
 
 /* Where A and B are fastest along different axes, as in Tr[a b] = a[i,j] b[j,i], cuts a few steps off both and puts
  * those first. Neighbouring values of the index then lie close together in both operands. */
 void ql_gpu_interleave_axes(ql_gpu_axes *axes);
 
-int64_t ql_gpu_offset_at(const ql_gpu_axes *axes, int party, int64_t index); /* The first axis is the fastest. */
+int64_t ql_gpu_offset_at(const ql_gpu_axes *axes, int operand, int64_t index); /* The first axis is the fastest. */
 
 typedef struct ql_gpu_cell {
     ql_complex coefficient;
-    ql_gpu_place at[QL_GPU_PARTIES];
+    ql_gpu_place at[QL_GPU_OPERANDS];
     bool overwrites;
 } ql_gpu_cell;
 
 /* Terms with the same axes that can run in one launch. The cells of one target are adjacent, and only the first of
  * them may overwrite. Different targets share no element. */
-typedef struct ql_gpu_wave {
+typedef struct ql_gpu_group {
     ql_gpu_axes axes;
     ql_gpu_cell *cells;
     size_t count;
-} ql_gpu_wave;
+} ql_gpu_group;
 
-static inline bool ql_gpu_starts_target(const ql_gpu_wave *wave, size_t cell)
+static inline bool ql_gpu_starts_target(const ql_gpu_group *group, size_t cell)
 {
     if (cell == 0)
         return true;
-    const ql_gpu_place *out = &wave->cells[cell].at[QL_GPU_OUT], *last = &wave->cells[cell - 1].at[QL_GPU_OUT];
+    const ql_gpu_place *out = &group->cells[cell].at[QL_GPU_OUT], *last = &group->cells[cell - 1].at[QL_GPU_OUT];
     return out->tensor != last->tensor || out->offset != last->offset;
 }
 
@@ -62,13 +62,13 @@ typedef struct ql_gpu_parts {
 
 enum { QL_GPU_FOLDED_PARTS = 16 }; /* Many parts are added up fastest if this divides their count. */
 
-/* waves.c: cuts an op into waves, and hands them to `write` in an order in which they may run. */
-void ql_gpu_write_waves(ql_gpu_writer *writer, const ql_op *op, const ql_loop *loops,
-                        void (*write)(ql_gpu_writer *writer, const ql_gpu_wave *wave));
+/* waves.c: cuts an op into launch groups, and hands them to `write` in an order in which they may run. */
+void ql_gpu_write_groups(ql_gpu_writer *writer, const ql_op *op, const ql_loop *loops,
+                         void (*write)(ql_gpu_writer *writer, const ql_gpu_group *group));
 
 /* sweeps.c: launches of our own kernels. */
-void ql_gpu_write_sum(ql_gpu_writer *writer, const ql_gpu_wave *wave);
-void ql_gpu_write_contraction(ql_gpu_writer *writer, const ql_gpu_wave *wave, int64_t parts);
+void ql_gpu_write_sum(ql_gpu_writer *writer, const ql_gpu_group *group);
+void ql_gpu_write_contraction(ql_gpu_writer *writer, const ql_gpu_group *group, int64_t parts);
 int64_t ql_gpu_team_for(int64_t depth);
 
 typedef struct ql_gpu_places {
@@ -76,7 +76,7 @@ typedef struct ql_gpu_places {
     size_t count;
 } ql_gpu_places;
 
-/* A wave as matrix products for a kernel of ours. */
+/* A launch group as matrix products for a kernel of ours. */
 typedef struct ql_gpu_tiles {
     ql_gpu_kernel kernel;
     const ql_gpu_axes *role; /* For each of them. */
@@ -90,22 +90,23 @@ static inline int64_t ql_gpu_tile_side(ql_gpu_kernel kernel)
     return (int64_t)16 << (kernel - QL_GPU_PRODUCT_16);
 }
 
-bool ql_gpu_is_along_depth(const ql_gpu_axes *role, int party); /* Its fastest axis is summed. */
+bool ql_gpu_is_along_depth(const ql_gpu_axes *role, int operand); /* Its fastest axis is summed. */
 
-/* The wave's own axes are not used. With several parts, its targets are those of the first part. */
-void ql_gpu_write_tiles(ql_gpu_writer *writer, const ql_gpu_wave *wave, const ql_gpu_tiles *tiles, ql_gpu_parts parts);
+/* The launch group's own axes are not used. With several parts, its targets are those of the first part. */
+void ql_gpu_write_tiles(ql_gpu_writer *writer, const ql_gpu_group *group, const ql_gpu_tiles *tiles,
+                        ql_gpu_parts parts);
 
-/* The same into the wave's own targets, through the work space if there are several parts. */
-void ql_gpu_write_tiled(ql_gpu_writer *writer, const ql_gpu_wave *wave, const ql_gpu_tiles *tiles, int64_t parts);
+/* The same into the launch group's own targets, through the work space if there are several parts. */
+void ql_gpu_write_tiled(ql_gpu_writer *writer, const ql_gpu_group *group, const ql_gpu_tiles *tiles, int64_t parts);
 
 /* A sum whose terms are in parts, which fill the start of the work space. It may overwrite them. */
-void ql_gpu_write_sum_of_parts(ql_gpu_writer *writer, const ql_gpu_wave *wave, ql_gpu_parts parts);
+void ql_gpu_write_sum_of_parts(ql_gpu_writer *writer, const ql_gpu_group *group, ql_gpu_parts parts);
 
-/* pieces.c: chooses a method, and cuts the wave until it fits in the work space. */
-void ql_gpu_write_piece(ql_gpu_writer *writer, const ql_gpu_wave *wave);
+/* pieces.c: chooses a method, and cuts the launch group until it fits in the work space. */
+void ql_gpu_write_sub_batch(ql_gpu_writer *writer, const ql_gpu_group *group);
 
-/* products.c: deals a wave of products into pieces. */
-void ql_gpu_write_products(ql_gpu_writer *writer, const ql_gpu_wave *wave);
+/* products.c: deals a launch group of products into sub-batches. */
+void ql_gpu_write_products(ql_gpu_writer *writer, const ql_gpu_group *group);
 
 static inline int64_t ql_gpu_divide_up(int64_t value, int64_t divisor)
 {

@@ -1,4 +1,4 @@
-/* Cuts an op into waves: terms with the same axes whose targets share no element.
+/* Cuts an op into launch groups: terms with the same axes whose targets share no element.
  *
  * Overwritten targets never overlap, so they make round 0, together with the terms that add to exactly the same
  * elements. Any other target goes into the first round after those that it overlaps. */
@@ -111,8 +111,8 @@ static void assign_rounds(entry *entries, size_t count, const ql_gpu_axes *axes)
     }
 }
 
-void ql_gpu_write_waves(ql_gpu_writer *writer, const ql_op *op, const ql_loop *loops,
-                        void (*write)(ql_gpu_writer *writer, const ql_gpu_wave *wave))
+void ql_gpu_write_groups(ql_gpu_writer *writer, const ql_op *op, const ql_loop *loops,
+                         void (*write)(ql_gpu_writer *writer, const ql_gpu_group *group))
 {
     size_t count = op->term_count;
     entry *entries = QL_NEW(writer->scratch, entry, count);
@@ -134,7 +134,7 @@ void ql_gpu_write_waves(ql_gpu_writer *writer, const ql_op *op, const ql_loop *l
         const entry *head = &entries[first];
         for (; end < count && entries[end].round == head->round && entries[end].shape == head->shape; end++)
             cells[end] = entries[end].cell;
-        ql_gpu_wave wave = {known.axes.items[head->shape], cells + first, end - first};
-        write(writer, &wave);
+        ql_gpu_group group = {known.axes.items[head->shape], cells + first, end - first};
+        write(writer, &group);
     }
 }

@@ -13,14 +13,14 @@ ql_gpu_role ql_gpu_role_of(const ql_gpu_axis *axis)
     return in_a ? QL_GPU_ROWS : QL_GPU_COLUMNS;
 }
 
-static ql_gpu_operands list_operands(ql_arena *arena, const ql_gpu_wave *wave, int party, bool stacked)
+static ql_gpu_operands list_operands(ql_arena *arena, const ql_gpu_group *group, int operand, bool stacked)
 {
-    ql_gpu_operands operands = {.places = QL_NEW(arena, ql_gpu_place, wave->count),
-                                .of_cell = QL_NEW(arena, uint32_t, wave->count)};
+    ql_gpu_operands operands = {.places = QL_NEW(arena, ql_gpu_place, group->count),
+                                .of_cell = QL_NEW(arena, uint32_t, group->count)};
     ql_interner seen = {0};
-    for (size_t i = 0; i < wave->count; i++) {
-        ql_gpu_place place = wave->cells[i].at[party];
-        place.conjugated ^= stacked && wave->cells[i].at[QL_GPU_A].conjugated;
+    for (size_t i = 0; i < group->count; i++) {
+        ql_gpu_place place = group->cells[i].at[operand];
+        place.conjugated ^= stacked && group->cells[i].at[QL_GPU_A].conjugated;
         operands.of_cell[i] = ql_intern(arena, &seen, &place, sizeof place);
         if (operands.of_cell[i] == operands.count) {
             operands.places[operands.count++] = place;
@@ -53,11 +53,11 @@ static int by_call(const void *first, const void *second)
     return order ? order : QL_COMPARE(x->cell, y->cell);
 }
 
-static double spread_of(const ql_gpu_wave *wave)
+static double spread_of(const ql_gpu_group *group)
 {
     double least = INFINITY, most = 0;
-    for (size_t i = 0; i < wave->count; i++) {
-        double size = fabs(creal(wave->cells[i].coefficient)) + fabs(cimag(wave->cells[i].coefficient));
+    for (size_t i = 0; i < group->count; i++) {
+        double size = fabs(creal(group->cells[i].coefficient)) + fabs(cimag(group->cells[i].coefficient));
         least = size > 0 ? fmin(least, size) : least;
         most = fmax(most, size);
     }
@@ -65,40 +65,40 @@ static double spread_of(const ql_gpu_wave *wave)
 }
 
 /* In single precision, an odd offset is no multiple of 16 bytes. */
-static bool has_odd_offsets(const ql_gpu_wave *wave)
+static bool has_odd_offsets(const ql_gpu_group *group)
 {
     int64_t odd = 0;
-    for (int party = 0; party < QL_GPU_PARTIES; party++) {
-        for (int i = 0; i < wave->axes.count; i++)
-            odd |= wave->axes.axis[i].stride[party] > 1 ? wave->axes.axis[i].stride[party] : 0;
-        for (size_t i = 0; i < wave->count; i++)
-            odd |= wave->cells[i].at[party].offset;
+    for (int operand = 0; operand < QL_GPU_OPERANDS; operand++) {
+        for (int i = 0; i < group->axes.count; i++)
+            odd |= group->axes.axis[i].stride[operand] > 1 ? group->axes.axis[i].stride[operand] : 0;
+        for (size_t i = 0; i < group->count; i++)
+            odd |= group->cells[i].at[operand].offset;
     }
     return odd & 1;
 }
 
-ql_gpu_census ql_gpu_census_of(const ql_gpu_writer *writer, const ql_gpu_wave *wave)
+ql_gpu_operand_table ql_gpu_operand_table_of(const ql_gpu_writer *writer, const ql_gpu_group *group)
 {
     ql_arena *arena = writer->scratch;
-    ql_gpu_census census = {.wave = wave,
-                            .chip = writer->chip,
-                            .spread = spread_of(wave),
-                            .turns = QL_NEW(arena, ql_gpu_turn, wave->count)};
-    census.is_misaligned = writer->precision == QL_SINGLE && has_odd_offsets(wave);
-    for (int party = QL_GPU_A; party <= QL_GPU_B; party++) {
-        census.stacked[party] = census.operands[party] = list_operands(arena, wave, party, false);
-        if (census.operands[QL_GPU_A].conjugated_count > 0)
-            census.stacked[party] = list_operands(arena, wave, party, true);
+    ql_gpu_operand_table operand_table = {.group = group,
+                                          .chip = writer->chip,
+                                          .spread = spread_of(group),
+                                          .turns = QL_NEW(arena, ql_gpu_turn, group->count)};
+    operand_table.is_misaligned = writer->precision == QL_SINGLE && has_odd_offsets(group);
+    for (int operand = QL_GPU_A; operand <= QL_GPU_B; operand++) {
+        operand_table.stacked[operand] = operand_table.operands[operand] = list_operands(arena, group, operand, false);
+        if (operand_table.operands[QL_GPU_A].conjugated_count > 0)
+            operand_table.stacked[operand] = list_operands(arena, group, operand, true);
     }
-    for (size_t i = 0, turn = 0; i < wave->count; i++, turn++) {
-        if (ql_gpu_starts_target(wave, i)) {
-            census.target_count++;
+    for (size_t i = 0, turn = 0; i < group->count; i++, turn++) {
+        if (ql_gpu_starts_target(group, i)) {
+            operand_table.target_count++;
             turn = 0;
         }
-        census.turns[i] = (ql_gpu_turn){&wave->cells[i], turn};
+        operand_table.turns[i] = (ql_gpu_turn){&group->cells[i], turn};
     }
-    ql_sort(census.turns, wave->count, sizeof *census.turns, by_call);
-    for (size_t i = 0; i < wave->count; i++)
-        census.call_count += i == 0 || !ql_gpu_share_call(&census.turns[i - 1], &census.turns[i]);
-    return census;
+    ql_sort(operand_table.turns, group->count, sizeof *operand_table.turns, by_call);
+    for (size_t i = 0; i < group->count; i++)
+        operand_table.call_count += i == 0 || !ql_gpu_share_call(&operand_table.turns[i - 1], &operand_table.turns[i]);
+    return operand_table;
 }

@@ -46,7 +46,8 @@ ql_gpu_recipe ql_gpu_recipe_of(ql_arena *arena, const ql_step *step, const ql_gp
         const ql_op *op = &step->ops[i];
         for (size_t k = 0; k < op->term_count; k++)
             note_extents(writer.recipe.extents, &op->terms[k], step->loops, element_bytes);
-        ql_gpu_write_waves(&writer, op, step->loops, op->kind == QL_OP_SUMS ? ql_gpu_write_sum : ql_gpu_write_products);
+        ql_gpu_write_groups(&writer, op, step->loops,
+                            op->kind == QL_OP_SUMS ? ql_gpu_write_sum : ql_gpu_write_products);
     }
     ql_arena_destroy(writer.scratch);
     writer.recipe.work_bytes = writer.work_used * element_bytes;

@@ -9,22 +9,22 @@
 
 typedef enum ql_gpu_reading { QL_GPU_AS_STORED, QL_GPU_TRANSPOSED, QL_GPU_ADJOINT } ql_gpu_reading;
 
-/* `count` times out[m, n] = alpha a[m, k] b[k, n] + beta out[m, n], all column-major. Arrays go by party. */
+/* `count` times out[m, n] = alpha a[m, k] b[k, n] + beta out[m, n], all column-major. Arrays go by operand. */
 typedef struct ql_gpu_gemm {
     int64_t m, n, k, count;
     ql_complex alpha;
     bool overwrites; /* beta is 0, not 1. */
-    ql_gpu_reading reading[QL_GPU_PARTIES];
-    int64_t leading[QL_GPU_PARTIES];
-    bool strided; /* Each party has one place, and its matrices lie `stride` apart. Otherwise it has `count`. */
-    int64_t stride[QL_GPU_PARTIES];
-    const ql_gpu_place *places[QL_GPU_PARTIES];
+    ql_gpu_reading reading[QL_GPU_OPERANDS];
+    int64_t leading[QL_GPU_OPERANDS];
+    bool strided; /* Each operand has one place, and its matrices lie `stride` apart. Otherwise it has `count`. */
+    int64_t stride[QL_GPU_OPERANDS];
+    const ql_gpu_place *places[QL_GPU_OPERANDS];
 } ql_gpu_gemm;
 
 typedef struct ql_gpu_launch {
     const ql_gpu_gemm *gemm; /* Or NULL for a kernel of ours. */
     ql_gpu_kernel kernel;
-    ql_gpu_sweep sweep;
+    ql_gpu_kernel_launch kernel_launch;
 } ql_gpu_launch;
 
 /* The bytes of one tensor that a step touches, from its address on. */
@@ -53,7 +53,7 @@ typedef enum ql_gpu_method {
     QL_GPU_METHOD_COUNT
 } ql_gpu_method;
 
-/* Work space beyond this gains little: cutting the work costs a few launches for each piece of this size. */
+/* Work space beyond this gains little: cutting the work costs a few launches for each sub-batch of this size. */
 #define QL_GPU_MOST_WORK_BYTES ((int64_t)256 << 20)
 
 /* What the choice of methods and grids takes from a card. All zero stands for an H100. */

@@ -29,7 +29,7 @@ static size_t table_words(const ql_call *call)
     size_t words = ql_gpu_address_count(call);
     QL_EACH (const ql_gpu_launch, launch, &prepared_of(call)->recipe.launches)
         if (launch->gemm && !launch->gemm->strided)
-            words += QL_GPU_PARTIES * (size_t)launch->gemm->count;
+            words += QL_GPU_OPERANDS * (size_t)launch->gemm->count;
     return words;
 }
 
@@ -43,10 +43,10 @@ static void *append_words(binder *b, const void *words, size_t count)
 }
 
 /* In elements from the start of the pool. */
-static int64_t position_of(const binder *b, const ql_call *call, const ql_gpu_gemm *gemm, int party, int64_t matrix)
+static int64_t position_of(const binder *b, const ql_call *call, const ql_gpu_gemm *gemm, int operand, int64_t matrix)
 {
-    const ql_gpu_place *place = &gemm->places[party][gemm->strided ? 0 : matrix];
-    int64_t offset = place->offset + (gemm->strided ? matrix * gemm->stride[party] : 0);
+    const ql_gpu_place *place = &gemm->places[operand][gemm->strided ? 0 : matrix];
+    int64_t offset = place->offset + (gemm->strided ? matrix * gemm->stride[operand] : 0);
     return call->addresses[place->tensor] / b->element_bytes + offset;
 }
 
@@ -58,9 +58,9 @@ static void *pointer_to(const binder *b, int64_t position)
 /* In single precision, a matrix at an odd position cannot be listed. */
 static bool needs_list(const binder *b, const ql_call *call, const ql_gpu_gemm *gemm)
 {
-    for (int party = 0; party < QL_GPU_PARTIES && !gemm->strided; party++)
+    for (int operand = 0; operand < QL_GPU_OPERANDS && !gemm->strided; operand++)
         for (int64_t i = 0; i < gemm->count; i++)
-            if (position_of(b, call, gemm, party, i) * b->element_bytes % QL_GPU_LISTED_ALIGNMENT != 0)
+            if (position_of(b, call, gemm, operand, i) * b->element_bytes % QL_GPU_LISTED_ALIGNMENT != 0)
                 return false;
     return !gemm->strided;
 }
@@ -68,10 +68,10 @@ static bool needs_list(const binder *b, const ql_call *call, const ql_gpu_gemm *
 /* Takes the matrices from `first` on into a list. */
 static void bind_listed(binder *b, const ql_call *call, int64_t first, ql_gpu_bound_gemm *bound)
 {
-    for (int party = 0; party < QL_GPU_PARTIES; party++) {
-        bound->at[party] = b->stretch->table.bytes + b->filled;
+    for (int operand = 0; operand < QL_GPU_OPERANDS; operand++) {
+        bound->at[operand] = b->stretch->table.bytes + b->filled;
         for (int64_t i = first; i < first + bound->count; i++) {
-            void *matrix = pointer_to(b, position_of(b, call, bound->gemm, party, i));
+            void *matrix = pointer_to(b, position_of(b, call, bound->gemm, operand, i));
             append_words(b, &matrix, 1);
         }
     }
@@ -80,21 +80,21 @@ static void bind_listed(binder *b, const ql_call *call, int64_t first, ql_gpu_bo
 /* Takes as many from `first` on as are evenly spaced. */
 static void bind_strided(const binder *b, const ql_call *call, int64_t first, ql_gpu_bound_gemm *bound)
 {
-    for (int party = 0; party < QL_GPU_PARTIES; party++) {
-        int64_t start = position_of(b, call, bound->gemm, party, first), count = 1;
-        int64_t stride = bound->count > 1 ? position_of(b, call, bound->gemm, party, first + 1) - start : 0;
+    for (int operand = 0; operand < QL_GPU_OPERANDS; operand++) {
+        int64_t start = position_of(b, call, bound->gemm, operand, first), count = 1;
+        int64_t stride = bound->count > 1 ? position_of(b, call, bound->gemm, operand, first + 1) - start : 0;
         while (count < bound->count && stride >= 0 &&
-               position_of(b, call, bound->gemm, party, first + count) == start + count * stride)
+               position_of(b, call, bound->gemm, operand, first + count) == start + count * stride)
             count++;
-        bound->at[party] = pointer_to(b, start);
-        bound->stride[party] = stride;
+        bound->at[operand] = pointer_to(b, start);
+        bound->stride[operand] = stride;
         bound->count = count;
     }
 }
 
-static ql_status enqueue_gemm(const ql_gpu_blas *blas, const ql_gpu_lane *lane, const void *bound, ql_error *err)
+static ql_status enqueue_gemm(const ql_gpu_blas *blas, const ql_gpu_stream *stream, const void *bound, ql_error *err)
 {
-    return ql_gpu_multiply(blas, lane->handle, bound, err);
+    return ql_gpu_multiply(blas, stream->handle, bound, err);
 }
 
 /* Puts a node behind the call's last one, or if it is the first, behind the calls that this one follows. */
@@ -131,13 +131,13 @@ static void append_gemm(binder *b, const ql_call *call, const ql_gpu_gemm *gemm)
 
 static ql_gpu_node kernel_node(binder *b, const ql_call *call, const ql_gpu_launch *launch, const int64_t *addresses)
 {
-    ql_gpu_arguments arguments = {b->gpu->pool, addresses, prepared_of(call)->table.bytes, launch->sweep};
+    ql_gpu_arguments arguments = {b->gpu->pool, addresses, prepared_of(call)->table.bytes, launch->kernel_launch};
     void **parameters = QL_NEW(b->stretch->arena, void *, 1);
     parameters[0] = QL_COPY(b->stretch->arena, &arguments, 1);
     ql_gpu_entry entry = ql_gpu_entry_of(launch->kernel, b->gpu->device.precision == QL_SINGLE);
     return (ql_gpu_node){.kind = QL_GPU_KERNEL,
                          .kernel = {.func = (void *)entry.function,
-                                    .gridDim = {(unsigned)QL_MIN(launch->sweep.blocks, INT32_MAX), 1, 1},
+                                    .gridDim = {(unsigned)QL_MIN(launch->kernel_launch.blocks, INT32_MAX), 1, 1},
                                     .blockDim = {entry.threads, 1, 1},
                                     .sharedMemBytes = entry.shared_bytes,
                                     .kernelParams = parameters}};
@@ -195,7 +195,7 @@ static ql_status bind(ql_arena *arena, void *context, ql_error *err)
     for (; b->present < b->count; b->present++)
         append_call(b);
     ql_gpu_flow_finish(arena, &stretch->flow);
-    QL_TRY(ql_gpu_upload(&gpu->staging, gpu->lanes.lane[0].stream, stretch->table.bytes, b->table, b->filled, err));
+    QL_TRY(ql_gpu_upload(&gpu->staging, gpu->streams.stream[0].stream, stretch->table.bytes, b->table, b->filled, err));
     ql_arena_destroy(scratch);
     return QL_OK;
 }

@@ -48,11 +48,11 @@ ql_status ql_gpu_blas_status(const ql_gpu_blas *blas, cublasStatus_t code, const
                    (int)code);
 }
 
-static cublasOperation_t operation(const ql_gpu_gemm *gemm, int party)
+static cublasOperation_t operation(const ql_gpu_gemm *gemm, int operand)
 {
     static const cublasOperation_t operations[] = {
         [QL_GPU_AS_STORED] = CUBLAS_OP_N, [QL_GPU_TRANSPOSED] = CUBLAS_OP_T, [QL_GPU_ADJOINT] = CUBLAS_OP_C};
-    return operations[gemm->reading[party]];
+    return operations[gemm->reading[operand]];
 }
 
 /* The three calls of one precision. Their arguments differ only in type, which C cannot abstract. */

@@ -38,8 +38,8 @@ typedef struct ql_gpu_bound_gemm {
     ql_precision precision;
     int64_t count;
     bool listed;
-    void *at[QL_GPU_PARTIES];       /* On the device: a list of the matrices, or else the first of them. */
-    int64_t stride[QL_GPU_PARTIES]; /* From one to the next, in elements. */
+    void *at[QL_GPU_OPERANDS];       /* On the device: a list of the matrices, or else the first of them. */
+    int64_t stride[QL_GPU_OPERANDS]; /* From one to the next, in elements. */
 } ql_gpu_bound_gemm;
 
 ql_status ql_gpu_multiply(const ql_gpu_blas *blas, cublasHandle_t handle, const ql_gpu_bound_gemm *bound,

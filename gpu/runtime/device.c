@@ -1,4 +1,4 @@
-/* The device seam on the CUDA runtime. */
+/* The device interface on the CUDA runtime. */
 #include "base/text.h"
 #include "gpu/runtime/state.h"
 
@@ -14,7 +14,7 @@ static ql_status reserve(ql_device *device, int64_t bytes, ql_error *err)
     ql_gpu *gpu = gpu_of(device);
     QL_TRY(ql_gpu_enter(gpu, err));
     QL_TRY_CUDA(cudaDeviceSynchronize(), err);
-    ql_gpu_forget(&gpu->memo);
+    ql_gpu_forget(&gpu->graph_cache);
     void *pool = gpu->pool;
     gpu->pool = NULL;
     gpu->pool_bytes = 0;
@@ -120,7 +120,7 @@ static void release(ql_device *device, ql_kernel *kernel)
     if (!kernel)
         return;
     ql_gpu_prepared *prepared = (ql_gpu_prepared *)kernel;
-    ql_gpu_forget(&gpu_of(device)->memo);
+    ql_gpu_forget(&gpu_of(device)->graph_cache);
     ql_gpu_table_free(&prepared->table);
     ql_arena_destroy(prepared->arena);
 }
@@ -130,8 +130,8 @@ static ql_status upload_table(ql_gpu *gpu, ql_gpu_prepared *prepared, ql_error *
     size_t bytes = prepared->recipe.table.count;
     QL_TRY(ql_gpu_enter(gpu, err));
     QL_TRY(ql_gpu_table_create(&gpu->tables, bytes, &prepared->table, err));
-    return ql_gpu_upload(&gpu->staging, gpu->lanes.lane[0].stream, prepared->table.bytes, prepared->recipe.table.items,
-                         bytes, err);
+    return ql_gpu_upload(&gpu->staging, gpu->streams.stream[0].stream, prepared->table.bytes,
+                         prepared->recipe.table.items, bytes, err);
 }
 
 static ql_status prepare(ql_device *device, const ql_step *step, ql_kernel **out, ql_error *err)
@@ -162,11 +162,11 @@ static ql_status hand_over(const ql_gpu *gpu, cudaStream_t from, cudaStream_t to
 
 ql_status ql_gpu_submit(ql_gpu *gpu, int queue, ql_gpu_flow *flow, ql_error *err)
 {
-    cudaStream_t own = gpu->queues[queue].stream, origin = gpu->lanes.lane[0].stream;
-    QL_TRY(ql_gpu_flow_prepare(flow, &gpu->lanes, gpu->plain_streams, err));
+    cudaStream_t own = gpu->queues[queue].stream, origin = gpu->streams.stream[0].stream;
+    QL_TRY(ql_gpu_flow_prepare(flow, &gpu->streams, gpu->plain_streams, err));
     QL_TRY(hand_over(gpu, own, origin, err));
     QL_TRY(ql_gpu_stopwatch_start(&gpu->watch, origin, err));
-    QL_TRY(ql_gpu_flow_launch(flow, &gpu->lanes, err));
+    QL_TRY(ql_gpu_flow_launch(flow, &gpu->streams, err));
     QL_TRY(ql_gpu_stopwatch_stop(&gpu->watch, origin, err));
     return hand_over(gpu, origin, own, err);
 }

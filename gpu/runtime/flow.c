@@ -1,39 +1,41 @@
 /* Launching flows: on streams, or as CUDA graphs. */
 #include "gpu/runtime/flow.h"
 
-static ql_status enqueue(const ql_gpu_node *node, const ql_gpu_lanes *lanes, const ql_gpu_lane *lane, ql_error *err)
+static ql_status enqueue(const ql_gpu_node *node, const ql_gpu_streams *streams, const ql_gpu_stream *stream,
+                         ql_error *err)
 {
     if (node->kind == QL_GPU_CALL)
-        return node->call.enqueue(&lanes->blas, lane, node->call.data, err);
+        return node->call.enqueue(&streams->blas, stream, node->call.data, err);
     if (node->kind == QL_GPU_COPY)
         return QL_CUDA(
-            cudaMemcpyAsync(node->copy.to, node->copy.from, node->copy.bytes, node->copy.direction, lane->stream), err);
+            cudaMemcpyAsync(node->copy.to, node->copy.from, node->copy.bytes, node->copy.direction, stream->stream),
+            err);
     const struct cudaKernelNodeParams *k = &node->kernel;
-    return QL_CUDA(cudaLaunchKernel(k->func, k->gridDim, k->blockDim, k->kernelParams, k->sharedMemBytes, lane->stream),
-                   err);
+    return QL_CUDA(
+        cudaLaunchKernel(k->func, k->gridDim, k->blockDim, k->kernelParams, k->sharedMemBytes, stream->stream), err);
 }
 
-static ql_status issue(const ql_gpu_flow *flow, const ql_gpu_lanes *lanes, ql_error *err)
+static ql_status issue(const ql_gpu_flow *flow, const ql_gpu_streams *streams, ql_error *err)
 {
     QL_EACH (const ql_gpu_order, order, &flow->orders) {
-        const ql_gpu_lane *lane = &lanes->lane[order->lane];
+        const ql_gpu_stream *stream = &streams->stream[order->stream];
         if (order->verb == QL_GPU_RUN_NODE)
-            QL_TRY(enqueue(&flow->nodes.items[order->object], lanes, lane, err));
+            QL_TRY(enqueue(&flow->nodes.items[order->object], streams, stream, err));
         else if (order->verb == QL_GPU_RECORD_EVENT)
-            QL_TRY_CUDA(cudaEventRecord(lanes->events[order->object], lane->stream), err);
+            QL_TRY_CUDA(cudaEventRecord(streams->events[order->object], stream->stream), err);
         else
-            QL_TRY_CUDA(cudaStreamWaitEvent(lane->stream, lanes->events[order->object], cudaEventWaitDefault), err);
+            QL_TRY_CUDA(cudaStreamWaitEvent(stream->stream, streams->events[order->object], cudaEventWaitDefault), err);
     }
     return QL_OK;
 }
 
-static ql_status capture(const ql_gpu_flow *flow, const ql_gpu_lanes *lanes, cudaGraph_t *graph, ql_error *err)
+static ql_status capture(const ql_gpu_flow *flow, const ql_gpu_streams *streams, cudaGraph_t *graph, ql_error *err)
 {
     /* In the default mode the capture would also forbid other threads to wait for their copies. */
-    QL_TRY_CUDA(cudaStreamBeginCapture(lanes->lane[0].stream, cudaStreamCaptureModeThreadLocal), err);
-    ql_status status = issue(flow, lanes, err);
+    QL_TRY_CUDA(cudaStreamBeginCapture(streams->stream[0].stream, cudaStreamCaptureModeThreadLocal), err);
+    ql_status status = issue(flow, streams, err);
     cudaError_t ended =
-        cudaStreamEndCapture(lanes->lane[0].stream, graph); /* After a failure too, to free the lanes. */
+        cudaStreamEndCapture(streams->stream[0].stream, graph); /* After a failure too, to free the streams. */
     return status != QL_OK ? status : ql_gpu_status(ended, "cudaStreamEndCapture", err);
 }
 
@@ -67,15 +69,15 @@ static ql_status build(const ql_gpu_flow *flow, cudaGraph_t *graph, ql_error *er
     return status;
 }
 
-ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_lanes *lanes, ql_error *err)
+ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_streams *streams, ql_error *err)
 {
-    QL_TRY(ql_gpu_lanes_reserve_events(lanes, flow->event_count, err));
+    QL_TRY(ql_gpu_streams_reserve_events(streams, flow->event_count, err));
     bool has_calls = false;
     QL_EACH (const ql_gpu_node, node, &flow->nodes)
         has_calls |= node->kind == QL_GPU_CALL;
     cudaGraph_t graph = NULL;
     cudaGraphExec_t instance = NULL;
-    ql_status status = has_calls ? capture(flow, lanes, &graph, err) : build(flow, &graph, err);
+    ql_status status = has_calls ? capture(flow, streams, &graph, err) : build(flow, &graph, err);
     if (status == QL_OK)
         status = QL_CUDA(cudaGraphInstantiateWithFlags(&instance, graph, 0), err);
     if (status == QL_OK)
@@ -84,19 +86,20 @@ ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_lanes *lanes, ql_err
     return status != QL_OK ? status : ql_gpu_status(destroyed, "cudaGraphDestroy", err);
 }
 
-ql_status ql_gpu_flow_prepare(ql_gpu_flow *flow, ql_gpu_lanes *lanes, bool plain_streams, ql_error *err)
+ql_status ql_gpu_flow_prepare(ql_gpu_flow *flow, ql_gpu_streams *streams, bool plain_streams, ql_error *err)
 {
     if (!flow->has_run || flow->graph || plain_streams)
-        return ql_gpu_lanes_reserve_events(lanes, flow->event_count, err);
-    if (ql_gpu_flow_instantiate(flow, lanes, err) != QL_OK)
+        return ql_gpu_streams_reserve_events(streams, flow->event_count, err);
+    if (ql_gpu_flow_instantiate(flow, streams, err) != QL_OK)
         return ql_wrap(err, "cannot make a CUDA graph (--gpu-launch streams does without)");
     return QL_OK;
 }
 
-ql_status ql_gpu_flow_launch(ql_gpu_flow *flow, const ql_gpu_lanes *lanes, ql_error *err)
+ql_status ql_gpu_flow_launch(ql_gpu_flow *flow, const ql_gpu_streams *streams, ql_error *err)
 {
     flow->has_run = true;
-    return flow->graph ? QL_CUDA(cudaGraphLaunch(flow->graph, lanes->lane[0].stream), err) : issue(flow, lanes, err);
+    return flow->graph ? QL_CUDA(cudaGraphLaunch(flow->graph, streams->stream[0].stream), err)
+                       : issue(flow, streams, err);
 }
 
 void ql_gpu_flow_release(ql_gpu_flow *flow)

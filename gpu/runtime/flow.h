@@ -22,8 +22,9 @@ typedef struct ql_gpu_node {
         } copy;
         struct cudaKernelNodeParams kernel;
         struct {
-            /* Enqueues on the lane's stream, and does nothing else: under capture it is not called for each launch. */
-            ql_status (*enqueue)(const ql_gpu_blas *blas, const ql_gpu_lane *lane, const void *data, ql_error *err);
+            /* Enqueues on the stream's stream, and does nothing else: under capture it is not called for each launch.
+             */
+            ql_status (*enqueue)(const ql_gpu_blas *blas, const ql_gpu_stream *stream, const void *data, ql_error *err);
             const void *data;
         } call;
     };
@@ -33,7 +34,7 @@ typedef struct ql_gpu_node {
 /* One thing to do on a stream. */
 typedef struct ql_gpu_order {
     enum { QL_GPU_RUN_NODE, QL_GPU_RECORD_EVENT, QL_GPU_WAIT_FOR_EVENT } verb;
-    uint32_t lane, object;
+    uint32_t stream, object;
 } ql_gpu_order;
 
 /* A zeroed flow is empty. */
@@ -48,15 +49,15 @@ typedef struct ql_gpu_flow {
 /* Building, under ql_arena_run. Nodes are numbered from 0, and an edge leads to a later node. */
 uint32_t ql_gpu_flow_add(ql_arena *arena, ql_gpu_flow *flow, ql_gpu_node node);
 void ql_gpu_flow_precede(ql_arena *arena, ql_gpu_flow *flow, uint32_t before, uint32_t after);
-void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow); /* Lays it out on the lanes, afresh. */
+void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow); /* Lays it out on the streams, afresh. */
 
 /* Makes the CUDA graph of a finished flow that has none. The graph may be launched on any stream of the card. */
-ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_lanes *lanes, ql_error *err);
+ql_status ql_gpu_flow_instantiate(ql_gpu_flow *flow, ql_gpu_streams *streams, ql_error *err);
 
 /* Comes before each launch of a finished flow. A graph pays only if it is replayed, so it is made for the second
  * launch. The first goes through the streams, as all do with `plain_streams`. */
-ql_status ql_gpu_flow_prepare(ql_gpu_flow *flow, ql_gpu_lanes *lanes, bool plain_streams, ql_error *err);
-ql_status ql_gpu_flow_launch(ql_gpu_flow *flow, const ql_gpu_lanes *lanes, ql_error *err); /* On lane 0. */
+ql_status ql_gpu_flow_prepare(ql_gpu_flow *flow, ql_gpu_streams *streams, bool plain_streams, ql_error *err);
+ql_status ql_gpu_flow_launch(ql_gpu_flow *flow, const ql_gpu_streams *streams, ql_error *err); /* On stream 0. */
 
 void ql_gpu_flow_release(ql_gpu_flow *flow); /* Its CUDA graph, which may still be running. */
 

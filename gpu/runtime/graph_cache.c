@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Graphs take memory on the card too. Stretches repeat in a cycle, where evicting old ones would evict the next one
- * needed; so a full memo keeps what it has, and further stretches run on streams. */
+ * needed; so a full graph cache keeps what it has, and further stretches run on streams. */
 enum { MOST_NODES = 1 << 17, MOST_BYTES = 256 << 20 };
 
 typedef struct request {
@@ -32,10 +32,10 @@ static uint64_t *key_of(ql_arena *arena, const request *r, size_t *length)
 
 static ql_status find_or_bind(ql_arena *arena, request *r, const uint64_t *key, size_t length, ql_error *err)
 {
-    ql_gpu_memo *memo = &r->gpu->memo;
-    ql_probe probe = ql_index_probe(arena, &memo->index, ql_hash_bytes(key, length * sizeof *key));
-    for (uint32_t id; (id = ql_index_next(&memo->index, &probe)) != QL_NONE;) {
-        ql_gpu_stretch *known = memo->stretches.items[id];
+    ql_gpu_graph_cache *graph_cache = &r->gpu->graph_cache;
+    ql_probe probe = ql_index_probe(arena, &graph_cache->index, ql_hash_bytes(key, length * sizeof *key));
+    for (uint32_t id; (id = ql_index_next(&graph_cache->index, &probe)) != QL_NONE;) {
+        ql_gpu_stretch *known = graph_cache->stretches.items[id];
         if (known->key_length == length && memcmp(known->key, key, length * sizeof *key) == 0) {
             r->stretch = known;
             r->is_kept = true;
@@ -43,15 +43,15 @@ static ql_status find_or_bind(ql_arena *arena, request *r, const uint64_t *key, 
         }
     }
     QL_TRY(ql_gpu_bind(r->gpu, r->calls, r->count, &r->stretch, err));
-    if (memo->node_count >= MOST_NODES || memo->byte_count >= MOST_BYTES)
+    if (graph_cache->node_count >= MOST_NODES || graph_cache->byte_count >= MOST_BYTES)
         return QL_OK;
     r->stretch->key = QL_COPY(arena, key, length);
     r->stretch->key_length = length;
-    QL_PUSH(arena, &memo->stretches, r->stretch);
+    QL_PUSH(arena, &graph_cache->stretches, r->stretch);
     r->is_kept = true;
-    ql_index_insert(&memo->index, &probe, (uint32_t)memo->stretches.count - 1);
-    memo->node_count += r->stretch->flow.nodes.count;
-    memo->byte_count += r->stretch->table_bytes;
+    ql_index_insert(&graph_cache->index, &probe, (uint32_t)graph_cache->stretches.count - 1);
+    graph_cache->node_count += r->stretch->flow.nodes.count;
+    graph_cache->byte_count += r->stretch->table_bytes;
     return QL_OK;
 }
 
@@ -67,10 +67,10 @@ static ql_status look_up(ql_arena *arena, void *context, ql_error *err)
 
 ql_status ql_gpu_launch_calls(ql_gpu *gpu, int queue, const ql_call *calls, size_t count, ql_error *err)
 {
-    if (!gpu->memo.arena && !(gpu->memo.arena = ql_arena_create()))
+    if (!gpu->graph_cache.arena && !(gpu->graph_cache.arena = ql_arena_create()))
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
     request r = {.gpu = gpu, .calls = calls, .count = count};
-    ql_status status = ql_arena_run(gpu->memo.arena, look_up, &r, err);
+    ql_status status = ql_arena_run(gpu->graph_cache.arena, look_up, &r, err);
     if (status == QL_OK)
         status = ql_gpu_submit(gpu, queue, &r.stretch->flow, err);
     for (size_t i = 0; status == QL_OK && i < count; i++)
@@ -80,10 +80,10 @@ ql_status ql_gpu_launch_calls(ql_gpu *gpu, int queue, const ql_call *calls, size
     return status;
 }
 
-void ql_gpu_forget(ql_gpu_memo *memo)
+void ql_gpu_forget(ql_gpu_graph_cache *graph_cache)
 {
-    QL_EACH (ql_gpu_stretch *, stretch, &memo->stretches)
+    QL_EACH (ql_gpu_stretch *, stretch, &graph_cache->stretches)
         ql_gpu_stretch_destroy(*stretch);
-    ql_arena_destroy(memo->arena);
-    *memo = (ql_gpu_memo){0};
+    ql_arena_destroy(graph_cache->arena);
+    *graph_cache = (ql_gpu_graph_cache){0};
 }

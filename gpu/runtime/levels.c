@@ -1,9 +1,9 @@
-/* Lays a flow out on streams by Taskflow's Algorithm 1: the nodes of each level go round the lanes, and an edge between
- * two lanes becomes an event. We leave out a wait that an earlier one on the same lane implies. */
+/* Lays a flow out on streams by Taskflow's Algorithm 1: the nodes of each level go round the streams, and an edge
+ * between two streams becomes an event. We leave out a wait that an earlier one on the same stream implies. */
 #include "gpu/runtime/flow.h"
 
 typedef struct seat {
-    uint32_t node, level, lane;
+    uint32_t node, level, stream;
     uint32_t position; /* In the order of issue, from 1. */
     uint32_t event;    /* Recorded after it, or QL_NONE. */
 } seat;
@@ -11,9 +11,9 @@ typedef struct seat {
 typedef struct layout {
     ql_arena *arena;
     ql_gpu_flow *flow;
-    seat *seats;                                  /* By node. */
-    uint32_t awaited[QL_GPU_LANES][QL_GPU_LANES]; /* The last position on one lane that another has waited for. */
-    uint32_t lanes_used;
+    seat *seats;                                      /* By node. */
+    uint32_t awaited[QL_GPU_STREAMS][QL_GPU_STREAMS]; /* The last position on one stream that another has waited for. */
+    uint32_t streams_used;
 } layout;
 
 uint32_t ql_gpu_flow_add(ql_arena *arena, ql_gpu_flow *flow, ql_gpu_node node)
@@ -51,22 +51,22 @@ static seat *levelise(layout *l, ql_arena *scratch)
     for (uint32_t i = 0, in_level = 0; i < count; i++) {
         in_level = i > 0 && sorted[i].level == sorted[i - 1].level ? in_level + 1 : 0;
         seat *s = &l->seats[sorted[i].node];
-        s->lane = in_level % QL_GPU_LANES;
+        s->stream = in_level % QL_GPU_STREAMS;
         s->position = i + 1;
-        l->lanes_used = QL_MAX(l->lanes_used, s->lane + 1);
+        l->streams_used = QL_MAX(l->streams_used, s->stream + 1);
     }
     return sorted;
 }
 
-/* For each lane, the node on it that `node` must wait for, or NULL. */
-static void find_waits(layout *l, uint32_t node, seat *waits[QL_GPU_LANES])
+/* For each stream, the node on it that `node` must wait for, or NULL. */
+static void find_waits(layout *l, uint32_t node, seat *waits[QL_GPU_STREAMS])
 {
-    uint32_t lane = l->seats[node].lane;
+    uint32_t stream = l->seats[node].stream;
     QL_EACH (uint32_t, before, &l->flow->nodes.items[node].before) {
         seat *earlier = &l->seats[*before];
-        if (earlier->lane != lane && earlier->position > l->awaited[lane][earlier->lane]) {
-            l->awaited[lane][earlier->lane] = earlier->position;
-            waits[earlier->lane] = earlier;
+        if (earlier->stream != stream && earlier->position > l->awaited[stream][earlier->stream]) {
+            l->awaited[stream][earlier->stream] = earlier->position;
+            waits[earlier->stream] = earlier;
         }
     }
 }
@@ -88,28 +88,28 @@ void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow)
     size_t count = flow->nodes.count;
     layout l = {.arena = arena, .flow = flow, .seats = QL_NEW(scratch, seat, count)};
     const seat *sorted = levelise(&l, scratch);
-    seat **waits = QL_NEW(scratch, seat *, count * QL_GPU_LANES);
+    seat **waits = QL_NEW(scratch, seat *, count * QL_GPU_STREAMS);
     flow->orders.count = 0;
     flow->event_count = 1; /* Event 0 forks and joins. */
     for (size_t i = 0; i < count; i++) {
-        find_waits(&l, sorted[i].node, waits + i * QL_GPU_LANES);
-        for (seat **wait = waits + i * QL_GPU_LANES; wait < waits + (i + 1) * QL_GPU_LANES; wait++)
+        find_waits(&l, sorted[i].node, waits + i * QL_GPU_STREAMS);
+        for (seat **wait = waits + i * QL_GPU_STREAMS; wait < waits + (i + 1) * QL_GPU_STREAMS; wait++)
             if (*wait && (*wait)->event == QL_NONE)
                 (*wait)->event = flow->event_count++;
     }
 
-    for (uint32_t lane = 1; lane < l.lanes_used; lane++)
-        order_handover(&l, 0, lane);
+    for (uint32_t stream = 1; stream < l.streams_used; stream++)
+        order_handover(&l, 0, stream);
     for (size_t i = 0; i < count; i++) {
         const seat *s = &l.seats[sorted[i].node];
-        for (seat **wait = waits + i * QL_GPU_LANES; wait < waits + (i + 1) * QL_GPU_LANES; wait++)
+        for (seat **wait = waits + i * QL_GPU_STREAMS; wait < waits + (i + 1) * QL_GPU_STREAMS; wait++)
             if (*wait)
-                order(&l, (ql_gpu_order){QL_GPU_WAIT_FOR_EVENT, s->lane, (*wait)->event});
-        order(&l, (ql_gpu_order){QL_GPU_RUN_NODE, s->lane, s->node});
+                order(&l, (ql_gpu_order){QL_GPU_WAIT_FOR_EVENT, s->stream, (*wait)->event});
+        order(&l, (ql_gpu_order){QL_GPU_RUN_NODE, s->stream, s->node});
         if (s->event != QL_NONE)
-            order(&l, (ql_gpu_order){QL_GPU_RECORD_EVENT, s->lane, s->event});
+            order(&l, (ql_gpu_order){QL_GPU_RECORD_EVENT, s->stream, s->event});
     }
-    for (uint32_t lane = 1; lane < l.lanes_used; lane++)
-        order_handover(&l, lane, 0);
+    for (uint32_t stream = 1; stream < l.streams_used; stream++)
+        order_handover(&l, stream, 0);
     ql_arena_destroy(scratch);
 }

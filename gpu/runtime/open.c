@@ -38,7 +38,7 @@ static ql_status measure_memory(ql_gpu_card *card, ql_error *err)
     return QL_OK;
 }
 
-/* A processor has 64 or 128 lanes for single precision, each with one multiply-add in a cycle. */
+/* A processor has 64 or 128 streams for single precision, each with one multiply-add in a cycle. */
 static ql_status estimate_rates(ql_gpu_card *card, ql_error *err)
 {
     int kilohertz, single_to_double;
@@ -46,8 +46,8 @@ static ql_status estimate_rates(ql_gpu_card *card, ql_error *err)
     QL_TRY_CUDA(cudaDeviceGetAttribute(&single_to_double, cudaDevAttrSingleToDoublePrecisionPerfRatio, card->ordinal),
                 err);
     int capability = 10 * card->generation + card->revision;
-    int lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
-    card->single_flops = 2e3 * kilohertz * lanes * card->processors;
+    int streams = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
+    card->single_flops = 2e3 * kilohertz * streams * card->processors;
     card->double_flops = card->single_flops / QL_MAX(single_to_double, 1);
     return QL_OK;
 }
@@ -131,11 +131,11 @@ static ql_status fill(ql_gpu *gpu, int queue_count, ql_error *err)
     gpu->device.queue_count = queue_count;
     QL_TRY(ql_gpu_enter(gpu, err));
     QL_TRY(check_kernels(gpu, err));
-    QL_TRY(ql_gpu_lanes_open_with_blas(&gpu->lanes,
-                                       gpu->card.generation >= HOPPER ? HOPPER_WORKSPACE_BYTES : WORKSPACE_BYTES, err));
+    QL_TRY(ql_gpu_streams_open_with_blas(
+        &gpu->streams, gpu->card.generation >= HOPPER ? HOPPER_WORKSPACE_BYTES : WORKSPACE_BYTES, err));
     QL_TRY(ql_gpu_event_create(&gpu->handover, err));
     QL_TRY(ql_gpu_staging_open(&gpu->staging, err));
-    QL_TRY(ql_gpu_stopwatch_open(&gpu->watch, gpu->lanes.lane[0].stream, &gpu->device.spans, err));
+    QL_TRY(ql_gpu_stopwatch_open(&gpu->watch, gpu->streams.stream[0].stream, &gpu->device.spans, err));
     for (int i = 0; i < queue_count; i++)
         QL_TRY_CUDA(cudaStreamCreateWithFlags(&gpu->queues[i].stream, cudaStreamNonBlocking), err);
     return QL_OK;
@@ -176,7 +176,7 @@ void ql_gpu_destroy(ql_device *device)
     ql_gpu *gpu = (ql_gpu *)device;
     (void)cudaSetDevice(gpu->card.ordinal);
     (void)cudaDeviceSynchronize();
-    ql_gpu_forget(&gpu->memo);
+    ql_gpu_forget(&gpu->graph_cache);
     for (int i = 0; i < device->queue_count; i++)
         close_queue(&gpu->queues[i]);
     ql_gpu_stopwatch_close(&gpu->watch);
@@ -184,7 +184,7 @@ void ql_gpu_destroy(ql_device *device)
     ql_gpu_staging_close(&gpu->staging);
     if (gpu->handover)
         (void)cudaEventDestroy(gpu->handover);
-    ql_gpu_lanes_close(&gpu->lanes);
+    ql_gpu_streams_close(&gpu->streams);
     (void)cudaFree(gpu->pool);
     pthread_mutex_destroy(&gpu->lock);
     free(gpu->queues);

@@ -42,13 +42,13 @@ static ql_status change_stage(ql_gpu_staging *staging, cudaStream_t stream, ql_e
 ql_status ql_gpu_upload(ql_gpu_staging *staging, cudaStream_t stream, char *to, const char *from, size_t bytes,
                         ql_error *err)
 {
-    for (size_t done = 0, piece; done < bytes; done += piece) {
+    for (size_t done = 0, sub_batch; done < bytes; done += sub_batch) {
         if (staging->filled == stage_bytes)
             QL_TRY(change_stage(staging, stream, err));
-        piece = QL_MIN(bytes - done, stage_bytes - staging->filled);
-        void *staged = memcpy((char *)staging->stages[staging->turn].bytes + staging->filled, from + done, piece);
-        staging->filled += piece;
-        QL_TRY_CUDA(cudaMemcpyAsync(to + done, staged, piece, cudaMemcpyHostToDevice, stream), err);
+        sub_batch = QL_MIN(bytes - done, stage_bytes - staging->filled);
+        void *staged = memcpy((char *)staging->stages[staging->turn].bytes + staging->filled, from + done, sub_batch);
+        staging->filled += sub_batch;
+        QL_TRY_CUDA(cudaMemcpyAsync(to + done, staged, sub_batch, cudaMemcpyHostToDevice, stream), err);
     }
     return QL_OK;
 }

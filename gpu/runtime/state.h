@@ -1,7 +1,7 @@
 /* The inside of the GPU device.
  *
- * Each queue is a stream for copies. Kernels run on the lanes, which all queues share, one stretch after another:
- * lane 0 waits for the queue, and the queue then waits for lane 0. */
+ * Each queue is a stream for copies. Kernels run on the streams, which all queues share, one stretch after another:
+ * stream 0 waits for the queue, and the queue then waits for stream 0. */
 #ifndef QL_GPU_RUNTIME_STATE_H
 #define QL_GPU_RUNTIME_STATE_H
 
@@ -24,12 +24,12 @@ typedef struct ql_gpu_queue {
 } ql_gpu_queue;
 
 /* The stretches that have run before, by their kernels and addresses. */
-typedef struct ql_gpu_memo {
+typedef struct ql_gpu_graph_cache {
     ql_arena *arena;
     ql_index index;
     QL_VEC(struct ql_gpu_stretch *) stretches;
     size_t node_count, byte_count;
-} ql_gpu_memo;
+} ql_gpu_graph_cache;
 
 typedef struct ql_gpu {
     ql_device device;
@@ -41,12 +41,12 @@ typedef struct ql_gpu {
     ql_gpu_queue *queues;
 
     pthread_mutex_t lock; /* Guards the rest. */
-    ql_gpu_lanes lanes;
+    ql_gpu_streams streams;
     cudaEvent_t handover;
-    ql_gpu_staging staging; /* For tables, on lane 0. */
+    ql_gpu_staging staging; /* For tables, on stream 0. */
     ql_gpu_tables tables;
     ql_gpu_stopwatch watch;
-    ql_gpu_memo memo;
+    ql_gpu_graph_cache graph_cache;
     double flops;
 } ql_gpu;
 
@@ -93,6 +93,6 @@ static inline size_t ql_gpu_address_count(const ql_call *call)
 
 /* memo.c. The caller holds the lock. */
 ql_status ql_gpu_launch_calls(ql_gpu *gpu, int queue, const ql_call *calls, size_t count, ql_error *err);
-void ql_gpu_forget(ql_gpu_memo *memo);
+void ql_gpu_forget(ql_gpu_graph_cache *graph_cache);
 
 #endif

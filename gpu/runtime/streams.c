@@ -1,36 +1,36 @@
 #include "gpu/runtime/streams.h"
 
-ql_status ql_gpu_lanes_open(ql_gpu_lanes *lanes, ql_error *err)
+ql_status ql_gpu_streams_open(ql_gpu_streams *streams, ql_error *err)
 {
-    for (int i = 0; i < QL_GPU_LANES; i++)
-        QL_TRY_CUDA(cudaStreamCreateWithFlags(&lanes->lane[i].stream, cudaStreamNonBlocking), err);
+    for (int i = 0; i < QL_GPU_STREAMS; i++)
+        QL_TRY_CUDA(cudaStreamCreateWithFlags(&streams->stream[i].stream, cudaStreamNonBlocking), err);
     return QL_OK;
 }
 
-void ql_gpu_lanes_close(ql_gpu_lanes *lanes)
+void ql_gpu_streams_close(ql_gpu_streams *streams)
 {
-    for (ql_gpu_lane *lane = lanes->lane; lane < lanes->lane + QL_GPU_LANES; lane++) {
-        if (lane->handle)
-            (void)lanes->blas.destroy(lane->handle);
-        if (lane->workspace)
-            (void)cudaFree(lane->workspace);
-        if (lane->stream)
-            (void)cudaStreamDestroy(lane->stream);
+    for (ql_gpu_stream *stream = streams->stream; stream < streams->stream + QL_GPU_STREAMS; stream++) {
+        if (stream->handle)
+            (void)streams->blas.destroy(stream->handle);
+        if (stream->workspace)
+            (void)cudaFree(stream->workspace);
+        if (stream->stream)
+            (void)cudaStreamDestroy(stream->stream);
     }
-    for (size_t i = 0; i < lanes->event_count; i++)
-        (void)cudaEventDestroy(lanes->events[i]);
-    free(lanes->events);
+    for (size_t i = 0; i < streams->event_count; i++)
+        (void)cudaEventDestroy(streams->events[i]);
+    free(streams->events);
 }
 
-ql_status ql_gpu_lanes_reserve_events(ql_gpu_lanes *lanes, size_t count, ql_error *err)
+ql_status ql_gpu_streams_reserve_events(ql_gpu_streams *streams, size_t count, ql_error *err)
 {
-    if (count <= lanes->event_count)
+    if (count <= streams->event_count)
         return QL_OK;
-    cudaEvent_t *events = reallocarray(lanes->events, count, sizeof *events);
+    cudaEvent_t *events = reallocarray(streams->events, count, sizeof *events);
     if (!events)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    lanes->events = events;
-    for (; lanes->event_count < count; lanes->event_count++)
-        QL_TRY_CUDA(cudaEventCreateWithFlags(&events[lanes->event_count], cudaEventDisableTiming), err);
+    streams->events = events;
+    for (; streams->event_count < count; streams->event_count++)
+        QL_TRY_CUDA(cudaEventCreateWithFlags(&events[streams->event_count], cudaEventDisableTiming), err);
     return QL_OK;
 }

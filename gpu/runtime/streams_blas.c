@@ -1,23 +1,23 @@
-/* cuBLAS on the lanes. It stands apart so that flows can be linked without it. */
+/* cuBLAS on the streams. It stands apart so that flows can be linked without it. */
 #include "gpu/runtime/streams.h"
 
-static ql_status add_handle(const ql_gpu_blas *blas, ql_gpu_lane *lane, size_t workspace_bytes, ql_error *err)
+static ql_status add_handle(const ql_gpu_blas *blas, ql_gpu_stream *stream, size_t workspace_bytes, ql_error *err)
 {
-    QL_TRY_CUDA(cudaMalloc(&lane->workspace, workspace_bytes), err);
+    QL_TRY_CUDA(cudaMalloc(&stream->workspace, workspace_bytes), err);
     cublasHandle_t handle;
     QL_TRY(ql_gpu_blas_status(blas, blas->create(&handle), "cublasCreate", err));
-    lane->handle = handle;
-    QL_TRY(ql_gpu_blas_status(blas, blas->set_stream(handle, lane->stream), "cublasSetStream", err));
+    stream->handle = handle;
+    QL_TRY(ql_gpu_blas_status(blas, blas->set_stream(handle, stream->stream), "cublasSetStream", err));
     /* Last, because setting the stream drops it. Without one, cuBLAS would allocate inside our graphs. */
-    return ql_gpu_blas_status(blas, blas->set_workspace(handle, lane->workspace, workspace_bytes), "cublasSetWorkspace",
-                              err);
+    return ql_gpu_blas_status(blas, blas->set_workspace(handle, stream->workspace, workspace_bytes),
+                              "cublasSetWorkspace", err);
 }
 
-ql_status ql_gpu_lanes_open_with_blas(ql_gpu_lanes *lanes, size_t workspace_bytes, ql_error *err)
+ql_status ql_gpu_streams_open_with_blas(ql_gpu_streams *streams, size_t workspace_bytes, ql_error *err)
 {
-    QL_TRY(ql_gpu_blas_load(&lanes->blas, err));
-    QL_TRY(ql_gpu_lanes_open(lanes, err));
-    for (int i = 0; i < QL_GPU_LANES; i++)
-        QL_TRY(add_handle(&lanes->blas, &lanes->lane[i], workspace_bytes, err));
+    QL_TRY(ql_gpu_blas_load(&streams->blas, err));
+    QL_TRY(ql_gpu_streams_open(streams, err));
+    for (int i = 0; i < QL_GPU_STREAMS; i++)
+        QL_TRY(add_handle(&streams->blas, &streams->stream[i], workspace_bytes, err));
     return QL_OK;
 }

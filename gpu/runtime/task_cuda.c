@@ -113,11 +113,12 @@ ql_task_flow_node ql_task_flow_kernel(ql_task_flow *flow, const void *kernel, di
     return extend(flow, add_node, (addition){.node = node, .arguments = arguments, .argument_count = argument_count});
 }
 
-static ql_status enqueue_user_call(const ql_gpu_blas *blas, const ql_gpu_lane *lane, const void *data, ql_error *err)
+static ql_status enqueue_user_call(const ql_gpu_blas *blas, const ql_gpu_stream *stream, const void *data,
+                                   ql_error *err)
 {
     (void)blas;
     const user_call *call = data;
-    int code = call->enqueue(lane->stream, call->data);
+    int code = call->enqueue(stream->stream, call->data);
     return code ? ql_fail(err, QL_ERR_DEVICE, "the call at node %u of a flow returned %d", call->node, code) : QL_OK;
 }
 
@@ -141,15 +142,15 @@ static ql_status lay_out(ql_arena *arena, void *flow, ql_error *err)
     return QL_OK;
 }
 
-/* The lanes serve only for the capture. */
+/* The streams serve only for the capture. */
 static ql_status instantiate(ql_task_flow *flow, ql_error *err)
 {
     QL_TRY(ql_arena_run(flow->arena, lay_out, &flow->flow, err));
-    ql_gpu_lanes lanes = {0};
-    ql_status status = ql_gpu_lanes_open(&lanes, err);
+    ql_gpu_streams streams = {0};
+    ql_status status = ql_gpu_streams_open(&streams, err);
     if (status == QL_OK)
-        status = ql_gpu_flow_instantiate(&flow->flow, &lanes, err);
-    ql_gpu_lanes_close(&lanes);
+        status = ql_gpu_flow_instantiate(&flow->flow, &streams, err);
+    ql_gpu_streams_close(&streams);
     return status;
 }
 

@@ -119,7 +119,7 @@ static ql_status open_checkpoint(ql_arena *arena, void *context, ql_error *err)
     QL_TRY(ql_checkpoint_open(path, &d->run, seconds_to_wait_for_lock, &d->checkpoint, err));
     d->work = (ql_saved_work){
         .job = d->job, .checkpoint = d->checkpoint, .threads = d->threads, .force = d->force, .warnings = d->warnings};
-    ql_staged_sweep(d->path); /* With the lock, no other run is writing it. */
+    ql_atomic_file_sweep(d->path); /* With the lock, no other run is writing it. */
     if (d->resume)
         return resume(arena, d, err);
     /* The run that had the lock may have written the output. */

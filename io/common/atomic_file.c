@@ -14,12 +14,12 @@
 
 enum { ATTEMPTS = 100, NAME_KEPT = 200 };
 
-static ql_status already_there(const ql_staged *staged, ql_error *err)
+static ql_status already_there(const ql_atomic_file *staged, ql_error *err)
 {
     return ql_fail(err, QL_ERR_INPUT, "%s already exists; --force replaces it", staged->path);
 }
 
-static ql_status cannot_write(const ql_staged *staged, ql_error *err)
+static ql_status cannot_write(const ql_atomic_file *staged, ql_error *err)
 {
     return ql_fail(err, errno == EIO ? QL_ERR_SYSTEM : QL_ERR_INPUT, "cannot write %s: %s", staged->path,
                    errno == ENOENT ? "its folder does not exist" : strerror(errno));
@@ -32,7 +32,7 @@ static int folder_length(const char *path)
 }
 
 /* mkstemp would make the file private; this leaves its permissions to the umask. */
-static ql_status make_temporary(ql_staged *staged, ql_error *err)
+static ql_status make_temporary(ql_atomic_file *staged, ql_error *err)
 {
     int folder = folder_length(staged->path);
     uint64_t state = ql_hash_step((uint64_t)getpid(), (uint64_t)(ql_seconds() * 1e9));
@@ -52,9 +52,9 @@ static ql_status make_temporary(ql_staged *staged, ql_error *err)
     return cannot_write(staged, err);
 }
 
-ql_status ql_staged_begin(ql_staged *staged, const char *path, bool replace, ql_error *err)
+ql_status ql_atomic_file_begin(ql_atomic_file *staged, const char *path, bool replace, ql_error *err)
 {
-    *staged = (ql_staged){.path = path, .replace = replace};
+    *staged = (ql_atomic_file){.path = path, .replace = replace};
     struct stat facts;
     bool exists = stat(path, &facts) == 0;
     if (!exists && errno != ENOENT)
@@ -95,7 +95,7 @@ static bool rename_without_replacing(const char *from, const char *to)
     return claim >= 0 && close(claim) == 0 && rename(from, to) == 0;
 }
 
-ql_status ql_staged_publish(ql_staged *staged, ql_error *err)
+ql_status ql_atomic_file_publish(ql_atomic_file *staged, ql_error *err)
 {
     char *temporary = staged->temporary;
     if (!flush(temporary) ||
@@ -103,7 +103,7 @@ ql_status ql_staged_publish(ql_staged *staged, ql_error *err)
         if (errno == ENOENT && !staged->replace && access(staged->path, F_OK) == 0)
             errno = EEXIST; /* The winner of a race has swept up. */
         ql_status status = errno == EEXIST ? already_there(staged, err) : cannot_write(staged, err);
-        ql_staged_discard(staged);
+        ql_atomic_file_discard(staged);
         return status;
     }
     temporary[folder_length(temporary) + 1] = '\0'; /* The folder, and the dot that starts the name. */
@@ -112,14 +112,14 @@ ql_status ql_staged_publish(ql_staged *staged, ql_error *err)
     return QL_OK;
 }
 
-void ql_staged_discard(ql_staged *staged)
+void ql_atomic_file_discard(ql_atomic_file *staged)
 {
     if (staged->temporary[0])
         unlink(staged->temporary);
     staged->temporary[0] = '\0';
 }
 
-bool ql_staged_is_temporary(const char *name, size_t *length)
+bool ql_atomic_file_is_temporary(const char *name, size_t *length)
 {
 #define HEX "[0-9a-f]"
     if (fnmatch(".?*." HEX HEX HEX HEX HEX HEX HEX HEX ".tmp", name, 0) != 0)
@@ -128,7 +128,7 @@ bool ql_staged_is_temporary(const char *name, size_t *length)
     return true;
 }
 
-void ql_staged_sweep(const char *path)
+void ql_atomic_file_sweep(const char *path)
 {
     char folder[PATH_MAX];
     const char *name = path + folder_length(path);
@@ -139,7 +139,7 @@ void ql_staged_sweep(const char *path)
     size_t length = 0;
     // cppcheck-suppress readdirCalled ; it is safe on a listing that no other thread has.
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (ql_staged_is_temporary(entry->d_name, &length) && length == strnlen(name, NAME_KEPT) &&
+        if (ql_atomic_file_is_temporary(entry->d_name, &length) && length == strnlen(name, NAME_KEPT) &&
             memcmp(entry->d_name + 1, name, length) == 0)
             unlinkat(dirfd(listing), entry->d_name, 0);
     closedir(listing);

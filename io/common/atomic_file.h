@@ -1,5 +1,5 @@
 /* Files that appear whole or not at all: written under a temporary name in the same folder, then published.
- * The caller owns each ql_staged; one thread uses it at a time. */
+ * The caller owns each ql_atomic_file; one thread uses it at a time. */
 #ifndef QL_IO_COMMON_ATOMIC_FILE_H
 #define QL_IO_COMMON_ATOMIC_FILE_H
 
@@ -9,27 +9,27 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct ql_staged {
+typedef struct ql_atomic_file {
     const char *path;
     char temporary[PATH_MAX]; /* The file to write. Empty once published or discarded. */
     bool replace;
-} ql_staged;
+} ql_atomic_file;
 
 /* Makes an empty temporary file. Fails if `path`, which must outlive `staged`, is something other than a regular
  * file, or exists and may not be replaced. */
-ql_status ql_staged_begin(ql_staged *staged, const char *path, bool replace, ql_error *err);
+ql_status ql_atomic_file_begin(ql_atomic_file *staged, const char *path, bool replace, ql_error *err);
 
 /* Puts the temporary file, which the caller has closed, on disk and under its name. Without `replace`, of several
  * processes that race for one name exactly one succeeds. On failure the temporary file is removed. */
-ql_status ql_staged_publish(ql_staged *staged, ql_error *err);
+ql_status ql_atomic_file_publish(ql_atomic_file *staged, ql_error *err);
 
-void ql_staged_discard(ql_staged *staged); /* Does nothing after a failed begin or any publish. */
+void ql_atomic_file_discard(ql_atomic_file *staged); /* Does nothing after a failed begin or any publish. */
 
 /* Removes the temporary files that killed writers of `path` have left. One that is still at work will fail, so call it
  * when none can be, or when `path` has just been written. */
-void ql_staged_sweep(const char *path);
+void ql_atomic_file_sweep(const char *path);
 
 /* Whether a name in a folder is that of a temporary file. The `length` bytes after its dot then name the file meant. */
-bool ql_staged_is_temporary(const char *name, size_t *length);
+bool ql_atomic_file_is_temporary(const char *name, size_t *length);
 
 #endif

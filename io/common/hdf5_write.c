@@ -39,7 +39,7 @@ static void make_options(ql_writer *w)
 ql_status ql_writer_begin(ql_writer *writer, const char *path, bool replace, ql_error *err)
 {
     *writer = (ql_writer){0};
-    QL_TRY(ql_staged_begin(&writer->staged, path, replace, err));
+    QL_TRY(ql_atomic_file_begin(&writer->staged, path, replace, err));
     ql_hdf5_enter();
     make_options(writer);
     hid_t creation = H5Pcreate(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
@@ -66,8 +66,8 @@ ql_status ql_writer_finish(ql_writer *writer, ql_status status, ql_error *err)
         ql_writer_note(writer, H5Fflush(writer->file, H5F_SCOPE_LOCAL));
     ql_writer_note(writer, H5Fclose(writer->file));
     if (status == QL_OK && !writer->failed)
-        return ql_staged_publish(&writer->staged, err);
-    ql_staged_discard(&writer->staged);
+        return ql_atomic_file_publish(&writer->staged, err);
+    ql_atomic_file_discard(&writer->staged);
     if (status != QL_OK)
         return status;
     int number = writer->cause.error_number;

@@ -21,7 +21,7 @@ typedef struct ql_writer {
     int64_t slab_rows;      /* The most that ql_writer_slab will be given at once, or 0. */
 
     ql_hdf5_cause cause;
-    ql_staged staged;
+    ql_atomic_file staged;
     hid_t link_options, group_options, dataset_options, compact_options, chunked_options;
 } ql_writer;
 

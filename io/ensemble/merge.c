@@ -14,7 +14,7 @@ typedef struct merging {
     ql_ensemble ensemble;
     ql_export prepared;
     ql_pyerrors_files files;
-    ql_layout *layout;
+    ql_output_writer *layout;
     ql_writer writer;
     bool writing;
 } merging;
@@ -92,7 +92,7 @@ static ql_status write_one_file(merging *m, ql_error *err)
         write_members(m);
     }
     QL_TRY(finish(m, QL_OK, err));
-    ql_staged_sweep(m->options->output);
+    ql_atomic_file_sweep(m->options->output);
     return QL_OK;
 }
 

@@ -56,7 +56,7 @@ static void find_older(ql_arena *arena, const char *stem, const ql_interner *str
     const char *folder = ql_arena_printf(arena, "%.*s", (int)(start - stem), stem);
     ql_paths names = names_in(arena, folder);
     for (size_t i = 0, length; i < names.count; i++) {
-        bool is_stray = ql_staged_is_temporary(names.items[i], &length);
+        bool is_stray = ql_atomic_file_is_temporary(names.items[i], &length);
         const char *name = is_stray ? ql_arena_printf(arena, "%.*s", (int)length, names.items[i] + 1) : names.items[i];
         if (strncmp(name, start, strlen(start)) != 0)
             continue;

@@ -7,11 +7,11 @@
 #include "io/formats/element.h"
 #include "ir/source.h"
 
-enum { QL_MAX_AXES = QL_MAX_KEYS + QL_MAX_RANK };
+enum { QL_MAX_ARRAY_AXES = QL_MAX_KEYS + QL_MAX_RANK };
 
 /* A rectangular part of an array, which lies inside it. */
 typedef struct ql_box {
-    int64_t start[QL_MAX_AXES], count[QL_MAX_AXES];
+    int64_t start[QL_MAX_ARRAY_AXES], count[QL_MAX_ARRAY_AXES];
 } ql_box;
 
 typedef enum ql_format { QL_FORMAT_UNKNOWN, QL_FORMAT_HDF5, QL_FORMAT_NPY, QL_FORMAT_SBT } ql_format;
@@ -32,7 +32,7 @@ struct ql_array {
     const ql_array_ops *ops;
     char *name; /* For messages: "a.npy", "dataset /x of a.h5". */
     int rank;
-    int64_t length[QL_MAX_AXES]; /* None is 0, and the array's bytes as complex doubles fit in an int64_t. */
+    int64_t length[QL_MAX_ARRAY_AXES]; /* None is 0, and the array's bytes as complex doubles fit in an int64_t. */
     ql_element element;
     bool column_major;
     bool serial;          /* It is read through a library that takes one thread at a time. */

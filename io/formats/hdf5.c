@@ -19,7 +19,7 @@ typedef struct hdf5_array {
     ql_array base;
     hid_t file, dataset, space, memory_type;
     bool chunked, unwritten;
-    int64_t chunk[QL_MAX_AXES];
+    int64_t chunk[QL_MAX_ARRAY_AXES];
     ql_input input; /* Unless the array is serial: HDF5's own descriptor, and where the elements begin. */
     int64_t offset;
 } hdf5_array;
@@ -39,14 +39,15 @@ static ql_status hdf5_check(ql_array *array, const ql_box *box, ql_error *err)
         return ql_fail(err, QL_ERR_INPUT, "%s was made but never written", array->name);
     if (!self->chunked)
         return QL_OK;
-    int64_t index[QL_MAX_AXES] = {0}, chunks[QL_MAX_AXES], first[QL_MAX_AXES], origin[QL_MAX_AXES];
+    int64_t index[QL_MAX_ARRAY_AXES] = {0}, chunks[QL_MAX_ARRAY_AXES], first[QL_MAX_ARRAY_AXES],
+            origin[QL_MAX_ARRAY_AXES];
     for (int axis = 0; axis < array->rank; axis++) {
         first[axis] = box->start[axis] / self->chunk[axis];
         chunks[axis] = (box->start[axis] + box->count[axis] - 1) / self->chunk[axis] - first[axis] + 1;
     }
     ql_hdf5_enter();
     do {
-        hsize_t corner[QL_MAX_AXES], bytes = 0;
+        hsize_t corner[QL_MAX_ARRAY_AXES], bytes = 0;
         for (int axis = 0; axis < array->rank; axis++) {
             origin[axis] = (first[axis] + index[axis]) * self->chunk[axis];
             corner[axis] = (hsize_t)origin[axis];
@@ -63,7 +64,7 @@ static ql_status hdf5_read(ql_array *array, const ql_box *box, void *out, ql_err
     const hdf5_array *self = (const hdf5_array *)array;
     if (!array->serial)
         return ql_array_read_flat(array, &self->input, self->offset, box, out, err);
-    hsize_t start[QL_MAX_AXES] = {0}, count[QL_MAX_AXES] = {0};
+    hsize_t start[QL_MAX_ARRAY_AXES] = {0}, count[QL_MAX_ARRAY_AXES] = {0};
     for (int axis = 0; axis < array->rank; axis++) {
         start[axis] = (hsize_t)box->start[axis];
         count[axis] = (hsize_t)box->count[axis];
@@ -177,7 +178,7 @@ static ql_status choose_type(hdf5_array *self, ql_error *err)
 static ql_status read_shape(hdf5_array *self, ql_error *err)
 {
     hsize_t length[H5S_MAX_RANK];
-    _Static_assert(H5S_MAX_RANK <= QL_MAX_AXES, "every HDF5 shape fits an array");
+    _Static_assert(H5S_MAX_RANK <= QL_MAX_ARRAY_AXES, "every HDF5 shape fits an array");
     self->space = H5Dget_space(self->dataset);
     self->base.rank = H5Sget_simple_extent_dims(self->space, length, NULL);
     if (self->base.rank < 0)

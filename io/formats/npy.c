@@ -49,7 +49,7 @@ static bool parse_shape(cursor *c, ql_array *array)
     if (!accept(c, "("))
         return false;
     for (array->rank = 0; !accept(c, ")");) {
-        if (array->rank == QL_MAX_AXES || !parse_length(c, &array->length[array->rank++]))
+        if (array->rank == QL_MAX_ARRAY_AXES || !parse_length(c, &array->length[array->rank++]))
             return false;
         if (!accept(c, ","))
             return accept(c, ")");

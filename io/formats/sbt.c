@@ -65,7 +65,7 @@ static ql_status take_reals(reader *r, double *out, size_t count)
 
 static ql_status take_counts(reader *r, int64_t *out, int count)
 {
-    double reals[2 * QL_MAX_AXES];
+    double reals[2 * QL_MAX_ARRAY_AXES];
     QL_TRY(take_reals(r, reals, (size_t)count));
     for (int i = 0; i < count; i++) {
         if (signbit(reals[i]) || !(reals[i] <= 0x1p53) || reals[i] != floor(reals[i]))
@@ -90,7 +90,7 @@ static ql_status read_header(reader *r)
         return ql_fail(r->err, QL_ERR_INPUT, "%s is not a .sbt file", index->path);
     if (head.version != 0)
         return ql_fail(r->err, QL_ERR_INPUT, "%s has .sbt version %u, and only 0 is read", index->path, head.version);
-    if (head.type >= QL_COUNT(types) || head.checksums > QL_SBT_BLOCK_CHECKSUMS || head.rank > QL_MAX_AXES)
+    if (head.type >= QL_COUNT(types) || head.checksums > QL_SBT_BLOCK_CHECKSUMS || head.rank > QL_MAX_ARRAY_AXES)
         return damaged(r, "the header is out of range");
     ql_element_parse(types[head.type], &index->element);
     index->element.swapped = swapped;

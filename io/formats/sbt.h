@@ -27,7 +27,7 @@ typedef struct ql_sbt_index {
     uint64_t stamp;
     ql_element element;
     int rank;
-    int64_t length[QL_MAX_AXES];
+    int64_t length[QL_MAX_ARRAY_AXES];
     ql_sbt_checksums checksums;
     int64_t piece_bytes;
     ql_sbt_extent whole; /* All but the closing checksum. */

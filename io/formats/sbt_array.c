@@ -75,7 +75,7 @@ static int64_t position_of(const ql_array *array, const int64_t *index)
 
 static void span_of(const ql_array *array, const int64_t *start, const int64_t *count, int64_t *first, int64_t *last)
 {
-    int64_t low[QL_MAX_AXES], high[QL_MAX_AXES];
+    int64_t low[QL_MAX_ARRAY_AXES], high[QL_MAX_ARRAY_AXES];
     for (int axis = 0; axis < array->rank; axis++) {
         bool wraps = start[axis] + count[axis] > array->length[axis];
         low[axis] = wraps ? 0 : start[axis];
@@ -139,8 +139,8 @@ static bool blocks_overlap(const ql_array *array, const ql_sbt_block *a, const q
 static ql_status refuse_overlaps(const sbt_array *self, const ql_box *box, size_t at, size_t end, ql_error *err)
 {
     const piece *pieces = self->pieces.items, *one = &pieces[at];
-    overlap shared[QL_MAX_AXES];
-    int64_t stretches[QL_MAX_AXES];
+    overlap shared[QL_MAX_ARRAY_AXES];
+    int64_t stretches[QL_MAX_ARRAY_AXES];
     for (const piece *other = one + 1; other < pieces + end && other->first <= one->last; other++)
         if (blocks_overlap(&self->base, one->block, other->block) &&
             intersect(&self->base, other->block, box, shared, stretches))
@@ -153,8 +153,8 @@ static ql_status refuse_overlaps(const sbt_array *self, const ql_box *box, size_
 static ql_status sbt_check(ql_array *array, const ql_box *box, ql_error *err)
 {
     const sbt_array *self = (const sbt_array *)array;
-    int64_t wanted = 1, held = 0, stretches[QL_MAX_AXES];
-    overlap shared[QL_MAX_AXES];
+    int64_t wanted = 1, held = 0, stretches[QL_MAX_ARRAY_AXES];
+    overlap shared[QL_MAX_ARRAY_AXES];
     size_t at;
     for (size_t end = candidates(self, box, &at); at < end; at++) {
         if (!intersect(array, self->pieces.items[at].block, box, shared, stretches))
@@ -200,8 +200,8 @@ static ql_status read_piece(sbt_array *self, const piece *p, const ql_box *box, 
                             ql_error *err)
 {
     const ql_array *array = &self->base;
-    overlap shared[QL_MAX_AXES] = {0};
-    int64_t stretches[QL_MAX_AXES], chosen[QL_MAX_AXES] = {0};
+    overlap shared[QL_MAX_ARRAY_AXES] = {0};
+    int64_t stretches[QL_MAX_ARRAY_AXES], chosen[QL_MAX_ARRAY_AXES] = {0};
     if (box && !intersect(array, p->block, box, shared, stretches))
         return QL_OK;
     const ql_input *input = &self->input;

@@ -11,7 +11,7 @@ typedef struct ql_transfer {
     int rank;
     struct ql_transfer_axis {
         int64_t count, from, to;
-    } axes[QL_MAX_AXES];
+    } axes[QL_MAX_ARRAY_AXES];
 } ql_transfer;
 
 /* Of `count` elements along each axis, from an array of lengths `from` to a row-major one of lengths `to`. */

@@ -20,7 +20,7 @@ typedef struct filling {
     const ql_scope *keys;  /* Or NULL. */
     const int64_t *values; /* Of a family's keys. Without them, keys make it a pattern. */
     QL_VEC(char) chars;
-    QL_VEC(ql_stretch) stretches;
+    QL_VEC(ql_text_span) spans;
 } filling;
 
 static void append(filling *f, const char *text, size_t length, bool is_literal)
@@ -120,10 +120,10 @@ static ql_status fill(filling *f)
             append(f, at++, 1, true);
             continue;
         }
-        QL_PUSH(arena, &f->stretches, (ql_stretch){f->chars.count, (size_t)(at - start), true});
+        QL_PUSH(arena, &f->spans, (ql_text_span){f->chars.count, (size_t)(at - start), true});
         QL_TRY(fill_placeholder(f, &p));
         at = p.end;
-        QL_PUSH(arena, &f->stretches, (ql_stretch){f->chars.count, (size_t)(at - start), false});
+        QL_PUSH(arena, &f->spans, (ql_text_span){f->chars.count, (size_t)(at - start), false});
     }
     QL_PUSH(arena, &f->chars, '\0');
     return QL_OK;
@@ -139,8 +139,8 @@ ql_status ql_read_text(ql_job_reader *r, const ql_yaml *node, const char *what, 
     filling f = {.r = r, .text = text};
     QL_TRY(fill(&f));
     text->chars = f.chars.items;
-    text->stretches = f.stretches.items;
-    text->stretch_count = f.stretches.count;
+    text->spans = f.spans.items;
+    text->span_count = f.spans.count;
     return QL_OK;
 }
 

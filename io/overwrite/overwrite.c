@@ -186,9 +186,9 @@ static ql_status check_in_place(ql_arena *arena, const ql_file_to_write *file, q
 
 static ql_status check_result(const ql_file_to_write *file, ql_error *err)
 {
-    ql_staged staged;
-    QL_TRY(ql_staged_begin(&staged, file->path, file->force, err));
-    ql_staged_discard(&staged);
+    ql_atomic_file staged;
+    QL_TRY(ql_atomic_file_begin(&staged, file->path, file->force, err));
+    ql_atomic_file_discard(&staged);
     return QL_OK;
 }
 

@@ -85,7 +85,7 @@ static void settle(range *r, bool from_zero)
     r->tick = power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
 
-static frame fit(FILE *file, const ql_panel *panel)
+static frame fit(FILE *file, const ql_plot_panel *panel)
 {
     frame f = {file, {INFINITY, -INFINITY, 0}, {INFINITY, -INFINITY, 0}};
     bool whole = true;
@@ -191,7 +191,7 @@ static void draw_legend_line(FILE *file, const ql_series *s, const char *colour,
     put_text(file, "", WIDTH + LEGEND_KEY, y + 4, s->name, MOST_NAME_GLYPHS);
 }
 
-static void draw_panel(FILE *file, const ql_panel *panel)
+static void draw_panel(FILE *file, const ql_plot_panel *panel)
 {
     frame f = fit(file, panel);
     draw_ticks(&f, false);
@@ -216,10 +216,10 @@ static void draw_panel(FILE *file, const ql_panel *panel)
     }
 }
 
-static size_t legend_width(const ql_panel *panels, size_t count)
+static size_t legend_width(const ql_plot_panel *panels, size_t count)
 {
     size_t width = LINE;
-    for (const ql_panel *panel = panels; panel < panels + count; panel++) {
+    for (const ql_plot_panel *panel = panels; panel < panels + count; panel++) {
         for (size_t i = 0; i < panel->series_count; i++) {
             const char *name = panel->series[i].name;
             size_t needed = name ? LEGEND_KEY + GLYPH * (strnlen(name, MOST_NAME_GLYPHS + 2) + 1) : 0;
@@ -229,7 +229,7 @@ static size_t legend_width(const ql_panel *panels, size_t count)
     return width;
 }
 
-ql_status ql_plot_write(const char *path, const ql_panel *panels, size_t count, ql_error *err)
+ql_status ql_plot_write(const char *path, const ql_plot_panel *panels, size_t count, ql_error *err)
 {
     FILE *file;
     QL_TRY(ql_open_for_writing(path, &file, err));

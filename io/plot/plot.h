@@ -21,14 +21,14 @@ typedef struct ql_series {
 } ql_series;
 
 /* Texts are any UTF-8, or NULL. */
-typedef struct ql_panel {
+typedef struct ql_plot_panel {
     const char *title, *x_label, *y_label;
     const ql_series *series;
     size_t series_count;
     bool from_zero; /* The y axis includes 0. */
-} ql_panel;
+} ql_plot_panel;
 
 /* Draws the panels in a grid, and replaces any file at `path`. */
-ql_status ql_plot_write(const char *path, const ql_panel *panels, size_t count, ql_error *err);
+ql_status ql_plot_write(const char *path, const ql_plot_panel *panels, size_t count, ql_error *err);
 
 #endif

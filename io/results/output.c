@@ -53,7 +53,7 @@ static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
     }
     contents.rounding = output->rounding ? rounding_by_correlator(arena, output, stride) : NULL;
     ql_complex *gathered = QL_NEW(arena, ql_complex, pairs * largest);
-    ql_layout *layout = ql_layout_begin(arena, &w->writer, &contents);
+    ql_output_writer *layout = ql_layout_begin(arena, &w->writer, &contents);
     for (size_t c = 0, offset = 0; c < output->correlator_count; c++) {
         size_t elements = (size_t)ql_correlator_elements(&output->correlators[c]);
         for (size_t pair = 0; pair < pairs; pair++)

@@ -18,7 +18,7 @@ typedef struct scale {
     QL_VEC(scale_user) users;
 } scale;
 
-struct ql_layout {
+struct ql_output_writer {
     ql_arena *arena;
     ql_writer *writer;
     const ql_contents *contents;
@@ -35,7 +35,7 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static void write_text(const ql_layout *layout, hid_t parent, const char *name, const char *text)
+static void write_text(const ql_output_writer *layout, hid_t parent, const char *name, const char *text)
 {
     ql_writer_close(layout->writer, ql_writer_texts(layout->writer, layout->arena, parent, name, QL_SCALAR, &text));
 }
@@ -58,7 +58,7 @@ static void write_figures(ql_writer *w, hid_t run, const char *name, ql_named_fi
     ql_writer_close(w, group);
 }
 
-static void write_rounding(const ql_layout *layout, hid_t run)
+static void write_rounding(const ql_output_writer *layout, hid_t run)
 {
     const ql_contents *contents = layout->contents;
     size_t count = 0;
@@ -84,7 +84,7 @@ static void write_source_counts(ql_writer *w, const ql_contents *contents)
                         differ ? (int64_t)contents->configuration_count : QL_SCALAR, counts);
 }
 
-static void write_record(ql_layout *layout)
+static void write_record(ql_output_writer *layout)
 {
     ql_writer *w = layout->writer;
     const ql_contents *contents = layout->contents;
@@ -119,7 +119,7 @@ static void write_record(ql_layout *layout)
 }
 
 /* Closes the dataset. */
-static void add_scale(ql_layout *layout, const char *name, const char *label, hid_t dataset)
+static void add_scale(ql_output_writer *layout, const char *name, const char *label, hid_t dataset)
 {
     ql_writer *w = layout->writer;
     scale made = {.name = name, .label = label};
@@ -130,20 +130,21 @@ static void add_scale(ql_layout *layout, const char *name, const char *label, hi
     QL_PUSH(layout->arena, &layout->scales, made);
 }
 
-static void add_numbers(ql_layout *layout, const char *name, const char *label, int64_t length, const int64_t *values)
+static void add_numbers(ql_output_writer *layout, const char *name, const char *label, int64_t length,
+                        const int64_t *values)
 {
     ql_writer *w = layout->writer;
     add_scale(layout, name, label, ql_writer_dataset(w, w->file, name, H5T_NATIVE_INT64, 1, &length, values));
 }
 
-static bool claim_name(ql_layout *layout, const char *name)
+static bool claim_name(ql_output_writer *layout, const char *name)
 {
     size_t known = layout->root_names.strings.count;
     return ql_intern(layout->arena, &layout->root_names, name, strlen(name)) == known;
 }
 
 /* xarray takes any dataset that is named like a scale for that axis' coordinates, in whatever group it lies. */
-static void reserve_names(ql_layout *layout)
+static void reserve_names(ql_output_writer *layout)
 {
     static const char *const fixed[] = {"correlators", "run",     "configurations", "sources",  "separations",
                                         "job",         "version", "report",         "files",    "manifest",
@@ -156,10 +157,10 @@ static void reserve_names(ql_layout *layout)
     }
 }
 
-ql_layout *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents *contents)
+ql_output_writer *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents *contents)
 {
-    ql_layout *layout = QL_NEW(arena, ql_layout, 1);
-    *layout = (ql_layout){.arena = arena, .writer = writer, .contents = contents};
+    ql_output_writer *layout = QL_NEW(arena, ql_output_writer, 1);
+    *layout = (ql_output_writer){.arena = arena, .writer = writer, .contents = contents};
     reserve_names(layout);
 
     const ql_times *times = &contents->times;
@@ -186,7 +187,7 @@ ql_layout *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents
 }
 
 /* "row", then "row_2" for a different axis of that label, and so on. */
-static const char *unique_name(ql_layout *layout, const char *label)
+static const char *unique_name(ql_output_writer *layout, const char *label)
 {
     uint32_t number = ql_intern(layout->arena, &layout->labels, label, strlen(label));
     if (number == layout->last_suffix.count)
@@ -198,7 +199,7 @@ static const char *unique_name(ql_layout *layout, const char *label)
 }
 
 /* Equal axes share a scale, so that xarray lines them up; but not within one correlator, which it does not allow. */
-static size_t scale_of(ql_layout *layout, const ql_correlator *correlator, int position)
+static size_t scale_of(ql_output_writer *layout, const ql_correlator *correlator, int position)
 {
     const ql_axis *axis = &correlator->axes[position];
     uint64_t hash = ql_hash_step(ql_hash_bytes(axis->label, strlen(axis->label)), (uint64_t)axis->length);
@@ -224,7 +225,7 @@ static size_t scale_of(ql_layout *layout, const ql_correlator *correlator, int p
     return number;
 }
 
-static hid_t create_correlator(ql_layout *layout, const ql_correlator *correlator, hid_t group)
+static hid_t create_correlator(ql_output_writer *layout, const ql_correlator *correlator, hid_t group)
 {
     ql_writer *w = layout->writer;
     int64_t length[QL_MAX_OUTPUT_RANK];
@@ -251,7 +252,7 @@ static hid_t create_correlator(ql_layout *layout, const ql_correlator *correlato
     return dataset;
 }
 
-void ql_layout_put(ql_layout *layout, const ql_correlator *correlator, size_t first, size_t count,
+void ql_layout_put(ql_output_writer *layout, const ql_correlator *correlator, size_t first, size_t count,
                    const ql_complex *values)
 {
     ql_writer *w = layout->writer;
@@ -268,7 +269,7 @@ void ql_layout_put(ql_layout *layout, const ql_correlator *correlator, size_t fi
     ql_writer_close(w, group);
 }
 
-void ql_layout_end(ql_layout *layout)
+void ql_layout_end(ql_output_writer *layout)
 {
     ql_writer *w = layout->writer;
     hid_t type = ql_writer_note(w, H5Tcreate(H5T_COMPOUND, sizeof(scale_user)));

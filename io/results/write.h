@@ -6,15 +6,15 @@
 #include "io/common/hdf5_write.h"
 #include "io/results/contents.h"
 
-typedef struct ql_layout ql_layout;
+typedef struct ql_output_writer ql_output_writer;
 
 /* Writes all but the correlators. `contents` must outlive the layout. */
-ql_layout *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents *contents);
+ql_output_writer *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_contents *contents);
 
 /* Writes a correlator for `count` configurations, starting with the first of them; one run has just that one. */
-void ql_layout_put(ql_layout *layout, const ql_correlator *correlator, size_t first, size_t count,
+void ql_layout_put(ql_output_writer *layout, const ql_correlator *correlator, size_t first, size_t count,
                    const ql_complex *values);
 
-void ql_layout_end(ql_layout *layout);
+void ql_layout_end(ql_output_writer *layout);
 
 #endif

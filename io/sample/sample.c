@@ -213,7 +213,7 @@ static ql_status remove_earlier(const sample *s, ql_error *err)
             continue;
         if (file->force && unlink(file->path) != 0 && errno != ENOENT)
             return ql_fail(err, QL_ERR_INPUT, "cannot replace %s: %s", file->path, strerror(errno));
-        ql_staged_sweep(file->path);
+        ql_atomic_file_sweep(file->path);
     }
     return QL_OK;
 }

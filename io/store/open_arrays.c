@@ -72,97 +72,97 @@ ql_status ql_fill_names(const ql_entry *entry, const ql_key_value *keys, ql_phra
     return fill(entry->dataset, keys, dataset, err);
 }
 
-static void close_last(ql_shelf *shelf)
+static void close_last(ql_open_arrays *open_arrays)
 {
-    struct ql_shelf_place *place = &shelf->places[--shelf->count];
+    struct ql_open_array *place = &open_arrays->places[--open_arrays->count];
     ql_array_close(place->array);
     free(place->dataset);
 }
 
-void ql_shelf_close(ql_shelf *shelf)
+void ql_open_arrays_close(ql_open_arrays *open_arrays)
 {
-    while (shelf->count)
-        close_last(shelf);
+    while (open_arrays->count)
+        close_last(open_arrays);
 }
 
-static ql_array *bring_to_front(ql_shelf *shelf, size_t at)
+static ql_array *bring_to_front(ql_open_arrays *open_arrays, size_t at)
 {
-    struct ql_shelf_place place = shelf->places[at];
-    memmove(shelf->places + 1, shelf->places, at * sizeof place);
-    shelf->places[0] = place;
+    struct ql_open_array place = open_arrays->places[at];
+    memmove(open_arrays->places + 1, open_arrays->places, at * sizeof place);
+    open_arrays->places[0] = place;
     return place.array;
 }
 
-static void shed_caches(ql_shelf *shelf)
+static void shed_caches(ql_open_arrays *open_arrays)
 {
     size_t kept = 0;
-    for (size_t bytes = 0; kept < shelf->count; kept++) {
-        size_t more = shelf->places[kept].array->cache_bytes;
+    for (size_t bytes = 0; kept < open_arrays->count; kept++) {
+        size_t more = open_arrays->places[kept].array->cache_bytes;
         if (kept && more && bytes + more > CACHE_BYTES)
             break;
         bytes += more;
     }
-    while (shelf->count > kept)
-        close_last(shelf);
+    while (open_arrays->count > kept)
+        close_last(open_arrays);
 }
 
-static void note_file(ql_shelf *shelf, uint32_t file, uint64_t stamp)
+static void note_file(ql_open_arrays *open_arrays, uint32_t file, uint64_t stamp)
 {
-    uint64_t *known = &shelf->stamps.items[file];
+    uint64_t *known = &open_arrays->stamps.items[file];
     if (!*known && stamp) {
         *known = stamp;
-        shelf->files++;
-        shelf->fingerprint += stamp;
+        open_arrays->files++;
+        open_arrays->fingerprint += stamp;
     }
 }
 
 /* Takes over the place's array. */
-static ql_status put(ql_shelf *shelf, struct ql_shelf_place place, const char *dataset, ql_error *err)
+static ql_status put(ql_open_arrays *open_arrays, struct ql_open_array place, const char *dataset, ql_error *err)
 {
-    note_file(shelf, place.file, place.array->stamp);
+    note_file(open_arrays, place.file, place.array->stamp);
     if (dataset && !(place.dataset = strdup(dataset))) {
         ql_status status = ql_fail(err, QL_ERR_MEMORY, "no memory to open %s", place.array->name);
         ql_array_close(place.array);
         return status;
     }
-    if (shelf->count == QL_SHELF_SIZE)
-        close_last(shelf);
-    shelf->places[shelf->count++] = place;
-    bring_to_front(shelf, shelf->count - 1);
-    shed_caches(shelf);
+    if (open_arrays->count == QL_MOST_OPEN_ARRAYS)
+        close_last(open_arrays);
+    open_arrays->places[open_arrays->count++] = place;
+    bring_to_front(open_arrays, open_arrays->count - 1);
+    shed_caches(open_arrays);
     return QL_OK;
 }
 
-ql_status ql_shelf_get(ql_arena *arena, ql_shelf *shelf, const ql_entry *entry, const ql_key_value *keys,
-                       ql_array **out, ql_error *err)
+ql_status ql_open_arrays_get(ql_arena *arena, ql_open_arrays *open_arrays, const ql_entry *entry,
+                             const ql_key_value *keys, ql_array **out, ql_error *err)
 {
     ql_phrase path, inside;
     QL_TRY(ql_fill_names(entry, keys, &path, &inside, err));
     const char *dataset = entry->dataset ? inside.text : NULL;
-    struct ql_shelf_place wanted = {.file = ql_intern(arena, &shelf->paths, path.text, path.length + 1),
-                                    .declarer = entry->dtype || entry->kind != QL_ENTRY_FILE ? entry : NULL};
-    while (shelf->stamps.count <= wanted.file)
-        QL_PUSH(arena, &shelf->stamps, 0);
+    struct ql_open_array wanted = {.file = ql_intern(arena, &open_arrays->paths, path.text, path.length + 1),
+                                   .declarer = entry->dtype || entry->kind != QL_ENTRY_FILE ? entry : NULL};
+    while (open_arrays->stamps.count <= wanted.file)
+        QL_PUSH(arena, &open_arrays->stamps, 0);
     const ql_array *sibling = NULL;
-    for (size_t i = 0; i < shelf->count; i++) {
-        const struct ql_shelf_place *place = &shelf->places[i];
+    for (size_t i = 0; i < open_arrays->count; i++) {
+        const struct ql_open_array *place = &open_arrays->places[i];
         if (place->file != wanted.file || place->declarer != wanted.declarer)
             continue;
         if (dataset && place->dataset ? strcmp(dataset, place->dataset) == 0 : dataset == place->dataset) {
-            *out = bring_to_front(shelf, i);
+            *out = bring_to_front(open_arrays, i);
             return QL_OK;
         }
         sibling = place->array;
     }
     if (entry->kind == QL_ENTRY_FILE)
-        ql_watch_add(arena, &shelf->watch, path.text);
+        ql_watch_add(arena, &open_arrays->watch, path.text);
     if (entry->kind == QL_ENTRY_SUPPLIED)
-        QL_TRY(ql_supplies_open(shelf->supplies, path.text, &wanted.array, err));
+        QL_TRY(ql_supplies_open(open_arrays->supplies, path.text, &wanted.array, err));
     else
         QL_TRY(ql_array_open(entry, path.text, dataset, sibling, &wanted.array, err));
-    QL_TRY(put(shelf, wanted, dataset, err));
+    QL_TRY(put(open_arrays, wanted, dataset, err));
     for (size_t at = 0; at < wanted.array->other_files_size; at += strlen(wanted.array->other_files + at) + 1)
-        ql_watch_add(arena, &shelf->watch, wanted.array->other_files + at);
+        ql_watch_add(arena, &open_arrays->watch, wanted.array->other_files + at);
     *out = wanted.array;
     return QL_OK;
 }

@@ -1,35 +1,35 @@
 /* The arrays that are open: a few, of which the one least recently used is closed first. It also remembers every
- * file that was ever opened, to notice one that changes. One thread at a time may use a shelf. */
+ * file that was ever opened, to notice one that changes. One thread at a time may use a cache of open arrays. */
 #ifndef QL_IO_STORE_OPEN_ARRAYS_H
 #define QL_IO_STORE_OPEN_ARRAYS_H
 
 #include "io/store/supplies.h"
 #include "io/store/watch.h"
 
-enum { QL_SHELF_SIZE = 64 };
+enum { QL_MOST_OPEN_ARRAYS = 64 };
 
-/* A zeroed shelf is empty. */
-typedef struct ql_shelf {
+/* A zeroed cache of open arrays is empty. */
+typedef struct ql_open_arrays {
     const ql_supplies *supplies; /* Or NULL. */
-    struct ql_shelf_place {
+    struct ql_open_array {
         ql_array *array;
         uint32_t file;
-        char *dataset;            /* Or NULL. */
-        const ql_entry *declarer; /* For an array whose shape the job gives; otherwise NULL. */
-    } places[QL_SHELF_SIZE];      /* The most recently used first. */
+        char *dataset;             /* Or NULL. */
+        const ql_entry *declarer;  /* For an array whose shape the job gives; otherwise NULL. */
+    } places[QL_MOST_OPEN_ARRAYS]; /* The most recently used first. */
     size_t count;
     ql_interner paths;
     QL_VEC(uint64_t) stamps; /* For each path; 0 until it is opened. */
     int64_t files;           /* Ever opened. */
     uint64_t fingerprint;    /* The sum of their stamps. */
     ql_watch watch;          /* Of those, of their parts, and of what their links lead to. */
-} ql_shelf;
+} ql_open_arrays;
 
 /* The array that holds an entry's tensor for these keys, valid until the next call. Call it under ql_arena_run, always
  * with the same arena. */
-ql_status ql_shelf_get(ql_arena *arena, ql_shelf *shelf, const ql_entry *entry, const ql_key_value *keys,
-                       ql_array **out, ql_error *err);
-void ql_shelf_close(ql_shelf *shelf);
+ql_status ql_open_arrays_get(ql_arena *arena, ql_open_arrays *open_arrays, const ql_entry *entry,
+                             const ql_key_value *keys, ql_array **out, ql_error *err);
+void ql_open_arrays_close(ql_open_arrays *open_arrays);
 
 /* An entry's `file` and `dataset` with the keys filled in; empty where it has none. */
 ql_status ql_fill_names(const ql_entry *entry, const ql_key_value *keys, ql_phrase *file, ql_phrase *dataset,

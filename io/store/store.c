@@ -21,7 +21,7 @@ struct ql_store {
     size_t entry_count;
     model *models;
     int64_t extent;
-    ql_shelf shelf;
+    ql_open_arrays open_arrays;
     ql_problems problems;
     int64_t tensors, bytes;
     ql_digest_table *digests; /* NULL unless they are kept, */
@@ -59,7 +59,7 @@ void ql_store_destroy(ql_store *store)
 {
     if (!store)
         return;
-    ql_shelf_close(&store->shelf);
+    ql_open_arrays_close(&store->open_arrays);
     ql_digest_table_destroy(store->digests);
     ql_arena_destroy(store->arena);
     pthread_mutex_destroy(&store->lock);
@@ -69,7 +69,7 @@ void ql_store_destroy(ql_store *store)
 
 void ql_store_supply(ql_store *store, const ql_supplies *supplies)
 {
-    store->shelf.supplies = supplies;
+    store->open_arrays.supplies = supplies;
 }
 
 static ql_status compare_with_model(ql_arena *arena, const request *r, ql_error *err)
@@ -94,7 +94,7 @@ static ql_status locate(ql_arena *arena, void *context, ql_error *err)
     ql_array *array = NULL;
     r->stage = OPENING;
     if (entry->kind != QL_ENTRY_RANDOM)
-        QL_TRY(ql_shelf_get(arena, &r->store->shelf, entry, r->keys, &array, err));
+        QL_TRY(ql_open_arrays_get(arena, &r->store->open_arrays, entry, r->keys, &array, err));
     r->stage = SELECTING;
     QL_TRY(ql_select(entry, array, r->keys, r->store->extent, &r->found, err));
     if (!array)
@@ -213,9 +213,9 @@ ql_status ql_store_digest(ql_store *store, ql_digest_row *row, ql_error *err)
 bool ql_store_close_if_changed(ql_store *store)
 {
     pthread_mutex_lock(&store->lock);
-    bool has_changed = ql_watch_sees_change(&store->shelf.watch);
+    bool has_changed = ql_watch_sees_change(&store->open_arrays.watch);
     if (has_changed)
-        ql_shelf_close(&store->shelf);
+        ql_open_arrays_close(&store->open_arrays);
     pthread_mutex_unlock(&store->lock);
     return has_changed;
 }
@@ -358,6 +358,6 @@ const ql_problem *ql_store_problems(const ql_store *store, size_t *count)
 
 ql_store_totals ql_store_total(const ql_store *store)
 {
-    uint64_t fingerprint = store->shelf.fingerprint + ql_supplies_fingerprint(store->shelf.supplies);
-    return (ql_store_totals){store->tensors, store->bytes, store->shelf.files, fingerprint};
+    uint64_t fingerprint = store->open_arrays.fingerprint + ql_supplies_fingerprint(store->open_arrays.supplies);
+    return (ql_store_totals){store->tensors, store->bytes, store->open_arrays.files, fingerprint};
 }

@@ -83,9 +83,9 @@ static ql_status describe(const ql_supply *supply, char *name, struct ql_supplie
     if (!ql_element_parse(supply->dtype, &out->layout.element))
         return ql_fail(err, QL_ERR_INPUT, "unknown dtype `%s` for %s; use a NumPy type string such as c16, c8 or f8",
                        supply->dtype, name);
-    if (supply->rank < 0 || supply->rank > QL_MAX_AXES)
+    if (supply->rank < 0 || supply->rank > QL_MAX_ARRAY_AXES)
         return ql_fail(err, QL_ERR_INPUT, "%s has %d axes, but an array has from 0 to %d", name, supply->rank,
-                       QL_MAX_AXES);
+                       QL_MAX_ARRAY_AXES);
     for (int axis = 0; axis < supply->rank; axis++) {
         out->layout.length[axis] = supply->length[axis];
         if (supply->length[axis] < 1)

@@ -25,7 +25,7 @@ static const double STRIPED_SHARE = 0.5;
 
 enum { SMALLEST_FUSED_SUM = 1 << 16 }; /* Elements. */
 
-/* What a design may take of the budget, apart from the roots and the working space. */
+/* What a candidate may take of the budget, apart from the roots and the working space. */
 typedef struct allowance {
     int64_t kept, read_ahead; /* INT64_MAX for `kept` lifts the budget. */
     double search_share;
@@ -41,16 +41,16 @@ uint32_t ql_stored_leaf_of(const ql_plan *plan, const ql_phase *phase, const ql_
 }
 
 /* The leaves that a pair begins with, as far as they fit. With `at_least_one`, the first always does. */
-static int64_t first_reads(const ql_design *design, int64_t limit, bool at_least_one)
+static int64_t first_reads(const ql_candidate *candidate, int64_t limit, bool at_least_one)
 {
-    const ql_commission *commission = &design->commission;
+    const ql_compile_input *input = &candidate->input;
     int64_t most = 0;
-    for (ql_dependence which = QL_ON_SOURCE; which <= QL_ON_PAIR && commission->pairs.count > 1; which++) {
-        const ql_phase *phase = &design->phases[which];
+    for (ql_dependence which = QL_ON_SOURCE; which <= QL_ON_PAIR && input->pairs.count > 1; which++) {
+        const ql_phase *phase = &candidate->phases[which];
         int64_t bytes = 0;
         for (uint32_t i = 0; i < phase->program.action_count; i++) {
-            uint32_t leaf = ql_stored_leaf_of(commission->plan, phase, &phase->program.actions[i]);
-            int64_t more = leaf == QL_NONE ? 0 : ql_aligned(ql_node_bytes(commission, leaf));
+            uint32_t leaf = ql_stored_leaf_of(input->plan, phase, &phase->program.actions[i]);
+            int64_t more = leaf == QL_NONE ? 0 : ql_aligned(ql_node_bytes(input, leaf));
             if (bytes + more > limit && !(at_least_one && bytes == 0))
                 break;
             bytes += more;
@@ -60,184 +60,185 @@ static int64_t first_reads(const ql_design *design, int64_t limit, bool at_least
     return most;
 }
 
-int64_t ql_ring_limit(const ql_commission *commission)
+int64_t ql_ring_limit(const ql_compile_input *input)
 {
     double limit = USUAL_RING_LIMIT;
-    for (uint32_t node = 0; node < commission->plan->node_count; node++)
-        if (commission->plan->nodes[node].kind != QL_NODE_COMPUTED)
-            limit = fmax(limit, FEWEST_RING_LEAVES * (double)ql_node_bytes(commission, node));
-    int64_t host_memory = commission->options.host_memory;
+    for (uint32_t node = 0; node < input->plan->node_count; node++)
+        if (input->plan->nodes[node].kind != QL_NODE_COMPUTED)
+            limit = fmax(limit, FEWEST_RING_LEAVES * (double)ql_node_bytes(input, node));
+    int64_t host_memory = input->options.host_memory;
     return (int64_t)fmin(limit, host_memory > 0 ? (double)host_memory / 4 : 0x1p61);
 }
 
 /* Sizes the ring that feeds a device with memory of its own, and mirrors it in the pool if the budget has room. */
-static void add_ring(ql_design *design)
+static void add_ring(ql_candidate *candidate)
 {
-    const ql_blueprint_options *options = &design->commission.options;
+    const ql_compile_options *options = &candidate->input.options;
     double one_pair = 0, all_pairs = 0, largest = QL_ALIGNMENT;
     for (int which = 0; which < QL_PHASES; which++) {
-        const ql_program *program = &design->phases[which].program;
+        const ql_program *program = &candidate->phases[which].program;
         for (uint32_t i = 0; i < program->action_count; i++) {
             if (program->actions[i].kind != QL_ACTION_READ)
                 continue;
             double bytes = (double)ql_aligned(program->tensors[program->actions[i].tensor].bytes);
             one_pair += bytes;
-            all_pairs += bytes * (double)design->hoisting.runs[which];
+            all_pairs += bytes * (double)candidate->hoisting.runs[which];
             largest = fmax(largest, bytes);
         }
     }
-    double limit = (double)design->commission.ring_limit;
+    double limit = (double)candidate->input.ring_limit;
     double wanted = fmin(fmax(RING_PAIRS * one_pair, RING_LEAVES * largest), fmin(all_pairs, limit));
-    design->read_ahead_bytes = ql_aligned((int64_t)fmax(wanted, largest));
+    candidate->read_ahead_bytes = ql_aligned((int64_t)fmax(wanted, largest));
 
-    int64_t end = ql_aligned(design->bytes[QL_TIER_POOL]);
-    bool has_room = options->memory == 0 || design->read_ahead_bytes <= options->memory - end;
-    design->mirror = has_room && all_pairs > 0 && design->commission.pairs.count > 1 ? end : QL_NOWHERE;
-    if (design->mirror != QL_NOWHERE)
-        design->bytes[QL_TIER_POOL] = end + design->read_ahead_bytes;
+    int64_t end = ql_aligned(candidate->bytes[QL_TIER_POOL]);
+    bool has_room = options->memory == 0 || candidate->read_ahead_bytes <= options->memory - end;
+    candidate->mirror = has_room && all_pairs > 0 && candidate->input.pairs.count > 1 ? end : QL_NOWHERE;
+    if (candidate->mirror != QL_NOWHERE)
+        candidate->bytes[QL_TIER_POOL] = end + candidate->read_ahead_bytes;
 }
 
-static void place_phases(ql_arena *arena, int64_t capacity, ql_design *design)
+static void place_phases(ql_arena *arena, int64_t capacity, ql_candidate *candidate)
 {
-    const ql_commission *commission = &design->commission;
-    const int64_t *homes = design->housing.bytes;
+    const ql_compile_input *input = &candidate->input;
+    const int64_t *homes = candidate->persistent.bytes;
     ql_memory_options options = {
         .capacity = capacity,
-        .host_capacity = ql_host_tier_limit(commission) - homes[QL_TIER_HOST],
-        .eviction = commission->options.eviction,
-        .rates = commission->speeds.transfers,
+        .host_capacity = ql_host_tier_limit(input) - homes[QL_TIER_HOST],
+        .eviction = input->options.eviction,
+        .rates = input->speeds.transfers,
     };
     for (int which = 0; which < QL_PHASES; which++) {
-        ql_phase *phase = &design->phases[which];
+        ql_phase *phase = &candidate->phases[which];
         phase->program = ql_program_create(arena, &phase->workload, &options);
-        if (commission->options.separate_memory)
+        if (input->options.separate_memory)
             ql_gather_steps(arena, &phase->program, QL_LONGEST_STRETCH);
-        double runs = (double)design->hoisting.runs[which];
-        design->seconds += runs * phase->program.seconds;
-        design->transfer_seconds += runs * (double)phase->program.bytes_moved / options.rates.load;
-        design->evicts |= phase->program.evictions > 0;
+        double runs = (double)candidate->hoisting.runs[which];
+        candidate->seconds += runs * phase->program.seconds;
+        candidate->transfer_seconds += runs * (double)phase->program.bytes_moved / options.rates.load;
+        candidate->evicts |= phase->program.evictions > 0;
         for (int tier = 0; tier < QL_TIER_COUNT; tier++)
-            design->bytes[tier] = QL_MAX(design->bytes[tier], homes[tier] + phase->program.bytes[tier]);
+            candidate->bytes[tier] = QL_MAX(candidate->bytes[tier], homes[tier] + phase->program.bytes[tier]);
     }
 }
 
-/* Completes a design that has its hoisting and housing. If its working space is too small, its seconds are infinite,
- * and its peak is what it would need. */
-static ql_status complete(ql_arena *arena, const allowance *allowed, ql_design *design, ql_error *err)
+/* Completes a candidate that has its hoisting and persistent memory. If its working space is too small, its seconds are
+ * infinite, and its peak is what it would need. */
+static ql_status complete(ql_arena *arena, const allowance *allowed, ql_candidate *candidate, ql_error *err)
 {
-    const ql_commission *commission = &design->commission;
-    bool is_ample = allowed->kept == INT64_MAX, is_separate = commission->options.separate_memory;
+    const ql_compile_input *input = &candidate->input;
+    bool is_ample = allowed->kept == INT64_MAX, is_separate = input->options.separate_memory;
     int64_t for_reading = allowed->read_ahead;
     if (is_separate) /* A mirror of part of the ring would be of no use. */
         for_reading = for_reading >= USUAL_RING_LIMIT ? USUAL_RING_LIMIT : 0;
-    int64_t taken = design->housing.bytes[QL_TIER_POOL] + for_reading, needed = 0;
-    int64_t capacity = is_ample ? INT64_MAX : commission->options.memory - taken;
+    int64_t taken = candidate->persistent.bytes[QL_TIER_POOL] + for_reading, needed = 0;
+    int64_t capacity = is_ample ? INT64_MAX : input->options.memory - taken;
     ql_phase_limits limits = {allowed->smallest_steps ? 0 : QL_MAX(capacity, 0), allowed->search_share};
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++) {
-        ql_phase *phase = &design->phases[which];
-        QL_TRY(ql_compile_phase(arena, commission, &design->hoisting, &design->housing, which, limits, phase, err));
+        ql_phase *phase = &candidate->phases[which];
+        QL_TRY(ql_compile_phase(arena, input, &candidate->hoisting, &candidate->persistent, which, limits, phase, err));
         int64_t smallest = ql_smallest_capacity(&phase->workload);
         needed = QL_MAX(needed, smallest);
     }
     if (needed > capacity) {
-        design->seconds = INFINITY;
-        design->peak_bytes = taken + needed;
+        candidate->seconds = INFINITY;
+        candidate->peak_bytes = taken + needed;
         return QL_OK;
     }
-    place_phases(arena, capacity, design);
-    int64_t pool = design->bytes[QL_TIER_POOL];
+    place_phases(arena, capacity, candidate);
+    int64_t pool = candidate->bytes[QL_TIER_POOL];
     if (is_separate)
-        add_ring(design);
+        add_ring(candidate);
     else
-        design->read_ahead_bytes = first_reads(design, is_ample ? pool / READ_AHEAD_SHARE : for_reading, is_ample);
-    design->peak_bytes = design->bytes[QL_TIER_POOL] + (is_separate ? 0 : design->read_ahead_bytes);
+        candidate->read_ahead_bytes =
+            first_reads(candidate, is_ample ? pool / READ_AHEAD_SHARE : for_reading, is_ample);
+    candidate->peak_bytes = candidate->bytes[QL_TIER_POOL] + (is_separate ? 0 : candidate->read_ahead_bytes);
     return QL_OK;
 }
 
-static ql_status design_amply(ql_arena *arena, const ql_commission *commission, ql_design *design, bool *fits,
-                              ql_error *err)
+static ql_status candidate_amply(ql_arena *arena, const ql_compile_input *input, ql_candidate *candidate, bool *fits,
+                                 ql_error *err)
 {
-    int64_t budget = commission->options.memory;
-    *design = (ql_design){.commission = *commission, .hoisting = ql_hoist(arena, commission, INT64_MAX)};
-    double kept = ql_kept_bytes(&design->hoisting);
+    int64_t budget = input->options.memory;
+    *candidate = (ql_candidate){.input = *input, .hoisting = ql_hoist(arena, input, INT64_MAX)};
+    double kept = ql_kept_bytes(&candidate->hoisting);
     *fits = false;
     if (budget > 0 && kept > (double)budget)
         return QL_OK;
     if (kept > 0x1p61)
         return ql_fail(err, QL_ERR_INPUT, "the tensors kept from pair to pair take %s", ql_bytes_text(kept).text);
-    design->housing = ql_house(arena, commission, &design->hoisting, INT64_MAX);
-    QL_TRY(complete(arena, &(allowance){INT64_MAX, 0, AMPLE_SEARCH, false}, design, err));
-    *fits = budget == 0 || design->peak_bytes <= budget;
+    candidate->persistent = ql_place_persistent(arena, input, &candidate->hoisting, INT64_MAX);
+    QL_TRY(complete(arena, &(allowance){INT64_MAX, 0, AMPLE_SEARCH, false}, candidate, err));
+    *fits = budget == 0 || candidate->peak_bytes <= budget;
     return QL_OK;
 }
 
-/* ---- Short of memory: designs compete by their estimated time ---- */
+/* ---- Short of memory: candidates compete by their estimated time ---- */
 
 typedef struct contest {
     ql_arena *arena;
-    ql_design best; /* While none fits, the last. */
+    ql_candidate best; /* While none fits, the last. */
     allowance best_allowance;
     ql_arena *best_arena;
 } contest;
 
-static ql_design house_within(ql_arena *arena, const ql_commission *commission, int64_t kept)
+static ql_candidate house_within(ql_arena *arena, const ql_compile_input *input, int64_t kept)
 {
-    ql_design design = {.commission = *commission, .hoisting = ql_hoist(arena, commission, kept)};
-    design.housing = ql_house(arena, commission, &design.hoisting, kept);
-    return design;
+    ql_candidate candidate = {.input = *input, .hoisting = ql_hoist(arena, input, kept)};
+    candidate.persistent = ql_place_persistent(arena, input, &candidate.hoisting, kept);
+    return candidate;
 }
 
-/* Takes over `trial`, the arena of a design that has its housing. */
-static ql_status enter(contest *c, ql_arena *trial, ql_design design, allowance allowed, ql_error *err)
+/* Takes over `trial`, the arena of a candidate that has its persistent memory. */
+static ql_status enter(contest *c, ql_arena *trial, ql_candidate candidate, allowance allowed, ql_error *err)
 {
-    QL_TRY(complete(trial, &allowed, &design, err));
-    if (design.seconds > c->best.seconds) {
+    QL_TRY(complete(trial, &allowed, &candidate, err));
+    if (candidate.seconds > c->best.seconds) {
         ql_arena_destroy(trial);
         return QL_OK;
     }
     ql_arena_destroy(c->best_arena);
-    *c = (contest){c->arena, design, allowed, trial};
+    *c = (contest){c->arena, candidate, allowed, trial};
     return QL_OK;
 }
 
 /* The last has all the working space there is. */
-static ql_status try_shares(contest *c, const ql_commission *commission, ql_error *err)
+static ql_status try_shares(contest *c, const ql_compile_input *input, ql_error *err)
 {
-    int64_t budget = commission->options.memory, last_kept = -1;
-    int64_t read_ahead = commission->pairs.count > 1 ? budget / READ_AHEAD_SHARE : 0;
+    int64_t budget = input->options.memory, last_kept = -1;
+    int64_t read_ahead = input->pairs.count > 1 ? budget / READ_AHEAD_SHARE : 0;
     for (int quarters = 3; quarters >= 0; quarters--) {
         allowance allowed = {budget / 4 * quarters, quarters ? read_ahead : 0, TRIAL_SEARCH, false};
         ql_arena *trial = ql_arena_child(c->arena);
-        ql_design design = house_within(trial, commission, allowed.kept);
-        bool is_new = design.housing.bytes[QL_TIER_POOL] != last_kept || allowed.read_ahead != read_ahead;
-        last_kept = design.housing.bytes[QL_TIER_POOL];
+        ql_candidate candidate = house_within(trial, input, allowed.kept);
+        bool is_new = candidate.persistent.bytes[QL_TIER_POOL] != last_kept || allowed.read_ahead != read_ahead;
+        last_kept = candidate.persistent.bytes[QL_TIER_POOL];
         if (is_new)
-            QL_TRY(enter(c, trial, design, allowed, err));
+            QL_TRY(enter(c, trial, candidate, allowed, err));
         else
             ql_arena_destroy(trial);
     }
     return QL_OK;
 }
 
-static bool is_traffic_heavy(const ql_design *design)
+static bool is_traffic_heavy(const ql_candidate *candidate)
 {
-    return design->evicts && design->transfer_seconds > HEAVY_TRAFFIC * design->seconds;
+    return candidate->evicts && candidate->transfer_seconds > HEAVY_TRAFFIC * candidate->seconds;
 }
 
 /* The count of stripes must divide an index's range, so each is tried until one does. Then it doubles. */
-static ql_status try_stripes(contest *c, const ql_commission *commission, ql_error *err)
+static ql_status try_stripes(contest *c, const ql_compile_input *input, ql_error *err)
 {
-    int64_t least_elements = SMALLEST_STRIPE / (int64_t)ql_element_bytes(commission->options.precision);
+    int64_t least_elements = SMALLEST_STRIPE / (int64_t)ql_element_bytes(input->options.precision);
     for (int64_t count = FEWEST_STRIPES; count <= MOST_STRIPES && is_traffic_heavy(&c->best);) {
         ql_arena *trial = ql_arena_child(c->arena);
         ql_striped_plan *striped = QL_NEW(trial, ql_striped_plan, 1);
         ql_striping striping = {count, STRIPED_SHARE, least_elements};
-        if (!ql_stripe_plan(trial, commission->plan, commission->roots, striping, striped)) {
+        if (!ql_stripe_plan(trial, input->plan, input->roots, striping, striped)) {
             ql_arena_destroy(trial);
             count++;
             continue;
         }
-        ql_commission changed = *commission;
+        ql_compile_input changed = *input;
         changed.plan = &striped->plan;
         changed.roots = striped->roots;
         QL_TRY(enter(c, trial, house_within(trial, &changed, c->best_allowance.kept), c->best_allowance, err));
@@ -249,80 +250,81 @@ static ql_status try_stripes(contest *c, const ql_commission *commission, ql_err
 static ql_status search_longer(contest *c, ql_error *err)
 {
     allowance allowed = c->best_allowance;
-    double pairs = fmin((double)c->best.commission.pairs.count, PAIRS_SEARCHED_FOR);
+    double pairs = fmin((double)c->best.input.pairs.count, PAIRS_SEARCHED_FOR);
     allowed.search_share = FINAL_SEARCH * pairs * c->best.transfer_seconds / c->best.seconds;
     ql_arena *trial = ql_arena_child(c->arena);
-    ql_design design = {.commission = c->best.commission, .hoisting = c->best.hoisting, .housing = c->best.housing};
-    QL_TRY(complete(trial, &allowed, &design, err));
-    if (design.seconds < c->best.seconds)
-        c->best = design; /* It leans on the old best, whose arena therefore stays. */
+    ql_candidate candidate = {.input = c->best.input, .hoisting = c->best.hoisting, .persistent = c->best.persistent};
+    QL_TRY(complete(trial, &allowed, &candidate, err));
+    if (candidate.seconds < c->best.seconds)
+        c->best = candidate; /* It leans on the old best, whose arena therefore stays. */
     else
         ql_arena_destroy(trial);
     return QL_OK;
 }
 
-/* The other designs fuse steps by the budget, so what they lack says nothing of another budget. This one needs the same
- * in all. */
-static ql_status enter_smallest(contest *c, const ql_commission *commission, ql_error *err)
+/* The other candidates fuse steps by the budget, so what they lack says nothing of another budget. This one needs the
+ * same in all. */
+static ql_status enter_smallest(contest *c, const ql_compile_input *input, ql_error *err)
 {
     ql_arena *trial = ql_arena_child(c->arena);
-    return enter(c, trial, house_within(trial, commission, 0), (allowance){0, 0, TRIAL_SEARCH, true}, err);
+    return enter(c, trial, house_within(trial, input, 0), (allowance){0, 0, TRIAL_SEARCH, true}, err);
 }
 
-ql_status ql_design_smallest_budget(ql_arena *arena, ql_commission commission, int64_t *bytes, ql_error *err)
+ql_status ql_candidate_smallest_budget(ql_arena *arena, ql_compile_input input, int64_t *bytes, ql_error *err)
 {
     contest c = {arena, .best.seconds = INFINITY};
-    commission.options.memory = 1;
-    QL_TRY(enter_smallest(&c, &commission, err));
+    input.options.memory = 1;
+    QL_TRY(enter_smallest(&c, &input, err));
     *bytes = c.best.peak_bytes;
     return QL_OK;
 }
 
-static ql_status design_thriftily(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err)
+static ql_status candidate_thriftily(ql_arena *arena, const ql_compile_input *input, ql_candidate *candidate,
+                                     ql_error *err)
 {
     contest c = {arena, .best.seconds = INFINITY};
-    QL_TRY(try_shares(&c, commission, err));
+    QL_TRY(try_shares(&c, input, err));
     if (isinf(c.best.seconds))
-        QL_TRY(enter_smallest(&c, commission, err));
+        QL_TRY(enter_smallest(&c, input, err));
     if (isinf(c.best.seconds))
         return ql_fail(err, QL_ERR_INPUT,
                        "a memory budget of %s is too small for this job: the smallest that will do is %" PRId64
                        " bytes (%s)",
-                       ql_bytes_text((double)commission->options.memory).text, c.best.peak_bytes,
+                       ql_bytes_text((double)input->options.memory).text, c.best.peak_bytes,
                        ql_bytes_text((double)c.best.peak_bytes).text);
-    if (commission->options.scheduler == QL_SCHEDULER_AUTO) {
-        QL_TRY(try_stripes(&c, commission, err));
+    if (input->options.scheduler == QL_SCHEDULER_AUTO) {
+        QL_TRY(try_stripes(&c, input, err));
         if (is_traffic_heavy(&c.best))
             QL_TRY(search_longer(&c, err));
     }
-    *design = c.best;
+    *candidate = c.best;
     return QL_OK;
 }
 
 /* Only for a GPU with ample memory: on the CPU the flops would cost more than the sums, and stripes need the traces. In
  * single precision, the plan's powers of two keep only its own nodes in range. */
-static ql_commission with_sums_fused(ql_arena *arena, const ql_commission *commission)
+static ql_compile_input with_sums_fused(ql_arena *arena, const ql_compile_input *input)
 {
-    const ql_speeds *speeds = &commission->speeds;
+    const ql_speeds *speeds = &input->speeds;
     ql_fusing fusing = {(speeds->flops / 8) / (speeds->bytes / sizeof(ql_complex)), SMALLEST_FUSED_SUM};
     ql_fused_plan *fused = QL_NEW(arena, ql_fused_plan, 1);
-    ql_commission changed = *commission;
-    if (commission->options.separate_memory && commission->options.precision == QL_DOUBLE &&
-        ql_fuse_sums(arena, commission->plan, commission->roots, fusing, fused)) {
+    ql_compile_input changed = *input;
+    if (input->options.separate_memory && input->options.precision == QL_DOUBLE &&
+        ql_fuse_sums(arena, input->plan, input->roots, fusing, fused)) {
         changed.plan = &fused->plan;
         changed.roots = fused->roots;
     }
     return changed;
 }
 
-ql_status ql_design_create(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err)
+ql_status ql_candidate_create(ql_arena *arena, const ql_compile_input *input, ql_candidate *candidate, ql_error *err)
 {
     ql_arena *trial = ql_arena_child(arena);
     bool fits;
-    ql_commission fused = with_sums_fused(trial, commission);
-    QL_TRY(design_amply(trial, &fused, design, &fits, err));
+    ql_compile_input fused = with_sums_fused(trial, input);
+    QL_TRY(candidate_amply(trial, &fused, candidate, &fits, err));
     if (fits)
         return QL_OK;
     ql_arena_destroy(trial);
-    return design_thriftily(arena, commission, design, err);
+    return candidate_thriftily(arena, input, candidate, err);
 }

@@ -1,4 +1,5 @@
-/* The inside of a blueprint, and the stages that make it. Call them under ql_arena_run; that arena owns the results. */
+/* The inside of a compiled part, and the stages that make it. Call them under ql_arena_run; that arena owns the
+ * results. */
 #ifndef QL_COMPILE_BUDGET_SEARCH_H
 #define QL_COMPILE_BUDGET_SEARCH_H
 
@@ -13,34 +14,34 @@ typedef struct ql_speeds {
 } ql_speeds;
 
 /* What every stage is given. */
-typedef struct ql_commission {
+typedef struct ql_compile_input {
     const ql_plan *plan;
     ql_nodes roots;
     ql_pairs pairs;
-    const ql_calendar *calendar;
-    ql_blueprint_options options;
+    const ql_reuse_schedule *reuse;
+    ql_compile_options options;
     ql_speeds speeds;
     int64_t ring_limit; /* The part of `host_memory` that is set aside for feeding a device. */
-} ql_commission;
+} ql_compile_input;
 
-static inline int64_t ql_node_bytes(const ql_commission *commission, uint32_t node)
+static inline int64_t ql_node_bytes(const ql_compile_input *input, uint32_t node)
 {
-    return commission->plan->nodes[node].elements * (int64_t)ql_element_bytes(commission->options.precision);
+    return input->plan->nodes[node].elements * (int64_t)ql_element_bytes(input->options.precision);
 }
 
-int64_t ql_ring_limit(const ql_commission *commission);
+int64_t ql_ring_limit(const ql_compile_input *input);
 
-static inline int64_t ql_host_tier_limit(const ql_commission *commission)
+static inline int64_t ql_host_tier_limit(const ql_compile_input *input)
 {
-    return QL_MAX(commission->options.host_memory - commission->ring_limit, 0);
+    return QL_MAX(input->options.host_memory - input->ring_limit, 0);
 }
 
 /* Which phase computes what, and what it keeps for others. */
 typedef struct ql_hoisting {
     ql_dependence phase_of[QL_PHASES]; /* Work that would run as often as another phase's joins that phase. */
-    uint32_t shelves[QL_PHASES];
+    uint32_t buffers[QL_PHASES];
     int64_t runs[QL_PHASES];
-    int64_t shelf_bytes[QL_PHASES];
+    int64_t buffer_bytes[QL_PHASES];
     struct ql_hoisted_node {
         uint8_t phases;     /* A bit for each phase that computes or reads it. */
         uint8_t users;      /* A bit for each other phase that takes it from there. If there is one, it is kept. */
@@ -49,27 +50,28 @@ typedef struct ql_hoisting {
 } ql_hoisting;
 
 /* With `room` bytes of the pool to keep tensors in. What does not fit is computed again where that is cheaper. */
-ql_hoisting ql_hoist(ql_arena *arena, const ql_commission *commission, int64_t room);
+ql_hoisting ql_hoist(ql_arena *arena, const ql_compile_input *input, int64_t room);
 
-double ql_kept_bytes(const ql_hoisting *hoisting); /* On all shelves. */
+double ql_kept_bytes(const ql_hoisting *hoisting); /* On all buffers. */
 
-/* Where a root or a kept tensor lies: at address + stride times the present shelf of its phase. */
+/* Where a root or a kept tensor lies: at address + stride times the present buffer of its phase. */
 typedef struct ql_home {
     ql_tier tier;
     ql_dependence phase;
     int64_t address, stride;
 } ql_home;
 
-typedef struct ql_housing {
+typedef struct ql_persistent_memory {
     const ql_home *homes; /* By node. */
     /* The pool begins with the roots, phase by phase; those of one phase lie side by side in ascending order. */
     ql_nodes roots[QL_PHASES];
     int64_t first_result[QL_PHASES + 1];
     int64_t bytes[QL_TIER_COUNT]; /* Programs' addresses count from here. */
-} ql_housing;
+} ql_persistent_memory;
 
 /* Gives the pool's `room` to the tensors that gain most by it. */
-ql_housing ql_house(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting, int64_t room);
+ql_persistent_memory ql_place_persistent(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting,
+                                         int64_t room);
 
 enum { QL_LONGEST_STRETCH = 256 }; /* Of the steps that a device with memory of its own is given at once. */
 
@@ -87,16 +89,16 @@ typedef struct ql_phase_limits {
 } ql_phase_limits;
 
 /* Schedules and lowers a phase, and leaves its program empty. */
-ql_status ql_compile_phase(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting,
-                           const ql_housing *housing, ql_dependence which, ql_phase_limits limits, ql_phase *phase,
-                           ql_error *err);
+ql_status ql_compile_phase(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting,
+                           const ql_persistent_memory *persistent, ql_dependence which, ql_phase_limits limits,
+                           ql_phase *phase, ql_error *err);
 
 int64_t ql_step_contractions(const ql_step *step);
 
-typedef struct ql_design {
-    ql_commission commission; /* The one given, or the same with its plan fused or in stripes. */
+typedef struct ql_candidate {
+    ql_compile_input input; /* The one given, or the same with its plan fused or in stripes. */
     ql_hoisting hoisting;
-    ql_housing housing;
+    ql_persistent_memory persistent;
     ql_phase phases[QL_PHASES];
     int64_t bytes[QL_TIER_COUNT]; /* Of each tier, homes included. */
     int64_t read_ahead_bytes;     /* Host memory for the leaves of later pairs. */
@@ -104,24 +106,24 @@ typedef struct ql_design {
     int64_t peak_bytes;
     double seconds, transfer_seconds; /* Estimates for all pairs. The first includes the second. */
     bool evicts;
-} ql_design;
+} ql_candidate;
 
 /* Fails, and names the smallest budget that would do, if the budget is too small. */
-ql_status ql_design_create(ql_arena *arena, const ql_commission *commission, ql_design *design, ql_error *err);
-ql_status ql_design_smallest_budget(ql_arena *arena, ql_commission commission, int64_t *bytes, ql_error *err);
+ql_status ql_candidate_create(ql_arena *arena, const ql_compile_input *input, ql_candidate *candidate, ql_error *err);
+ql_status ql_candidate_smallest_budget(ql_arena *arena, ql_compile_input input, int64_t *bytes, ql_error *err);
 
 /* The model peak of the phases' orders, one after another. */
-ql_status ql_model_peak(ql_arena *arena, const ql_design *design, int64_t *peak, ql_error *err);
+ql_status ql_model_peak(ql_arena *arena, const ql_candidate *candidate, int64_t *peak, ql_error *err);
 
-struct ql_blueprint {
+struct ql_compiled {
     ql_arena *arena;
-    ql_calendar calendar;
-    ql_design design;
+    ql_reuse_schedule reuse;
+    ql_candidate candidate;
     int64_t model_peak_bytes;
 };
 
 /* The figures that do not grow with the work done. */
-ql_figures ql_blueprint_sizes(const ql_blueprint *blueprint);
+ql_figures ql_compiled_sizes(const ql_compiled *compiled);
 
 /* The stored leaf that an action reads, or QL_NONE. */
 uint32_t ql_stored_leaf_of(const ql_plan *plan, const ql_phase *phase, const ql_action *action);

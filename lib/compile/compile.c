@@ -47,24 +47,24 @@ static ql_status check_sizes(const ql_assignment *assignment, ql_error *err)
     return QL_OK;
 }
 
-static ql_commission commission_of(ql_arena *arena, const ql_assignment *assignment, ql_blueprint_options options,
-                                   ql_calendar *calendar)
+static ql_compile_input input_of(ql_arena *arena, const ql_assignment *assignment, ql_compile_options options,
+                                 ql_reuse_schedule *reuse)
 {
-    *calendar = ql_calendar_create(arena, &assignment->plan->times, assignment->pairs);
+    *reuse = ql_reuse_schedule_create(arena, &assignment->plan->times, assignment->pairs);
     if (!options.work_bytes)
         options.work_bytes = ql_cpu_work_bytes;
     if (!options.separate_memory)
         options.host_memory = 0;
-    ql_commission commission = {
+    ql_compile_input input = {
         .plan = assignment->plan,
         .roots = roots_of(arena, assignment),
         .pairs = {QL_COPY(arena, assignment->pairs.items, assignment->pairs.count), assignment->pairs.count},
-        .calendar = calendar,
+        .reuse = reuse,
         .options = options,
         .speeds = options.separate_memory ? GPU_SPEEDS : CPU_SPEEDS,
     };
-    commission.ring_limit = options.separate_memory ? ql_ring_limit(&commission) : 0;
-    return commission;
+    input.ring_limit = options.separate_memory ? ql_ring_limit(&input) : 0;
+    return input;
 }
 
 /* ---- The order of pairs ---- */
@@ -79,9 +79,9 @@ static double kept_when_sorted(ql_arena *arena, const ordering *order, ql_depend
 {
     ql_sort_pairs(arena, &order->plan->times, by, order->pairs, order->count);
     ql_assignment assignment = {.plan = order->plan, .all_roots = true, .pairs = {order->pairs, order->count}};
-    ql_calendar calendar;
-    ql_commission commission = commission_of(arena, &assignment, (ql_blueprint_options){0}, &calendar);
-    ql_hoisting hoisting = ql_hoist(arena, &commission, INT64_MAX);
+    ql_reuse_schedule reuse;
+    ql_compile_input input = input_of(arena, &assignment, (ql_compile_options){0}, &reuse);
+    ql_hoisting hoisting = ql_hoist(arena, &input, INT64_MAX);
     return ql_kept_bytes(&hoisting);
 }
 
@@ -104,8 +104,8 @@ ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_er
 
 typedef struct drafting {
     const ql_assignment *assignment;
-    const ql_blueprint_options *options;
-    ql_blueprint *blueprint;
+    const ql_compile_options *options;
+    ql_compiled *compiled;
     int64_t *smallest_budget;
 } drafting;
 
@@ -113,15 +113,15 @@ static ql_status draft(ql_arena *arena, void *context, ql_error *err)
 {
     drafting *job = context;
     QL_TRY(check_sizes(job->assignment, err));
-    ql_blueprint *made = job->blueprint = QL_NEW(arena, ql_blueprint, 1);
+    ql_compiled *made = job->compiled = QL_NEW(arena, ql_compiled, 1);
     made->arena = arena;
-    ql_commission commission = commission_of(arena, job->assignment, *job->options, &made->calendar);
-    QL_TRY(ql_design_create(arena, &commission, &made->design, err));
-    return ql_model_peak(arena, &made->design, &made->model_peak_bytes, err);
+    ql_compile_input input = input_of(arena, job->assignment, *job->options, &made->reuse);
+    QL_TRY(ql_candidate_create(arena, &input, &made->candidate, err));
+    return ql_model_peak(arena, &made->candidate, &made->model_peak_bytes, err);
 }
 
-ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprint_options *options, ql_blueprint **out,
-                              ql_error *err)
+ql_status ql_compile(const ql_assignment *assignment, const ql_compile_options *options, ql_compiled **out,
+                     ql_error *err)
 {
     *out = NULL;
     ql_arena *arena = ql_arena_create();
@@ -130,29 +130,29 @@ ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprin
     drafting job = {assignment, options, NULL, NULL};
     ql_status status = ql_arena_run(arena, draft, &job, err);
     if (status == QL_OK)
-        *out = job.blueprint;
+        *out = job.compiled;
     else
         ql_arena_destroy(arena);
     return status;
 }
 
-void ql_blueprint_destroy(ql_blueprint *blueprint)
+void ql_compiled_destroy(ql_compiled *compiled)
 {
-    if (blueprint)
-        ql_arena_destroy(blueprint->arena);
+    if (compiled)
+        ql_arena_destroy(compiled->arena);
 }
 
 static ql_status find_smallest_budget(ql_arena *arena, void *context, ql_error *err)
 {
     const drafting *job = context;
     QL_TRY(check_sizes(job->assignment, err));
-    ql_calendar calendar;
-    return ql_design_smallest_budget(arena, commission_of(arena, job->assignment, *job->options, &calendar),
-                                     job->smallest_budget, err);
+    ql_reuse_schedule reuse;
+    return ql_candidate_smallest_budget(arena, input_of(arena, job->assignment, *job->options, &reuse),
+                                        job->smallest_budget, err);
 }
 
-ql_status ql_blueprint_smallest_budget(const ql_assignment *assignment, const ql_blueprint_options *options,
-                                       int64_t *bytes, ql_error *err)
+ql_status ql_smallest_budget(const ql_assignment *assignment, const ql_compile_options *options, int64_t *bytes,
+                             ql_error *err)
 {
     return run_briefly(find_smallest_budget, &(drafting){assignment, options, NULL, bytes}, err);
 }
@@ -182,12 +182,12 @@ void ql_figures_add(ql_figures *total, const ql_figures *more)
     total->scratch_bytes = QL_MAX(total->scratch_bytes, more->scratch_bytes);
 }
 
-ql_figures ql_blueprint_sizes(const ql_blueprint *blueprint)
+ql_figures ql_compiled_sizes(const ql_compiled *compiled)
 {
     return (ql_figures){
-        .peak_bytes = blueprint->design.peak_bytes,
-        .model_peak_bytes = blueprint->model_peak_bytes,
-        .scratch_bytes = blueprint->design.bytes[QL_TIER_SCRATCH],
+        .peak_bytes = compiled->candidate.peak_bytes,
+        .model_peak_bytes = compiled->model_peak_bytes,
+        .scratch_bytes = compiled->candidate.bytes[QL_TIER_SCRATCH],
     };
 }
 
@@ -207,7 +207,7 @@ static ql_figures one_run_of(const ql_phase *phase)
 }
 
 typedef struct prediction {
-    const ql_blueprint *blueprint;
+    const ql_compiled *compiled;
     ql_pairs pairs;
     ql_figures *figures;
 } prediction;
@@ -215,14 +215,14 @@ typedef struct prediction {
 static ql_status predict(ql_arena *arena, void *context, ql_error *err)
 {
     const prediction *job = context;
-    const ql_calendar *calendar = &job->blueprint->calendar;
-    const ql_design *design = &job->blueprint->design;
-    QL_TRY(ql_calendar_check(calendar, job->pairs, err));
-    *job->figures = ql_blueprint_sizes(job->blueprint);
+    const ql_reuse_schedule *reuse = &job->compiled->reuse;
+    const ql_candidate *candidate = &job->compiled->candidate;
+    QL_TRY(ql_reuse_schedule_check(reuse, job->pairs, err));
+    *job->figures = ql_compiled_sizes(job->compiled);
     long double flops = 0; /* Rounded once, like the whole number that a run counts. */
     for (ql_dependence phase = QL_ON_NOTHING; phase <= QL_ON_PAIR; phase++) {
-        int64_t runs = ql_count_runs(arena, calendar, phase, design->hoisting.shelves[phase], job->pairs);
-        ql_figures run = one_run_of(&design->phases[phase]);
+        int64_t runs = ql_count_runs(arena, reuse, phase, candidate->hoisting.buffers[phase], job->pairs);
+        ql_figures run = one_run_of(&candidate->phases[phase]);
         add_counts(job->figures, runs, &run);
         flops += (long double)runs * run.flops;
     }
@@ -230,7 +230,7 @@ static ql_status predict(ql_arena *arena, void *context, ql_error *err)
     return QL_OK;
 }
 
-ql_status ql_blueprint_predict(const ql_blueprint *blueprint, ql_pairs pairs, ql_figures *figures, ql_error *err)
+ql_status ql_compiled_predict(const ql_compiled *compiled, ql_pairs pairs, ql_figures *figures, ql_error *err)
 {
-    return run_briefly(predict, &(prediction){blueprint, pairs, figures}, err);
+    return run_briefly(predict, &(prediction){compiled, pairs, figures}, err);
 }

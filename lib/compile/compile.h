@@ -1,4 +1,4 @@
-/* A blueprint: all that is decided before a partition of a plan runs. It says what is hoisted out of the loop over
+/* A compiled part: all that is decided before a partition of a plan runs. It says what is hoisted out of the loop over
  * pairs, in which order the rest is computed, and where each tensor lies. Making one needs no device and no data.
  *
  * It depends on nothing but its assignment and options, and so not on the number of threads. Read-only once made, so
@@ -9,7 +9,7 @@
 #include "ir/step.h"
 #include "schedule/schedule.h"
 
-typedef struct ql_blueprint ql_blueprint;
+typedef struct ql_compiled ql_compiled;
 
 /* Pairs by their numbers (ql_pair_at), without repeats. Something else owns the list. */
 typedef struct ql_pairs {
@@ -18,16 +18,16 @@ typedef struct ql_pairs {
 } ql_pairs;
 
 typedef struct ql_assignment {
-    const ql_plan *plan; /* Must outlive the blueprint. The lists need not. */
+    const ql_plan *plan; /* Must outlive the compiled part. The lists need not. */
     bool all_roots;
     ql_nodes roots; /* Otherwise these, which may be none. */
-    /* Every pair that the blueprint may be asked for, in the order expected: that of ql_order_pairs is best. It decides
-     * what is worth keeping from pair to pair. Any of them may then be run, in any order. */
+    /* Every pair that the compiled part may be asked for, in the order expected: that of ql_order_pairs is best. It
+     * decides what is worth keeping from pair to pair. Any of them may then be run, in any order. */
     ql_pairs pairs;
 } ql_assignment;
 
 /* All zero is a run in double precision on the CPU, without a budget. */
-typedef struct ql_blueprint_options {
+typedef struct ql_compile_options {
     ql_precision precision;
     ql_scheduler scheduler;
     ql_eviction eviction;
@@ -36,7 +36,7 @@ typedef struct ql_blueprint_options {
     int64_t host_memory;  /* If so, the bytes of host memory that evicted tensors may fill before the scratch file. */
     int64_t (*work_bytes)(const ql_step *step, ql_precision precision); /* The device's, or NULL for the CPU's. */
     double search_seconds; /* About the most to spend on finding orders, or 0 to let the size of one pair decide. */
-} ql_blueprint_options;
+} ql_compile_options;
 
 /* The figures of the report, for one rank. */
 typedef struct ql_figures {
@@ -54,15 +54,15 @@ void ql_figures_add(ql_figures *total, const ql_figures *more);
 ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_error *err);
 
 /* On failure *out is NULL. A budget that is too small gives QL_ERR_INPUT and names the smallest that would do. */
-ql_status ql_blueprint_create(const ql_assignment *assignment, const ql_blueprint_options *options, ql_blueprint **out,
-                              ql_error *err);
-void ql_blueprint_destroy(ql_blueprint *blueprint); /* Accepts NULL. */
+ql_status ql_compile(const ql_assignment *assignment, const ql_compile_options *options, ql_compiled **out,
+                     ql_error *err);
+void ql_compiled_destroy(ql_compiled *compiled); /* Accepts NULL. */
 
 /* The budget that such a refusal names. Every budget from there up is accepted. */
-ql_status ql_blueprint_smallest_budget(const ql_assignment *assignment, const ql_blueprint_options *options,
-                                       int64_t *bytes, ql_error *err);
+ql_status ql_smallest_budget(const ql_assignment *assignment, const ql_compile_options *options, int64_t *bytes,
+                             ql_error *err);
 
 /* Exactly what a new engine reports after running these pairs in this order, however they are cut into units. */
-ql_status ql_blueprint_predict(const ql_blueprint *blueprint, ql_pairs pairs, ql_figures *figures, ql_error *err);
+ql_status ql_compiled_predict(const ql_compiled *compiled, ql_pairs pairs, ql_figures *figures, ql_error *err);
 
 #endif

@@ -1,8 +1,8 @@
 /* Splits a plan into phases, and finds the tensors that pass from one to another. */
 #include "compile/budget_search.h"
 
-enum { SPILL_FACTOR = 4 }; /* Further shelves may take this many times the budget outside the pool. */
-enum { SMALL_SHELF = 8 << 20 };
+enum { SPILL_FACTOR = 4 }; /* Further buffers may take this many times the budget outside the pool. */
+enum { SMALL_BUFFER = 8 << 20 };
 static const double COMMON_RECURRENCE = 0.25, LARGE_SAVING = 0.1; /* Shares of the pairs, and of the flops. */
 
 static uint32_t operand_of(const ql_plan *plan, const ql_node *node, size_t operand)
@@ -17,17 +17,17 @@ static size_t operand_count(const ql_node *node)
     return node->kind == QL_NODE_COMPUTED ? 2 * (size_t)node->count : 0;
 }
 
-static void set_shelves(ql_arena *arena, const ql_commission *commission, ql_hoisting *hoisting, ql_dependence phase,
-                        uint32_t shelves)
+static void set_buffers(ql_arena *arena, const ql_compile_input *input, ql_hoisting *hoisting, ql_dependence phase,
+                        uint32_t buffers)
 {
-    int64_t runs = ql_count_runs(arena, commission->calendar, phase, shelves, commission->pairs);
+    int64_t runs = ql_count_runs(arena, input->reuse, phase, buffers, input->pairs);
     ql_dependence joins = phase;
-    if (shelves == 0 || runs == (int64_t)commission->pairs.count)
+    if (buffers == 0 || runs == (int64_t)input->pairs.count)
         joins = QL_ON_PAIR;
     else if (runs == 1)
         joins = QL_ON_NOTHING;
     hoisting->phase_of[phase] = joins;
-    hoisting->shelves[phase] = joins == phase ? shelves : 0;
+    hoisting->buffers[phase] = joins == phase ? buffers : 0;
     hoisting->runs[phase] = joins == phase ? runs : 0;
 }
 
@@ -45,13 +45,13 @@ static void need(const ql_plan *plan, ql_hoisting *hoisting, const bool *repeate
 }
 
 /* Works down from the roots. A `repeated` node is computed in each phase that needs it, and never kept. */
-static void assign_phases(ql_arena *arena, const ql_commission *commission, ql_hoisting *hoisting, const bool *repeated)
+static void assign_phases(ql_arena *arena, const ql_compile_input *input, ql_hoisting *hoisting, const bool *repeated)
 {
-    const ql_plan *plan = commission->plan;
+    const ql_plan *plan = input->plan;
     hoisting->nodes = QL_NEW(arena, struct ql_hoisted_node, plan->node_count);
     for (int phase = 0; phase < QL_PHASES; phase++)
-        hoisting->shelf_bytes[phase] = 0;
-    QL_FOR_NODES (root, commission->roots)
+        hoisting->buffer_bytes[phase] = 0;
+    QL_FOR_NODES (root, input->roots)
         hoisting->nodes[root].phases = (uint8_t)(1U << hoisting->phase_of[plan->nodes[root].dependence]);
 
     for (uint32_t id = (uint32_t)plan->node_count; id-- > 0;) {
@@ -60,7 +60,7 @@ static void assign_phases(ql_arena *arena, const ql_commission *commission, ql_h
         if (!phases)
             continue;
         if (hoisting->nodes[id].users)
-            hoisting->shelf_bytes[hoisting->phase_of[node->dependence]] += ql_aligned(ql_node_bytes(commission, id));
+            hoisting->buffer_bytes[hoisting->phase_of[node->dependence]] += ql_aligned(ql_node_bytes(input, id));
         if (node->kind == QL_NODE_COMPUTED && node->base != QL_NONE)
             hoisting->nodes[node->base].phases |= phases;
         for (size_t i = 0; i < operand_count(node); i++)
@@ -80,10 +80,10 @@ static const uint32_t *count_parents(ql_arena *arena, const ql_plan *plan, const
 }
 
 /* The nodes that a pair computes faster than it loads them. Parents share the cost of getting an operand. */
-static const bool *cheaper_to_repeat(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting)
+static const bool *cheaper_to_repeat(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting)
 {
-    const ql_plan *plan = commission->plan;
-    const ql_speeds *speeds = &commission->speeds;
+    const ql_plan *plan = input->plan;
+    const ql_speeds *speeds = &input->speeds;
     const uint32_t *parents = count_parents(arena, plan, hoisting);
     double *to_make = QL_NEW(arena, double, plan->node_count), *to_get = QL_NEW(arena, double, plan->node_count);
     bool *repeated = QL_NEW(arena, bool, plan->node_count);
@@ -92,7 +92,7 @@ static const bool *cheaper_to_repeat(ql_arena *arena, const ql_commission *commi
         ql_dependence phase = hoisting->phase_of[node->dependence];
         if (!hoisting->nodes[id].phases || phase == QL_ON_PAIR)
             continue;
-        int64_t bytes = ql_node_bytes(commission, id);
+        int64_t bytes = ql_node_bytes(input, id);
         to_get[id] = ql_transfer_seconds(bytes, speeds->transfers.load);
         if (node->kind != QL_NODE_COMPUTED)
             continue;
@@ -111,31 +111,31 @@ static const bool *cheaper_to_repeat(ql_arena *arena, const ql_commission *commi
     return repeated;
 }
 
-/* Returns whether any phase lost shelves. */
-static bool limit_shelves(ql_arena *arena, const ql_commission *commission, ql_hoisting *hoisting, double bytes)
+/* Returns whether any phase lost buffers. */
+static bool limit_buffers(ql_arena *arena, const ql_compile_input *input, ql_hoisting *hoisting, double bytes)
 {
     bool changed = false;
     for (ql_dependence phase = QL_ON_SOURCE; phase <= QL_ON_SINK; phase++) {
-        double fitting = bytes / (double)QL_MAX(hoisting->shelf_bytes[phase], 1);
-        if (hoisting->shelves[phase] > 1 && hoisting->shelves[phase] > fitting) {
-            set_shelves(arena, commission, hoisting, phase, (uint32_t)QL_MAX(fitting, 1));
+        double fitting = bytes / (double)QL_MAX(hoisting->buffer_bytes[phase], 1);
+        if (hoisting->buffers[phase] > 1 && hoisting->buffers[phase] > fitting) {
+            set_buffers(arena, input, hoisting, phase, (uint32_t)QL_MAX(fitting, 1));
             changed = true;
         }
     }
     return changed;
 }
 
-/* Long separations make a few sinks of two sources meet. Large shelves for so little would make memory grow with the
+/* Long separations make a few sinks of two sources meet. Large buffers for so little would make memory grow with the
  * separations. */
-static bool sink_is_worth_keeping(const ql_commission *commission, const ql_hoisting *hoisting)
+static bool sink_is_worth_keeping(const ql_compile_input *input, const ql_hoisting *hoisting)
 {
     double pairs = (double)hoisting->runs[QL_ON_PAIR], spared = pairs - (double)hoisting->runs[QL_ON_SINK];
-    if (hoisting->shelf_bytes[QL_ON_SINK] <= SMALL_SHELF || spared >= COMMON_RECURRENCE * pairs)
+    if (hoisting->buffer_bytes[QL_ON_SINK] <= SMALL_BUFFER || spared >= COMMON_RECURRENCE * pairs)
         return true;
     double flops[QL_PHASES] = {0}, total = 0;
-    for (uint32_t id = 0; id < commission->plan->node_count; id++)
+    for (uint32_t id = 0; id < input->plan->node_count; id++)
         if (hoisting->nodes[id].phases)
-            flops[hoisting->phase_of[commission->plan->nodes[id].dependence]] += ql_node_flops(commission->plan, id);
+            flops[hoisting->phase_of[input->plan->nodes[id].dependence]] += ql_node_flops(input->plan, id);
     for (int phase = 0; phase < QL_PHASES; phase++)
         total += flops[phase] * (double)hoisting->runs[phase];
     return spared * flops[QL_ON_SINK] >= LARGE_SAVING * total;
@@ -145,28 +145,28 @@ double ql_kept_bytes(const ql_hoisting *hoisting)
 {
     double bytes = 0;
     for (int phase = 0; phase < QL_HOISTED_PHASES; phase++)
-        bytes += (double)hoisting->shelf_bytes[phase] * hoisting->shelves[phase];
+        bytes += (double)hoisting->buffer_bytes[phase] * hoisting->buffers[phase];
     return bytes;
 }
 
-ql_hoisting ql_hoist(ql_arena *arena, const ql_commission *commission, int64_t room)
+ql_hoisting ql_hoist(ql_arena *arena, const ql_compile_input *input, int64_t room)
 {
-    ql_hoisting hoisting = {.phase_of[QL_ON_PAIR] = QL_ON_PAIR, .runs[QL_ON_PAIR] = (int64_t)commission->pairs.count};
+    ql_hoisting hoisting = {.phase_of[QL_ON_PAIR] = QL_ON_PAIR, .runs[QL_ON_PAIR] = (int64_t)input->pairs.count};
     for (ql_dependence phase = QL_ON_NOTHING; phase < QL_ON_PAIR; phase++)
-        set_shelves(arena, commission, &hoisting, phase, commission->calendar->recurrence[phase].overlap);
-    assign_phases(arena, commission, &hoisting, NULL);
-    if (!sink_is_worth_keeping(commission, &hoisting)) {
-        set_shelves(arena, commission, &hoisting, QL_ON_SINK, 0);
-        assign_phases(arena, commission, &hoisting, NULL);
+        set_buffers(arena, input, &hoisting, phase, input->reuse->recurrence[phase].overlap);
+    assign_phases(arena, input, &hoisting, NULL);
+    if (!sink_is_worth_keeping(input, &hoisting)) {
+        set_buffers(arena, input, &hoisting, QL_ON_SINK, 0);
+        assign_phases(arena, input, &hoisting, NULL);
     }
     if (room == INT64_MAX || ql_kept_bytes(&hoisting) <= (double)room)
         return hoisting;
 
     ql_arena *work = ql_arena_child(arena);
-    double below = SPILL_FACTOR * (double)commission->options.memory + (double)commission->options.host_memory;
+    double below = SPILL_FACTOR * (double)input->options.memory + (double)input->options.host_memory;
     do
-        assign_phases(arena, commission, &hoisting, cheaper_to_repeat(work, commission, &hoisting));
-    while (limit_shelves(work, commission, &hoisting, below));
+        assign_phases(arena, input, &hoisting, cheaper_to_repeat(work, input, &hoisting));
+    while (limit_buffers(work, input, &hoisting, below));
     ql_arena_destroy(work);
     return hoisting;
 }

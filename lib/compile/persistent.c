@@ -17,72 +17,73 @@ static int compare_applicants(const void *left, const void *right)
 }
 
 /* A tensor with many uses in a phase is likely to be loaded more than once. */
-static double gain_of(const ql_commission *commission, const ql_hoisting *hoisting, uint32_t node, ql_dependence phase)
+static double gain_of(const ql_compile_input *input, const ql_hoisting *hoisting, uint32_t node, ql_dependence phase)
 {
-    const ql_transfer_rates *rates = &commission->speeds.transfers;
-    int64_t bytes = ql_node_bytes(commission, node);
+    const ql_transfer_rates *rates = &input->speeds.transfers;
+    int64_t bytes = ql_node_bytes(input, node);
     double loads = 0;
     for (int user = 0; user < QL_PHASES; user++)
         if (hoisting->nodes[node].users & 1U << user)
             loads += (double)hoisting->runs[user];
     double seconds = loads * sqrt(hoisting->nodes[node].use_count) * ql_transfer_seconds(bytes, rates->load);
-    if (commission->plan->nodes[node].kind == QL_NODE_COMPUTED)
+    if (input->plan->nodes[node].kind == QL_NODE_COMPUTED)
         seconds += (double)hoisting->runs[phase] * ql_transfer_seconds(bytes, rates->store);
-    return seconds / ((double)ql_aligned(bytes) * hoisting->shelves[phase]);
+    return seconds / ((double)ql_aligned(bytes) * hoisting->buffers[phase]);
 }
 
-static void house_roots(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting, ql_home *homes,
-                        ql_housing *housing)
+static void house_roots(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting, ql_home *homes,
+                        ql_persistent_memory *persistent)
 {
     int64_t address = 0;
     for (ql_dependence phase = QL_ON_NOTHING; phase <= QL_ON_PAIR; phase++) {
         ql_ids roots = {0};
-        QL_FOR_NODES (root, commission->roots) {
-            if (hoisting->phase_of[commission->plan->nodes[root].dependence] != phase)
+        QL_FOR_NODES (root, input->roots) {
+            if (hoisting->phase_of[input->plan->nodes[root].dependence] != phase)
                 continue;
             QL_PUSH(arena, &roots, root);
             homes[root] = (ql_home){QL_TIER_POOL, phase, address, 0};
-            address += ql_node_bytes(commission, root);
+            address += ql_node_bytes(input, root);
         }
-        housing->roots[phase] = ql_nodes_of(&roots);
-        housing->first_result[phase + 1] = address;
+        persistent->roots[phase] = ql_nodes_of(&roots);
+        persistent->first_result[phase + 1] = address;
     }
-    housing->bytes[QL_TIER_POOL] = ql_aligned(address);
+    persistent->bytes[QL_TIER_POOL] = ql_aligned(address);
 }
 
-ql_housing ql_house(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting, int64_t room)
+ql_persistent_memory ql_place_persistent(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting,
+                                         int64_t room)
 {
-    const ql_plan *plan = commission->plan;
+    const ql_plan *plan = input->plan;
     ql_home *homes = QL_NEW(arena, ql_home, plan->node_count);
-    ql_housing housing = {.homes = homes};
-    house_roots(arena, commission, hoisting, homes, &housing);
+    ql_persistent_memory persistent = {.homes = homes};
+    house_roots(arena, input, hoisting, homes, &persistent);
 
     ql_arena *work = ql_arena_child(arena);
     QL_VEC(applicant) applicants = {0};
     for (uint32_t node = 0; node < plan->node_count; node++) {
         ql_dependence phase = hoisting->phase_of[plan->nodes[node].dependence];
         if (hoisting->nodes[node].users)
-            QL_PUSH(work, &applicants, (applicant){node, gain_of(commission, hoisting, node, phase)});
+            QL_PUSH(work, &applicants, (applicant){node, gain_of(input, hoisting, node, phase)});
     }
     if (ql_kept_bytes(hoisting) > (double)room)
         QL_SORT(&applicants, compare_applicants);
 
     int64_t left[QL_TIER_COUNT] = {[QL_TIER_POOL] = room,
-                                   [QL_TIER_HOST] = (int64_t)(HOST_SHARE * (double)ql_host_tier_limit(commission)),
+                                   [QL_TIER_HOST] = (int64_t)(HOST_SHARE * (double)ql_host_tier_limit(input)),
                                    [QL_TIER_SCRATCH] = INT64_MAX};
     QL_EACH (applicant, next, &applicants) {
         const ql_node *node = &plan->nodes[next->node];
         ql_dependence phase = hoisting->phase_of[node->dependence];
-        int64_t stride = ql_aligned(ql_node_bytes(commission, next->node)), bytes = stride * hoisting->shelves[phase];
+        int64_t stride = ql_aligned(ql_node_bytes(input, next->node)), bytes = stride * hoisting->buffers[phase];
         ql_tier tier = QL_TIER_POOL;
         while (tier < QL_TIER_SCRATCH && left[tier] < bytes)
             tier++;
         if (tier == QL_TIER_SCRATCH && node->kind != QL_NODE_COMPUTED)
             continue; /* Its own file serves as well. */
-        homes[next->node] = (ql_home){tier, phase, housing.bytes[tier], stride};
-        housing.bytes[tier] += bytes;
+        homes[next->node] = (ql_home){tier, phase, persistent.bytes[tier], stride};
+        persistent.bytes[tier] += bytes;
         left[tier] -= bytes;
     }
     ql_arena_destroy(work);
-    return housing;
+    return persistent;
 }

@@ -26,8 +26,8 @@ static renumbering new_renumbering(ql_arena *arena, const ql_plan *plan)
 
 typedef struct excerpt {
     ql_arena *arena;
-    const ql_commission *commission;
-    const ql_housing *housing; /* If given, what is at home in the pool weighs nothing. */
+    const ql_compile_input *input;
+    const ql_persistent_memory *persistent; /* If given, what is at home in the pool weighs nothing. */
     ql_dag_builder builder;
     renumbering numbers;
     ql_ids children;
@@ -35,10 +35,10 @@ typedef struct excerpt {
 
 static uint32_t add_node(excerpt *e, uint32_t node, double flops, ql_nodes children, uint32_t base)
 {
-    bool is_fixed = e->housing && e->housing->homes[node].tier == QL_TIER_POOL;
+    bool is_fixed = e->persistent && e->persistent->homes[node].tier == QL_TIER_POOL;
     QL_PUSH(e->arena, &e->numbers.nodes, node);
-    return e->numbers.number_of[node] = ql_dag_add(
-               e->arena, &e->builder, is_fixed ? 0 : ql_node_bytes(e->commission, node), flops, children, base);
+    return e->numbers.number_of[node] =
+               ql_dag_add(e->arena, &e->builder, is_fixed ? 0 : ql_node_bytes(e->input, node), flops, children, base);
 }
 
 /* What the chosen phases do not compute is a leaf to them. */
@@ -54,7 +54,7 @@ static void add_child(excerpt *e, uint32_t node)
 
 static ql_status dag_of_phases(excerpt *e, const ql_hoisting *hoisting, unsigned phases, ql_dag *dag, ql_error *err)
 {
-    const ql_plan *plan = e->commission->plan;
+    const ql_plan *plan = e->input->plan;
     e->numbers = new_renumbering(e->arena, plan);
     for (uint32_t id = 0; id < plan->node_count; id++) {
         const ql_node *node = &plan->nodes[id];
@@ -72,10 +72,10 @@ static ql_status dag_of_phases(excerpt *e, const ql_hoisting *hoisting, unsigned
     return ql_dag_finish(e->arena, &e->builder, dag, err);
 }
 
-static ql_schedule_options schedule_options(const ql_commission *commission, const ql_dag *dag, ql_phase_limits limits)
+static ql_schedule_options schedule_options(const ql_compile_input *input, const ql_dag *dag, ql_phase_limits limits)
 {
-    const ql_blueprint_options *options = &commission->options;
-    double seconds = ql_dag_flops(dag) / commission->speeds.flops;
+    const ql_compile_options *options = &input->options;
+    double seconds = ql_dag_flops(dag) / input->speeds.flops;
     seconds = limits.search_share * QL_MIN(seconds, LONGEST_PHASE);
     if (options->search_seconds > 0)
         seconds = QL_MIN(seconds, options->search_seconds / QL_PHASES);
@@ -95,7 +95,7 @@ static ql_status find_order(ql_arena *arena, excerpt *e, const ql_hoisting *hois
     QL_TRY(dag_of_phases(e, hoisting, 1U << which, &dag, err));
     if (e->numbers.nodes.count == 0)
         return QL_OK;
-    ql_schedule_options options = schedule_options(e->commission, &dag, limits);
+    ql_schedule_options options = schedule_options(e->input, &dag, limits);
     ql_nodes numbers = ql_schedule(e->arena, &dag, &options);
     uint32_t *nodes = QL_NEW(arena, uint32_t, numbers.count);
     for (size_t i = 0; i < numbers.count; i++)
@@ -104,13 +104,13 @@ static ql_status find_order(ql_arena *arena, excerpt *e, const ql_hoisting *hois
     return QL_OK;
 }
 
-ql_status ql_model_peak(ql_arena *arena, const ql_design *design, int64_t *peak, ql_error *err)
+ql_status ql_model_peak(ql_arena *arena, const ql_candidate *candidate, int64_t *peak, ql_error *err)
 {
-    excerpt e = {.arena = ql_arena_child(arena), .commission = &design->commission};
+    excerpt e = {.arena = ql_arena_child(arena), .input = &candidate->input};
     ql_dag dag;
-    QL_TRY(dag_of_phases(&e, &design->hoisting, ALL_PHASES, &dag, err));
+    QL_TRY(dag_of_phases(&e, &candidate->hoisting, ALL_PHASES, &dag, err));
     ql_ids order = {0};
-    for (const ql_phase *phase = design->phases; phase < design->phases + QL_PHASES; phase++) {
+    for (const ql_phase *phase = candidate->phases; phase < candidate->phases + QL_PHASES; phase++) {
         QL_FOR_NODES (node, phase->order) {
             if (e.numbers.number_of[node] != QL_NONE)
                 QL_PUSH(e.arena, &order, e.numbers.number_of[node]);
@@ -126,7 +126,7 @@ ql_status ql_model_peak(ql_arena *arena, const ql_design *design, int64_t *peak,
 
 typedef struct inventory {
     ql_arena *arena;
-    const ql_commission *commission;
+    const ql_compile_input *input;
     const ql_home *homes;
     ql_dependence phase;
     renumbering numbers;
@@ -144,8 +144,8 @@ static ql_managed_tensor describe(const inventory *stock, uint32_t node)
 {
     const ql_home *home = &stock->homes[node];
     return (ql_managed_tensor){
-        .bytes = ql_node_bytes(stock->commission, node),
-        .is_leaf = stock->commission->plan->nodes[node].kind != QL_NODE_COMPUTED,
+        .bytes = ql_node_bytes(stock->input, node),
+        .is_leaf = stock->input->plan->nodes[node].kind != QL_NODE_COMPUTED,
         .home = home->tier,
         .delivered = home->tier != QL_TIER_NONE && home->phase == stock->phase,
     };
@@ -181,7 +181,7 @@ static ql_demand demand_of(inventory *stock, const ql_step *step, uint32_t numbe
         uses[count++] = (ql_tensor_use){add_tensor(stock, QL_NONE, (ql_managed_tensor){.bytes = step->work_bytes}),
                                         QL_ACCESS_CREATE};
 
-    const ql_speeds *speeds = &stock->commission->speeds;
+    const ql_speeds *speeds = &stock->input->speeds;
     double seconds = STEP_LATENCY + step->flops / speeds->flops;
     for (uint32_t i = 0; i < count; i++)
         seconds += (double)stock->tensors.items[uses[i].tensor].bytes / speeds->bytes;
@@ -195,7 +195,7 @@ static void take_stock(inventory *stock, ql_phase *phase)
     ql_demand *demands = QL_NEW(stock->arena, ql_demand, phase->steps.count);
     for (uint32_t i = 0; i < phase->steps.count; i++)
         demands[i] = demand_of(stock, &phase->steps.items[i], i);
-    for (uint32_t node = 0; node < stock->commission->plan->node_count; node++)
+    for (uint32_t node = 0; node < stock->input->plan->node_count; node++)
         if (describe(stock, node).delivered)
             tensor_of(stock, node); /* A leaf may be read for other phases alone. */
     phase->node_of = stock->numbers.nodes.items;
@@ -205,36 +205,36 @@ static void take_stock(inventory *stock, ql_phase *phase)
 
 /* On a GPU, traces are bound by memory, and each batch of them reads its operands again. So they wait for as long as
  * the budget easily allows. */
-static int64_t waiting_bytes_for(const ql_blueprint_options *options)
+static int64_t waiting_bytes_for(const ql_compile_options *options)
 {
     static const int64_t least = (int64_t)2 << 30, most = (int64_t)16 << 30;
     return options->separate_memory ? QL_MIN(QL_MAX(options->memory / 5, least), most) : 0;
 }
 
-ql_status ql_compile_phase(ql_arena *arena, const ql_commission *commission, const ql_hoisting *hoisting,
-                           const ql_housing *housing, ql_dependence which, ql_phase_limits limits, ql_phase *phase,
-                           ql_error *err)
+ql_status ql_compile_phase(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting,
+                           const ql_persistent_memory *persistent, ql_dependence which, ql_phase_limits limits,
+                           ql_phase *phase, ql_error *err)
 {
     *phase = (ql_phase){0};
     if (hoisting->phase_of[which] != which)
         return QL_OK;
     ql_arena *work = ql_arena_child(arena);
-    excerpt e = {.arena = work, .commission = commission, .housing = housing};
+    excerpt e = {.arena = work, .input = input, .persistent = persistent};
     QL_TRY(find_order(arena, &e, hoisting, which, limits, &phase->order, err));
 
     bool is_ample = limits.capacity == INT64_MAX;
     ql_lower_options options = {
-        .precision = commission->options.precision,
+        .precision = input->options.precision,
         .step_bytes = is_ample ? INT64_MAX : limits.capacity / 4 * 3,
         .extra_bytes = is_ample ? INT64_MAX : limits.capacity / 4,
-        .work_bytes = commission->options.work_bytes,
-        .for_gpu = commission->options.separate_memory,
-        .waiting_bytes = waiting_bytes_for(&commission->options),
+        .work_bytes = input->options.work_bytes,
+        .for_gpu = input->options.separate_memory,
+        .waiting_bytes = waiting_bytes_for(&input->options),
     };
     if (phase->order.count > 0)
-        QL_TRY(ql_lower(arena, commission->plan, phase->order.items, phase->order.count, &options, &phase->steps, err));
+        QL_TRY(ql_lower(arena, input->plan, phase->order.items, phase->order.count, &options, &phase->steps, err));
 
-    inventory stock = {arena, commission, housing->homes, which, new_renumbering(work, commission->plan), {0}};
+    inventory stock = {arena, input, persistent->homes, which, new_renumbering(work, input->plan), {0}};
     take_stock(&stock, phase);
     ql_arena_destroy(work);
     return QL_OK;

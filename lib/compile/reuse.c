@@ -38,78 +38,80 @@ static struct ql_recurrence recurrence_of(ql_arena *arena, const ql_times *times
     return found;
 }
 
-ql_calendar ql_calendar_create(ql_arena *arena, const ql_times *times, ql_pairs pairs)
+ql_reuse_schedule ql_reuse_schedule_create(ql_arena *arena, const ql_times *times, ql_pairs pairs)
 {
-    ql_calendar calendar = {.times = *times};
+    ql_reuse_schedule reuse = {.times = *times};
     for (size_t i = 0; i < pairs.count; i++)
-        ql_number(arena, &calendar.pairs, pairs.items[i]);
+        ql_number(arena, &reuse.pairs, pairs.items[i]);
     for (int phase = 0; phase < QL_HOISTED_PHASES; phase++)
-        calendar.recurrence[phase] = recurrence_of(arena, times, (ql_dependence)phase, pairs);
-    return calendar;
+        reuse.recurrence[phase] = recurrence_of(arena, times, (ql_dependence)phase, pairs);
+    return reuse;
 }
 
-ql_status ql_calendar_check(const ql_calendar *calendar, ql_pairs pairs, ql_error *err)
+ql_status ql_reuse_schedule_check(const ql_reuse_schedule *reuse, ql_pairs pairs, ql_error *err)
 {
     for (size_t i = 0; i < pairs.count; i++)
-        if (ql_number_find(&calendar->pairs, pairs.items[i]) == QL_NONE)
+        if (ql_number_find(&reuse->pairs, pairs.items[i]) == QL_NONE)
             return ql_fail(err, QL_ERR_INTERNAL, "pair %zu is not among those that were planned", pairs.items[i]);
     return QL_OK;
 }
 
-ql_rack ql_rack_create(ql_arena *arena, const ql_calendar *calendar, ql_dependence phase, uint32_t count)
+ql_buffer_cache ql_buffer_cache_create(ql_arena *arena, const ql_reuse_schedule *reuse, ql_dependence phase,
+                                       uint32_t count)
 {
-    return (ql_rack){calendar, phase, count, 0, QL_NEW(arena, struct ql_shelf, count)};
+    return (ql_buffer_cache){reuse, phase, count, 0, QL_NEW(arena, struct ql_buffer, count)};
 }
 
-static uint32_t shelf_of(const ql_rack *rack, size_t pair)
+static uint32_t buffer_of(const ql_buffer_cache *buffer_cache, size_t pair)
 {
-    int64_t time = time_of(&rack->calendar->times, rack->phase, pair);
-    for (uint32_t shelf = 0; shelf < rack->filled; shelf++)
-        if (rack->shelves[shelf].time == time)
-            return shelf;
+    int64_t time = time_of(&buffer_cache->reuse->times, buffer_cache->phase, pair);
+    for (uint32_t buffer = 0; buffer < buffer_cache->filled; buffer++)
+        if (buffer_cache->buffers[buffer].time == time)
+            return buffer;
     return QL_NONE;
 }
 
 /* Pairs before `now` are done, if only by another rank. */
-static uint32_t least_wanted(ql_rack *rack, uint32_t now)
+static uint32_t least_wanted(ql_buffer_cache *buffer_cache, uint32_t now)
 {
-    const uint32_t *next = rack->calendar->recurrence[rack->phase].next;
+    const uint32_t *next = buffer_cache->reuse->recurrence[buffer_cache->phase].next;
     uint32_t chosen = 0;
-    for (uint32_t shelf = 0; shelf < rack->count; shelf++) {
-        uint32_t *position = &rack->shelves[shelf].position;
+    for (uint32_t buffer = 0; buffer < buffer_cache->count; buffer++) {
+        uint32_t *position = &buffer_cache->buffers[buffer].position;
         while (next[*position] <= now)
             *position = next[*position];
-        if (next[*position] > next[rack->shelves[chosen].position])
-            chosen = shelf;
+        if (next[*position] > next[buffer_cache->buffers[chosen].position])
+            chosen = buffer;
     }
     return chosen;
 }
 
-bool ql_rack_visit(ql_rack *rack, size_t pair, uint32_t *shelf)
+bool ql_buffer_cache_visit(ql_buffer_cache *buffer_cache, size_t pair, uint32_t *buffer)
 {
-    *shelf = 0;
-    if (rack->count == 0)
+    *buffer = 0;
+    if (buffer_cache->count == 0)
         return false;
-    uint32_t now = ql_number_find(&rack->calendar->pairs, pair), found = shelf_of(rack, pair);
+    uint32_t now = ql_number_find(&buffer_cache->reuse->pairs, pair), found = buffer_of(buffer_cache, pair);
     if (found != QL_NONE)
-        *shelf = found;
+        *buffer = found;
     else
-        *shelf = rack->filled < rack->count ? rack->filled++ : least_wanted(rack, now);
-    rack->shelves[*shelf] = (struct ql_shelf){time_of(&rack->calendar->times, rack->phase, pair), now};
+        *buffer = buffer_cache->filled < buffer_cache->count ? buffer_cache->filled++ : least_wanted(buffer_cache, now);
+    buffer_cache->buffers[*buffer] =
+        (struct ql_buffer){time_of(&buffer_cache->reuse->times, buffer_cache->phase, pair), now};
     return found == QL_NONE;
 }
 
-int64_t ql_count_runs(ql_arena *arena, const ql_calendar *calendar, ql_dependence phase, uint32_t shelves,
+int64_t ql_count_runs(ql_arena *arena, const ql_reuse_schedule *reuse, ql_dependence phase, uint32_t buffers,
                       ql_pairs pairs)
 {
     if (phase == QL_ON_PAIR)
         return (int64_t)pairs.count;
     ql_arena *work = ql_arena_child(arena);
-    ql_rack rack = ql_rack_create(work, calendar, phase, shelves);
+    ql_buffer_cache buffer_cache = ql_buffer_cache_create(work, reuse, phase, buffers);
     int64_t runs = 0;
     for (size_t i = 0; i < pairs.count; i++) {
-        uint32_t shelf;
-        runs += ql_rack_visit(&rack, pairs.items[i], &shelf);
+        uint32_t buffer;
+        runs += ql_buffer_cache_visit(&buffer_cache, pairs.items[i], &buffer);
     }
     ql_arena_destroy(work);
     return runs;

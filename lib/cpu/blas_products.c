@@ -166,7 +166,7 @@ static double run(const void *data, const ql_site *site)
     return flops;
 }
 
-void ql_add_blas_products(ql_job_list *list, const ql_op *op)
+void ql_add_blas_products(ql_cpu_job_list *list, const ql_op *op)
 {
     ql_grid grid = ql_grid_of(list->arena, op, list->step->loops);
     blas_job job = {list->gemm, QL_COPY(list->arena, &grid, 1), 0, op->term_count, 0, grid.size.rows};

@@ -8,7 +8,7 @@ typedef struct keyed_cell {
 } keyed_cell;
 
 typedef struct cutter {
-    const ql_job_list *list;
+    const ql_cpu_job_list *list;
     const ql_grid *grid;
     size_t most_lefts, most_rights;
     uint32_t *left_mark, *left_place, mark; /* By left. */
@@ -46,7 +46,7 @@ static size_t even_size(size_t count, size_t most)
 }
 
 /* `keyed` holds the panel's cells, with `minor` the number of the right within the panel. */
-static void cut_panel(cutter *c, keyed_cell *keyed, size_t count, ql_panel *panel)
+static void cut_panel(cutter *c, keyed_cell *keyed, size_t count, ql_cpu_panel *panel)
 {
     ql_arena *arena = c->list->arena;
     ql_ids lefts = {0};
@@ -67,15 +67,15 @@ static void cut_panel(cutter *c, keyed_cell *keyed, size_t count, ql_panel *pane
     ql_sort(keyed, count, sizeof *keyed, by_key);
 
     const uint32_t *kept_lefts = QL_COPY(arena, lefts.items, lefts.count);
-    ql_block_cell *cells = QL_NEW(arena, ql_block_cell, count);
+    ql_cpu_block_cell *cells = QL_NEW(arena, ql_cpu_block_cell, count);
     panel->block_count = keyed[count - 1].major + 1;
-    ql_block *blocks = QL_NEW(arena, ql_block, panel->block_count);
+    ql_cpu_block *blocks = QL_NEW(arena, ql_cpu_block, panel->block_count);
     for (size_t i = 0; i < count; i++) {
-        cells[i] = (ql_block_cell){keyed[i].cell, keyed[i].minor % size, keyed[i].minor / size};
-        ql_block *block = &blocks[keyed[i].major];
+        cells[i] = (ql_cpu_block_cell){keyed[i].cell, keyed[i].minor % size, keyed[i].minor / size};
+        ql_cpu_block *block = &blocks[keyed[i].major];
         size_t first_left = (size_t)keyed[i].major * size;
         if (!block->cells)
-            *block = (ql_block){kept_lefts + first_left, cells + i, QL_MIN(size, lefts.count - first_left), 0};
+            *block = (ql_cpu_block){kept_lefts + first_left, cells + i, QL_MIN(size, lefts.count - first_left), 0};
         block->cell_count++;
     }
     panel->blocks = blocks;
@@ -89,15 +89,15 @@ static size_t count_rights(const keyed_cell *keyed, size_t count)
     return rights;
 }
 
-ql_panels ql_cut_grid(const ql_job_list *list, const ql_grid *grid, const uint32_t *cells, size_t count,
-                      size_t most_lefts, size_t most_rights)
+ql_cpu_panels ql_cut_grid(const ql_cpu_job_list *list, const ql_grid *grid, const uint32_t *cells, size_t count,
+                          size_t most_lefts, size_t most_rights)
 {
     cutter c = {.list = list, .grid = grid, .most_lefts = most_lefts, .most_rights = most_rights};
     c.left_mark = QL_NEW(list->scratch, uint32_t, grid->left_count);
     c.left_place = QL_NEW(list->scratch, uint32_t, grid->left_count);
     keyed_cell *keyed = key_by_part(&c, cells, count);
     uint32_t *rights = QL_NEW(list->scratch, uint32_t, QL_MIN(most_rights, count));
-    QL_VEC(ql_panel) panels = {0};
+    QL_VEC(ql_cpu_panel) panels = {0};
     size_t part_end = 0;
     size_t size = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -106,7 +106,7 @@ ql_panels ql_cut_grid(const ql_job_list *list, const ql_grid *grid, const uint32
                 part_end++;
             size = even_size(count_rights(keyed + first, part_end - first), most_rights);
         }
-        ql_panel panel = {0};
+        ql_cpu_panel panel = {0};
         for (; end < part_end; end++) {
             bool is_new = end == first || keyed[end].minor != rights[panel.right_count - 1];
             if (is_new && panel.right_count == size)
@@ -119,10 +119,10 @@ ql_panels ql_cut_grid(const ql_job_list *list, const ql_grid *grid, const uint32
         cut_panel(&c, keyed + first, end - first, &panel);
         QL_PUSH(list->scratch, &panels, panel);
     }
-    return (ql_panels){QL_COPY(list->arena, panels.items, panels.count), panels.count};
+    return (ql_cpu_panels){QL_COPY(list->arena, panels.items, panels.count), panels.count};
 }
 
-ql_grid ql_transposed_grid(const ql_job_list *list, const ql_grid *grid)
+ql_grid ql_transposed_grid(const ql_cpu_job_list *list, const ql_grid *grid)
 {
     ql_cell *cells = QL_COPY(list->arena, grid->cells, grid->cell_count);
     for (size_t i = 0; i < grid->cell_count; i++) {
@@ -131,12 +131,12 @@ ql_grid ql_transposed_grid(const ql_job_list *list, const ql_grid *grid)
     }
     ql_view *outs = QL_COPY(list->arena, grid->outs, grid->out_count);
     ql_numbering seen = {0};
-    const ql_layout **turned = QL_NEW(list->scratch, const ql_layout *, grid->out_count);
+    const ql_grid_layout **turned = QL_NEW(list->scratch, const ql_grid_layout *, grid->out_count);
     for (size_t i = 0; i < grid->out_count; i++) {
-        const ql_layout *old = outs[i].layout;
+        const ql_grid_layout *old = outs[i].layout;
         uint32_t id = ql_number(list->scratch, &seen, (uintptr_t)old);
         if (!turned[id]) {
-            ql_layout layout = {old->batch, old->second, old->first};
+            ql_grid_layout layout = {old->batch, old->second, old->first};
             turned[id] = QL_COPY(list->arena, &layout, 1);
         }
         outs[i].layout = turned[id];

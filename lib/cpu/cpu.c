@@ -27,7 +27,7 @@ typedef struct shelf {
 typedef struct cpu_kernel {
     ql_kernel kernel;
     shelf *shelf;
-    const ql_job *jobs;
+    const ql_cpu_job *jobs;
     const uint32_t *tile_ends, *first_tiles;
 } cpu_kernel;
 
@@ -118,13 +118,13 @@ static ql_status build_kernel(ql_arena *arena, void *context, ql_error *err)
 {
     (void)err;
     preparation *p = context;
-    ql_job_list list = {.arena = arena,
-                        .scratch = ql_arena_child(arena),
-                        .simd = p->cpu->simd,
-                        .gemm = p->cpu->blas.gemm,
-                        .step = p->step,
-                        .workers = p->cpu->workers,
-                        .caches = p->cpu->caches};
+    ql_cpu_job_list list = {.arena = arena,
+                            .scratch = ql_arena_child(arena),
+                            .simd = p->cpu->simd,
+                            .gemm = p->cpu->blas.gemm,
+                            .step = p->step,
+                            .workers = p->cpu->workers,
+                            .caches = p->cpu->caches};
     ql_jobs_of_step(&list);
     size_t stages = list.tile_counts.count;
     uint32_t *first_tiles = QL_NEW(arena, uint32_t, stages);

@@ -35,7 +35,7 @@ typedef struct side {
 
 typedef struct dot_run {
     const ql_site *site;
-    const ql_block *block;
+    const ql_cpu_block *block;
     buffer *buffer;
     side sides[SIDES];
     int64_t first, end;
@@ -118,7 +118,7 @@ static void sum_densely(const dot_run *run, ql_complex *sums)
                                .alike = (int)(task.strip_count - s)};
     for (int64_t first = run->first; first < run->end; first += (int64_t)STRETCHES_PER_SUM * DENSE_STRETCH) {
         multiply_stretches(run, first, task, strips);
-        for (const ql_block_cell *at = run->block->cells; at < run->block->cells + run->block->cell_count; at++)
+        for (const ql_cpu_block_cell *at = run->block->cells; at < run->block->cells + run->block->cell_count; at++)
             sums[at->cell] += simd->read(run->buffer->matrix + (at->left + columns[at->right]) * simd->element_bytes);
     }
 }
@@ -166,7 +166,7 @@ static ql_scaled find_line(const ql_site *site, const stretch *s, int64_t line, 
 }
 
 /* How many cells from `at` on share a right, and so a call of the kernel. */
-static int group_size(const ql_block *block, const ql_block_cell *at)
+static int group_size(const ql_cpu_block *block, const ql_cpu_block_cell *at)
 {
     int count = 1;
     while (count < QL_MOST_SOURCES && at + count < block->cells + block->cell_count && at[count].right == at->right)
@@ -176,13 +176,13 @@ static int group_size(const ql_block *block, const ql_block_cell *at)
 
 static void add_stretch(const dot_run *run, int64_t first, int64_t length, ql_complex *sums)
 {
-    const ql_block *block = run->block;
+    const ql_cpu_block *block = run->block;
     stretch of_lefts = stretch_of(run, LEFT, first, length);
     stretch of_rights = stretch_of(run, RIGHT, first, length);
     ql_scaled lefts[QL_MOST_LINES] = {0}, right = {0};
     for (int64_t i = 0; i < run->sides[LEFT].count; i++)
         lefts[i] = find_line(run->site, &of_lefts, i, run->buffer->gathered[i]);
-    for (const ql_block_cell *at = block->cells; at < block->cells + block->cell_count;) {
+    for (const ql_cpu_block_cell *at = block->cells; at < block->cells + block->cell_count;) {
         if (at == block->cells || at->right != at[-1].right)
             right = find_line(run->site, &of_rights, at->right, run->buffer->gathered[QL_MOST_LINES]);
         ql_scaled partners[QL_MOST_SOURCES];
@@ -216,7 +216,7 @@ static bool is_dense(const dot_run *run)
 
 double ql_sum_dot_block(const ql_dot_block *dots, int64_t part, int64_t parts, ql_complex *sums, const ql_site *site)
 {
-    const ql_block *block = dots->block;
+    const ql_cpu_block *block = dots->block;
     int64_t depth = dots->grid->size.depth;
     int64_t stretches = ql_divide_up(depth, LONGEST_STRETCH);
     dot_run run = {.site = site,

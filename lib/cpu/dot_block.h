@@ -9,8 +9,8 @@ enum { QL_MOST_LINES = 48 }; /* On each side. */
 /* A line is a view's `second` index. The lines of one side have the same layout and conjugation. */
 typedef struct ql_dot_block {
     const ql_grid *grid;
-    const ql_panel *panel;
-    const ql_block *block;
+    const ql_cpu_panel *panel;
+    const ql_cpu_block *block;
 } ql_dot_block;
 
 /* Sets sums[cell] to each cell's sum over part `part` of `parts` of the depth. Returns the flops. */

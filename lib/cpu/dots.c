@@ -113,7 +113,7 @@ static ql_grid split_into_dots(ql_arena *arena, const ql_grid *grid)
 }
 
 /* Cells whose lines lie differently go in different blocks. */
-static void cut_into_blocks(const ql_job_list *list, dots_plan *plan)
+static void cut_into_blocks(const ql_cpu_job_list *list, dots_plan *plan)
 {
     const ql_grid *grid = &plan->grid;
     ql_interner kinds = {0};
@@ -130,8 +130,8 @@ static void cut_into_blocks(const ql_job_list *list, dots_plan *plan)
     }
     QL_VEC(ql_dot_block) blocks = {0};
     QL_EACH (ql_ids, kind, &cells) {
-        ql_panels panels = ql_cut_grid(list, grid, kind->items, kind->count, QL_MOST_LINES, QL_MOST_LINES);
-        for (const ql_panel *panel = panels.items; panel < panels.items + panels.count; panel++)
+        ql_cpu_panels panels = ql_cut_grid(list, grid, kind->items, kind->count, QL_MOST_LINES, QL_MOST_LINES);
+        for (const ql_cpu_panel *panel = panels.items; panel < panels.items + panels.count; panel++)
             for (size_t i = 0; i < panel->block_count; i++)
                 QL_PUSH(list->scratch, &blocks, (ql_dot_block){grid, panel, &panel->blocks[i]});
     }
@@ -139,7 +139,7 @@ static void cut_into_blocks(const ql_job_list *list, dots_plan *plan)
     plan->block_count = (int64_t)blocks.count;
 }
 
-void ql_add_dots(ql_job_list *list, const ql_op *op)
+void ql_add_dots(ql_cpu_job_list *list, const ql_op *op)
 {
     ql_grid matrices = ql_grid_of(list->arena, op, list->step->loops);
     dots_plan *plan = QL_NEW(list->arena, dots_plan, 1);

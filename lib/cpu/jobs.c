@@ -15,12 +15,12 @@ enum {
 
 typedef enum method { PLAIN, SUMS, DOTS, PRODUCTS } method;
 
-void ql_add_job(ql_job_list *list, double (*run)(const void *, const ql_site *), const void *data, size_t size)
+void ql_add_job(ql_cpu_job_list *list, double (*run)(const void *, const ql_site *), const void *data, size_t size)
 {
-    QL_PUSH(list->scratch, &list->jobs, (ql_job){run, ql_arena_copy(list->arena, data, 1, size)});
+    QL_PUSH(list->scratch, &list->jobs, (ql_cpu_job){run, ql_arena_copy(list->arena, data, 1, size)});
 }
 
-void ql_end_tile(ql_job_list *list)
+void ql_end_tile(ql_cpu_job_list *list)
 {
     ql_ids *ends = &list->tile_ends;
     if (list->jobs.count == (ends->count ? ends->items[ends->count - 1] : 0))
@@ -29,7 +29,7 @@ void ql_end_tile(ql_job_list *list)
     list->open_tiles++;
 }
 
-void ql_end_stage(ql_job_list *list)
+void ql_end_stage(ql_cpu_job_list *list)
 {
     ql_end_tile(list);
     ql_ids *counts = &list->tile_counts;
@@ -40,7 +40,7 @@ void ql_end_stage(ql_job_list *list)
     list->open_tiles = 0;
 }
 
-int64_t ql_tiles_for(const ql_job_list *list, double flops)
+int64_t ql_tiles_for(const ql_cpu_job_list *list, double flops)
 {
     if (list->workers <= 1 || flops < 2.0 * TILE_FLOPS)
         return 1;
@@ -76,7 +76,7 @@ static method method_for(const ql_op *op, const ql_loop *loops)
     return PRODUCTS;
 }
 
-static void add_any_products(ql_job_list *list, const ql_op *op)
+static void add_any_products(ql_cpu_job_list *list, const ql_op *op)
 {
     ql_product_size size = ql_product_size_of(&op->terms[0].term, list->step->loops);
     if (list->gemm && QL_MIN(size.columns, size.depth) >= LEAST_BLAS_SIDE)
@@ -85,9 +85,9 @@ static void add_any_products(ql_job_list *list, const ql_op *op)
         ql_add_products(list, op);
 }
 
-void ql_jobs_of_step(ql_job_list *list)
+void ql_jobs_of_step(ql_cpu_job_list *list)
 {
-    static void (*const add[])(ql_job_list *, const ql_op *) = {
+    static void (*const add[])(ql_cpu_job_list *, const ql_op *) = {
         [PLAIN] = ql_add_plain, [SUMS] = ql_add_sums, [DOTS] = ql_add_dots, [PRODUCTS] = add_any_products};
     for (size_t i = 0; i < list->step->op_count; i++)
         add[method_for(&list->step->ops[i], list->step->loops)](list, &list->step->ops[i]);

@@ -27,13 +27,13 @@ static inline void *ql_element_at(const ql_site *site, uint32_t tensor, int64_t 
     return site->pool + site->addresses[tensor] + offset * site->simd->element_bytes;
 }
 
-typedef struct ql_job {
+typedef struct ql_cpu_job {
     /* Returns the flops that it was asked for, which leave out padding and the savings of a method. */
     double (*run)(const void *data, const ql_site *site);
     const void *data;
-} ql_job;
+} ql_cpu_job;
 
-typedef struct ql_job_list {
+typedef struct ql_cpu_job_list {
     ql_arena *arena;   /* For what the jobs keep. */
     ql_arena *scratch; /* For the rest. */
     const ql_simd *simd;
@@ -41,20 +41,20 @@ typedef struct ql_job_list {
     const ql_step *step;
     int workers;
     ql_caches caches;
-    QL_VEC(ql_job) jobs;
+    QL_VEC(ql_cpu_job) jobs;
     ql_ids tile_ends, tile_counts; /* Positions in `jobs`; and for each stage. */
     uint32_t open_tiles;
-} ql_job_list;
+} ql_cpu_job_list;
 
-void ql_jobs_of_step(ql_job_list *list);
+void ql_jobs_of_step(ql_cpu_job_list *list);
 int64_t ql_jobs_work_bytes(const ql_step *step);
 
 /* For the makers of jobs. Empty tiles and stages are dropped, and stages of one tile run together. */
-void ql_add_job(ql_job_list *list, double (*run)(const void *, const ql_site *), const void *data, size_t size);
-void ql_end_tile(ql_job_list *list);
-void ql_end_stage(ql_job_list *list);
+void ql_add_job(ql_cpu_job_list *list, double (*run)(const void *, const ql_site *), const void *data, size_t size);
+void ql_end_tile(ql_cpu_job_list *list);
+void ql_end_stage(ql_cpu_job_list *list);
 /* How many tiles are worth making of work that takes about as long as `flops` in a large product. */
-int64_t ql_tiles_for(const ql_job_list *list, double flops);
+int64_t ql_tiles_for(const ql_cpu_job_list *list, double flops);
 /* Where tile `tile` of `tiles` begins among an op's terms, if no two tiles are to share an output. */
 size_t ql_first_term_of_tile(const ql_op *op, int64_t tile, int64_t tiles);
 
@@ -82,11 +82,11 @@ static inline int64_t ql_multiply_turns(const ql_simd *simd, int64_t strips, int
 }
 
 /* The ways to run an op. Each ends its last stage. */
-void ql_add_plain(ql_job_list *list, const ql_op *op);
-void ql_add_sums(ql_job_list *list, const ql_op *op);
-void ql_add_dots(ql_job_list *list, const ql_op *op);
-void ql_add_products(ql_job_list *list, const ql_op *op);
-void ql_add_blas_products(ql_job_list *list, const ql_op *op);
+void ql_add_plain(ql_cpu_job_list *list, const ql_op *op);
+void ql_add_sums(ql_cpu_job_list *list, const ql_op *op);
+void ql_add_dots(ql_cpu_job_list *list, const ql_op *op);
+void ql_add_products(ql_cpu_job_list *list, const ql_op *op);
+void ql_add_blas_products(ql_cpu_job_list *list, const ql_op *op);
 
 int64_t ql_dots_work_bytes(const ql_op *op, ql_product_size size);
 

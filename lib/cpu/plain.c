@@ -35,7 +35,7 @@ static double run(const void *data, const ql_site *site)
     return flops;
 }
 
-void ql_add_plain(ql_job_list *list, const ql_op *op)
+void ql_add_plain(ql_cpu_job_list *list, const ql_op *op)
 {
     double flops = (double)op->term_count * ql_term_flops(&op->terms[0].term, list->step->loops);
     int64_t tiles = ql_tiles_for(list, SLOWNESS * flops);

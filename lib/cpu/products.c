@@ -23,7 +23,7 @@ typedef struct range {
 /* The products of some cells, within a range of their rows and columns, in pieces of the given size. */
 typedef struct products_job {
     const ql_grid *grid;
-    ql_panels panels;
+    ql_cpu_panels panels;
     const bool *overwrites; /* By cell: whether it is the first to reach its output in the order of the panels. */
     range rows, columns;
     ql_product_size piece;
@@ -48,10 +48,10 @@ typedef struct cursor {
     const ql_site *site;
     buffer *buffer;
     int64_t batch;
-    const ql_panel *panel;
-    const ql_block *block;
+    const ql_cpu_panel *panel;
+    const ql_cpu_block *block;
     range rows, columns, depth;
-    const ql_layout *mapped; /* The layout that `out_rows` and `out_columns` hold. */
+    const ql_grid_layout *mapped; /* The layout that `out_rows` and `out_columns` hold. */
 } cursor;
 
 static int64_t length_of(range r)
@@ -64,7 +64,7 @@ static char *start_of(const cursor *c, const ql_view *view)
     return ql_element_at(c->site, view->tensor, view->offset + ql_offset_of(view->layout->batch, c->batch));
 }
 
-static void look_ahead(const ql_site *site, const ql_pack *pack, const ql_layout *layout, ql_ahead *ahead)
+static void look_ahead(const ql_site *site, const ql_pack *pack, const ql_grid_layout *layout, ql_ahead *ahead)
 {
     ql_offsets rows = {pack->rows, pack->row_count};
     ql_offsets depths = {pack->depths, pack->depth};
@@ -87,7 +87,7 @@ static void pack_views(const cursor *c, bool as_columns, ql_ahead *ahead)
                     .as_columns = as_columns};
     char *to = as_columns ? c->buffer->panel : c->buffer->block;
     int64_t bytes = ql_packed_bytes(c->site->simd, pack.row_count, pack.depth);
-    const ql_layout *mapped = NULL;
+    const ql_grid_layout *mapped = NULL;
     for (size_t i = 0; i < count; i++, to += bytes) {
         const ql_view *view = as_columns ? &c->job->grid->rights[chosen[i]] : &c->job->grid->lefts[chosen[i]];
         if (!mapped || view->layout != mapped) {
@@ -105,7 +105,7 @@ static void pack_views(const cursor *c, bool as_columns, ql_ahead *ahead)
     }
 }
 
-static void map_output(cursor *c, const ql_layout *layout)
+static void map_output(cursor *c, const ql_grid_layout *layout)
 {
     int64_t lanes = c->site->simd->lanes;
     int64_t count = length_of(c->rows);
@@ -124,7 +124,7 @@ static void map_output(cursor *c, const ql_layout *layout)
 }
 
 /* Lists the strips of a cell's left, and returns how many there are. */
-static int64_t list_strips(const cursor *c, const ql_block_cell *at, ql_strip *strips)
+static int64_t list_strips(const cursor *c, const ql_cpu_block_cell *at, ql_strip *strips)
 {
     const ql_simd *simd = c->site->simd;
     const ql_cell *cell = &c->job->grid->cells[at->cell];
@@ -145,16 +145,16 @@ static int64_t list_strips(const cursor *c, const ql_block_cell *at, ql_strip *s
     return count;
 }
 
-static const ql_layout *out_layout(const ql_grid *grid, const ql_block_cell *at)
+static const ql_grid_layout *out_layout(const ql_grid *grid, const ql_cpu_block_cell *at)
 {
     return grid->outs[grid->cells[at->cell].out].layout;
 }
 
 static void multiply_block(cursor *c)
 {
-    const ql_block *block = c->block;
+    const ql_cpu_block *block = c->block;
     const ql_simd *simd = c->site->simd;
-    const ql_block_cell *end = block->cells + block->cell_count;
+    const ql_cpu_block_cell *end = block->cells + block->cell_count;
     int64_t strips = ql_divide_up(length_of(c->rows), simd->lanes); /* Of one left. */
     int64_t room = MOST_STRIPS - strips;
     ql_multiply_task task = {.strips = c->buffer->strips,
@@ -164,7 +164,7 @@ static void multiply_block(cursor *c)
                              .ahead = &c->buffer->ahead};
     ql_ahead_spread(task.ahead,
                     ql_multiply_turns(simd, strips * (int64_t)block->cell_count, task.column_count, task.depth));
-    for (const ql_block_cell *at = block->cells; at < end;) {
+    for (const ql_cpu_block_cell *at = block->cells; at < end;) {
         uint32_t right = at->right;
         if (at == block->cells || out_layout(c->job->grid, at) != c->mapped)
             map_output(c, out_layout(c->job->grid, at));
@@ -271,16 +271,16 @@ static int64_t panel_bytes(ql_caches caches)
 }
 
 /* The panels reorder the cells of an output, so the duty to overwrite it passes to the one that now comes first. */
-static const bool *find_overwriters(const ql_job_list *list, const ql_grid *grid, ql_panels panels,
+static const bool *find_overwriters(const ql_cpu_job_list *list, const ql_grid *grid, ql_cpu_panels panels,
                                     const uint32_t *cells, size_t count)
 {
     bool *is_due = QL_NEW(list->scratch, bool, grid->out_count);
     bool *overwrites = QL_NEW(list->arena, bool, grid->cell_count);
     for (size_t i = 0; i < count; i++)
         is_due[grid->cells[cells[i]].out] |= grid->cells[cells[i]].overwrites;
-    for (const ql_panel *panel = panels.items; panel < panels.items + panels.count; panel++)
-        for (const ql_block *block = panel->blocks; block < panel->blocks + panel->block_count; block++)
-            for (const ql_block_cell *at = block->cells; at < block->cells + block->cell_count; at++) {
+    for (const ql_cpu_panel *panel = panels.items; panel < panels.items + panels.count; panel++)
+        for (const ql_cpu_block *block = panel->blocks; block < panel->blocks + panel->block_count; block++)
+            for (const ql_cpu_block_cell *at = block->cells; at < block->cells + block->cell_count; at++) {
                 overwrites[at->cell] = is_due[grid->cells[at->cell].out];
                 is_due[grid->cells[at->cell].out] = false;
             }
@@ -289,7 +289,7 @@ static const bool *find_overwriters(const ql_job_list *list, const ql_grid *grid
 
 /* A block holds several whole lefts or a piece of one, and so with a panel: then all elements of an output meet its
  * cells in one order. */
-static products_job job_for(const ql_job_list *list, const ql_grid *grid, const uint32_t *cells, size_t count)
+static products_job job_for(const ql_cpu_job_list *list, const ql_grid *grid, const uint32_t *cells, size_t count)
 {
     const ql_simd *simd = list->simd;
     products_job job = {.grid = grid, .rows = {0, grid->size.rows}, .columns = {0, grid->size.columns}};
@@ -326,7 +326,7 @@ static bool is_better_transposed(const ql_grid *grid, int lanes)
 }
 
 /* Each tile takes a range of the longer side of every product. */
-static void tile_by_ranges(ql_job_list *list, products_job job, int64_t tiles)
+static void tile_by_ranges(ql_cpu_job_list *list, products_job job, int64_t tiles)
 {
     range *side = job.rows.end >= job.columns.end ? &job.rows : &job.columns;
     int64_t length = side->end;
@@ -341,7 +341,7 @@ static void tile_by_ranges(ql_job_list *list, products_job job, int64_t tiles)
 }
 
 /* Where outputs overlap in part, or in different orders, the overwriting cells must be done before the others. */
-static void add_cells(ql_job_list *list, const ql_grid *grid, size_t first, size_t end, int64_t tiles)
+static void add_cells(ql_cpu_job_list *list, const ql_grid *grid, size_t first, size_t end, int64_t tiles)
 {
     uint32_t *cells = QL_NEW(list->scratch, uint32_t, end - first);
     for (int turn = 0; turn < (grid->disjoint ? 1 : 2); turn++) {
@@ -360,7 +360,7 @@ static void add_cells(ql_job_list *list, const ql_grid *grid, size_t first, size
     ql_end_tile(list);
 }
 
-void ql_add_products(ql_job_list *list, const ql_op *op)
+void ql_add_products(ql_cpu_job_list *list, const ql_op *op)
 {
     enum { LEAST_RANGE = 64 };
     ql_grid made = ql_grid_of(list->arena, op, list->step->loops);

@@ -167,7 +167,7 @@ static bool passes_align(const output *out, const ql_loop *loops)
 }
 
 /* A unit must not cut a source's runs short, or end within a cache line of the output. */
-static int64_t units_of(const ql_job_list *list, const output *out)
+static int64_t units_of(const ql_cpu_job_list *list, const output *out)
 {
     if (!passes_align(out, list->step->loops))
         return 1;
@@ -193,7 +193,7 @@ static bool walk_alike(const ql_term *x, const ql_term *y)
 }
 
 /* A term may move up to an earlier pass that is like it: that pass covers its elements, so they were overwritten. */
-static output output_of(const ql_job_list *list, const ql_step_term *terms, size_t count)
+static output output_of(const ql_cpu_job_list *list, const ql_step_term *terms, size_t count)
 {
     pass *passes = QL_NEW(list->scratch, pass, count);
     size_t pass_count = 0;
@@ -210,7 +210,7 @@ static output output_of(const ql_job_list *list, const ql_step_term *terms, size
     return out;
 }
 
-void ql_add_sums(ql_job_list *list, const ql_op *op)
+void ql_add_sums(ql_cpu_job_list *list, const ql_op *op)
 {
     QL_VEC(output) outputs = {0};
     for (size_t first = 0, end = 0; first < op->term_count; first = end) {

@@ -1,4 +1,4 @@
-/* The seam between the engine and whatever does the arithmetic.
+/* The interface between the engine and whatever does the arithmetic.
  *
  * A device has one precision, one pool and some queues. Work on a queue runs in order, at some time after the call
  * that enqueued it; a device may also do it within that call. Only events order work on different queues. A fault in
@@ -66,8 +66,9 @@ typedef struct ql_device_ops {
     ql_status (*prepare)(ql_device *device, const ql_step *step, ql_kernel **out, ql_error *err);
     void (*release)(ql_device *device, ql_kernel *kernel); /* Accepts NULL. */
     ql_status (*launch)(ql_device *device, int queue, const ql_launch *launch, ql_error *err);
-    /* NULL unless launches are dear. Enqueues a stretch of calls, with the effect of running them in order. The device
-     * overlaps those that share no memory, and replays a stretch that it has seen before with a single launch. */
+    /* NULL unless launches are expensive. Enqueues a stretch of calls, with the effect of running them in order. The
+     * device overlaps those that share no memory, and replays a stretch that it has seen before with a single launch.
+     */
     ql_status (*launch_stretch)(ql_device *device, int queue, const ql_call *calls, size_t count, ql_error *err);
     /* Of all launches so far, counted as ql_term_flops does. */
     double (*flops)(const ql_device *device);

@@ -8,11 +8,11 @@
 enum { LEAST_RUN = 8 }; /* A shorter run in the output would fill no vector. */
 
 typedef enum loop_role { ROLE_BATCH, ROLE_OF_A, ROLE_OF_B, ROLE_DEPTH, ROLE_COUNT } loop_role;
-typedef enum party { PARTY_OUT, PARTY_A, PARTY_B } party;
+typedef enum which { OPERAND_OUT, OPERAND_A, OPERAND_B } which;
 
 /* How terms with one list of loops look as matrices. */
 typedef struct matrix_form {
-    const ql_layout *left, *right, *out;
+    const ql_grid_layout *left, *right, *out;
     bool swapped; /* The left operand is `b`. */
 } matrix_form;
 
@@ -24,7 +24,7 @@ typedef struct view_set {
 typedef struct builder {
     ql_arena *arena, *scratch;
     ql_interner layout_ids;
-    QL_VEC(const ql_layout *) layouts;
+    QL_VEC(const ql_grid_layout *) layouts;
     ql_numbering form_ids;
     QL_VEC(matrix_form) forms;
 } builder;
@@ -38,11 +38,11 @@ static loop_role role_of(const ql_loop *loop)
     return loop->a == 0 ? ROLE_OF_B : ROLE_BATCH;
 }
 
-static int64_t stride_of(const ql_loop *loop, party whose)
+static int64_t stride_of(const ql_loop *loop, which whose)
 {
-    if (whose == PARTY_OUT)
+    if (whose == OPERAND_OUT)
         return loop->out;
-    return whose == PARTY_A ? loop->a : loop->b;
+    return whose == OPERAND_A ? loop->a : loop->b;
 }
 
 static void measure(const ql_term *term, const ql_loop *loops, int64_t length[ROLE_COUNT])
@@ -67,7 +67,7 @@ typedef struct loop_list {
     int count;
 } loop_list;
 
-static void list_loops(const ql_term *term, const ql_loop *loops, loop_role role, party leader, loop_list *list)
+static void list_loops(const ql_term *term, const ql_loop *loops, loop_role role, which leader, loop_list *list)
 {
     list->count = 0;
     for (uint32_t i = 0; i < term->loop_count; i++) {
@@ -81,7 +81,7 @@ static void list_loops(const ql_term *term, const ql_loop *loops, loop_role role
     }
 }
 
-static int merge_axes(const loop_list *list, party whose, ql_dimension *axes)
+static int merge_axes(const loop_list *list, which whose, ql_dimension *axes)
 {
     int count = 0;
     for (int i = 0; i < list->count; i++) {
@@ -94,8 +94,8 @@ static int merge_axes(const loop_list *list, party whose, ql_dimension *axes)
     return count;
 }
 
-static const ql_layout *layout_of(builder *b, party whose, const loop_list *batch, const loop_list *first,
-                                  const loop_list *second)
+static const ql_grid_layout *layout_of(builder *b, which whose, const loop_list *batch, const loop_list *first,
+                                       const loop_list *second)
 {
     ql_dimension key[QL_MAX_LOOPS + 1]; /* The axes, and then where the three indices part. */
     int batch_count = merge_axes(batch, whose, key);
@@ -107,7 +107,7 @@ static const ql_layout *layout_of(builder *b, party whose, const loop_list *batc
     uint32_t id = ql_intern(b->scratch, &b->layout_ids, key, (count + 1) * sizeof *key);
     if (id == b->layouts.count) {
         const ql_dimension *axes = QL_COPY(b->arena, key, count);
-        ql_layout layout = {
+        ql_grid_layout layout = {
             {axes, batch_count}, {axes + batch_count, first_count}, {axes + batch_count + first_count, second_count}};
         QL_PUSH(b->scratch, &b->layouts, QL_COPY(b->arena, &layout, 1));
     }
@@ -140,13 +140,13 @@ static matrix_form form_of(builder *b, const ql_term *term, const ql_loop *loops
     int64_t length[ROLE_COUNT];
     measure(term, loops, length);
     bool swapped = length[ROLE_OF_B] == length[ROLE_OF_A] ? rather_swapped : length[ROLE_OF_B] > length[ROLE_OF_A];
-    party left = swapped ? PARTY_B : PARTY_A;
-    party right = swapped ? PARTY_A : PARTY_B;
+    which left = swapped ? OPERAND_B : OPERAND_A;
+    which right = swapped ? OPERAND_A : OPERAND_B;
     loop_list lists[ROLE_COUNT];
     list_loops(term, loops, ROLE_BATCH, left, &lists[ROLE_BATCH]);
     list_loops(term, loops, ROLE_DEPTH, left, &lists[ROLE_DEPTH]);
-    list_loops(term, loops, ROLE_OF_A, PARTY_A, &lists[ROLE_OF_A]);
-    list_loops(term, loops, ROLE_OF_B, PARTY_B, &lists[ROLE_OF_B]);
+    list_loops(term, loops, ROLE_OF_A, OPERAND_A, &lists[ROLE_OF_A]);
+    list_loops(term, loops, ROLE_OF_B, OPERAND_B, &lists[ROLE_OF_B]);
     if (length[ROLE_DEPTH] <= 2 * length[ROLE_OF_B])
         start_along_output(&lists[ROLE_OF_A]);
     if (length[ROLE_DEPTH] <= 2 * length[ROLE_OF_A])
@@ -157,12 +157,12 @@ static matrix_form form_of(builder *b, const ql_term *term, const ql_loop *loops
     matrix_form form = {.swapped = swapped};
     form.left = layout_of(b, left, &lists[ROLE_BATCH], rows, &lists[ROLE_DEPTH]);
     form.right = layout_of(b, right, &lists[ROLE_BATCH], columns, &lists[ROLE_DEPTH]);
-    form.out = layout_of(b, PARTY_OUT, &lists[ROLE_BATCH], rows, columns);
+    form.out = layout_of(b, OPERAND_OUT, &lists[ROLE_BATCH], rows, columns);
     QL_PUSH(b->scratch, &b->forms, form);
     return form;
 }
 
-static uint32_t number_view(builder *b, view_set *set, ql_operand operand, const ql_layout *layout)
+static uint32_t number_view(builder *b, view_set *set, ql_operand operand, const ql_grid_layout *layout)
 {
     ql_view view = {operand.node, operand.conjugated, operand.offset, layout};
     ql_probe probe = ql_index_probe(b->scratch, &set->index, ql_hash_step(view.tensor, (uint64_t)view.offset));

@@ -15,15 +15,15 @@ typedef struct ql_product_size {
 ql_product_size ql_product_size_of(const ql_term *term, const ql_loop *loops);
 
 /* For an operand, `first` is its rows or columns and `second` the depth. For an output they are rows and columns. */
-typedef struct ql_layout {
+typedef struct ql_grid_layout {
     ql_dimensions batch, first, second;
-} ql_layout;
+} ql_grid_layout;
 
 typedef struct ql_view {
     uint32_t tensor; /* A position in the step's addresses. */
     bool conjugated;
     int64_t offset;
-    const ql_layout *layout; /* Equal layouts of one grid have one address. */
+    const ql_grid_layout *layout; /* Equal layouts of one grid have one address. */
 } ql_view;
 
 /* outs[out] += coefficient lefts[left] rights[right], or the conjugate of that product of matrices. */

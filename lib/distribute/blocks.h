@@ -16,7 +16,7 @@ ql_by_dependence ql_runs_in_dearest_block(ql_arena *arena, const ql_times *times
 
 /* A block of n pairs of one source hoists work for 1 + n times, and a square of sources and sinks for only 2 sqrt(n).
  * This returns the pairs in bands of at most `widest` sources, each sorted by sink, so that blocks become such squares.
- * If no width makes the dearest block cheaper, it returns `pairs`. The arena owns the result. */
+ * If no width makes the most expensive block cheaper, it returns `pairs`. The arena owns the result. */
 ql_pairs ql_arrange_in_bands(ql_arena *arena, const ql_times *times, ql_pairs pairs, int blocks,
                              const ql_by_dependence *work, size_t widest);
 

@@ -6,7 +6,7 @@
 /* What it takes to start a step, however small. */
 static const double seconds_for_a_node = 0.5e-6;
 
-ql_rates ql_nominal_rates(const ql_blueprint_options *options)
+ql_rates ql_nominal_rates(const ql_compile_options *options)
 {
     ql_rates rates = options->separate_memory ? (ql_rates){20e12, 0x1p33} : (ql_rates){35e9, 0x1p31};
     if (options->precision == QL_SINGLE)
@@ -45,7 +45,7 @@ double ql_total_work(const ql_by_dependence *work, const ql_by_dependence *runs)
     return total;
 }
 
-double ql_node_work(const ql_plan *plan, uint32_t node, const ql_blueprint_options *options)
+double ql_node_work(const ql_plan *plan, uint32_t node, const ql_compile_options *options)
 {
     ql_rates rates = ql_nominal_rates(options);
     double seconds = seconds_for_a_node;
@@ -54,7 +54,7 @@ double ql_node_work(const ql_plan *plan, uint32_t node, const ql_blueprint_optio
     return ql_node_flops(plan, node) + seconds * rates.flops;
 }
 
-double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_blueprint_options *options)
+double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_compile_options *options)
 {
     int64_t all_bytes = 0, leaf_bytes = 0;
     for (uint32_t node = 0; node < dag->node_count; node++) {
@@ -72,14 +72,14 @@ double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_blueprint_opti
     return (double)QL_MAX(traffic.bytes_moved - leaf_bytes, 0) / rates.bytes * rates.flops;
 }
 
-bool ql_trial_work(const ql_assignment *assignment, const ql_blueprint_options *options, double *work)
+bool ql_trial_work(const ql_assignment *assignment, const ql_compile_options *options, double *work)
 {
-    ql_blueprint *blueprint;
+    ql_compiled *compile;
     ql_figures figures;
-    ql_error unused; /* The rank that needs this blueprint reports it. */
-    bool exists = ql_blueprint_create(assignment, options, &blueprint, &unused) == QL_OK &&
-                  ql_blueprint_predict(blueprint, assignment->pairs, &figures, &unused) == QL_OK;
-    ql_blueprint_destroy(blueprint);
+    ql_error unused; /* The rank that needs this compiled part reports it. */
+    bool exists = ql_compile(assignment, options, &compile, &unused) == QL_OK &&
+                  ql_compiled_predict(compile, assignment->pairs, &figures, &unused) == QL_OK;
+    ql_compiled_destroy(compile);
     ql_rates rates = ql_nominal_rates(options);
     if (exists)
         *work = figures.flops + (double)figures.bytes_moved / rates.bytes * rates.flops;

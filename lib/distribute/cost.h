@@ -12,7 +12,7 @@ typedef struct ql_rates {
 
 /* Of one CPU core, or of a device with memory of its own. Every choice is made with these, so that it is the same on
  * any machine and for any number of threads. */
-ql_rates ql_nominal_rates(const ql_blueprint_options *options);
+ql_rates ql_nominal_rates(const ql_compile_options *options);
 
 /* A number for each ql_dependence: how often such a node runs, or the work of one run of all such nodes. */
 typedef struct ql_by_dependence {
@@ -26,12 +26,12 @@ ql_by_dependence ql_runs_for(ql_arena *arena, const ql_times *times, ql_pairs pa
 
 double ql_total_work(const ql_by_dependence *work, const ql_by_dependence *runs);
 
-double ql_node_work(const ql_plan *plan, uint32_t node, const ql_blueprint_options *options);
+double ql_node_work(const ql_plan *plan, uint32_t node, const ql_compile_options *options);
 
 /* A quick and pessimistic guess at what a pair of this DAG costs in evictions and reloads under the options' budget. */
-double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_blueprint_options *options);
+double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_compile_options *options);
 
-/* The flops and traffic of a blueprint that is made for the purpose. False if there is none. */
-bool ql_trial_work(const ql_assignment *assignment, const ql_blueprint_options *options, double *work);
+/* The flops and traffic of a compiled part that is made for the purpose. False if there is none. */
+bool ql_trial_work(const ql_assignment *assignment, const ql_compile_options *options, double *work);
 
 #endif

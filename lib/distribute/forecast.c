@@ -2,32 +2,32 @@
 
 #include <math.h>
 
-/* A blueprint spends about this share of one pair's time on its order. Ranks do so side by side, but here one process
- * makes them all. */
+/* A compiled part spends about this share of one pair's time on its order. Ranks do so side by side, but here one
+ * process makes them all. */
 static const double search_share = 0.02, seconds_for_searches = 15;
 
 /* Adds the share's stretches, which begin at *next, to their ranks. */
-static ql_status predict_share(const ql_split *split, const ql_blueprint_options *options, size_t *next,
+static ql_status predict_share(const ql_split *split, const ql_compile_options *options, size_t *next,
                                ql_rank_outcome *ranks, ql_error *err)
 {
     size_t share = split->stretches[*next].pairs.share;
-    ql_blueprint *blueprint;
-    ql_status status = ql_blueprint_create(&split->shares[share].assignment, options, &blueprint, err);
+    ql_compiled *compile;
+    ql_status status = ql_compile(&split->shares[share].assignment, options, &compile, err);
     for (; status == QL_OK && *next < split->stretch_count && split->stretches[*next].pairs.share == share; ++*next) {
-        const ql_stretch *stretch = &split->stretches[*next];
+        const ql_rank_pairs *stretch = &split->stretches[*next];
         ql_figures figures = {0};
-        status = ql_blueprint_predict(blueprint, ql_unit_pairs(split->shares, stretch->pairs), &figures, err);
+        status = ql_compiled_predict(compile, ql_unit_pairs(split->shares, stretch->pairs), &figures, err);
         ql_figures_add(&ranks[stretch->rank].figures.counters.figures, &figures);
         ranks[stretch->rank].figures.pairs += (int64_t)stretch->pairs.count;
     }
-    ql_blueprint_destroy(blueprint);
+    ql_compiled_destroy(compile);
     return status;
 }
 
 ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_rates rates, int threads,
                       ql_outcome *outcome, bool *rough, ql_error *err)
 {
-    ql_blueprint_options options = split->blueprint;
+    ql_compile_options options = split->compile;
     double one_pair = 0;
     for (size_t i = 0; i < split->share_count; i++)
         one_pair += split->shares[i].first_work + split->shares[i].pair_work;

@@ -24,16 +24,16 @@ typedef struct splitter {
     ql_by_dependence whole;
 
     QL_VEC(ql_share) shares;
-    QL_VEC(ql_stretch) stretches;
+    QL_VEC(ql_rank_pairs) stretches;
     double *load; /* For each rank. */
 } splitter;
 
 typedef struct candidate {
     int parts, blocks;
-    const ql_part *trees; /* NULL for one part. */
-    ql_pairs pairs;       /* In the order in which they are cut. */
-    ql_nodes roots;       /* Of the busiest rank, */
-    double work, spill;   /* its work with ample memory, and what the budget adds. */
+    const ql_dag_part *trees; /* NULL for one part. */
+    ql_pairs pairs;           /* In the order in which they are cut. */
+    ql_nodes roots;           /* Of the busiest rank, */
+    double work, spill;       /* its work with ample memory, and what the budget adds. */
 } candidate;
 
 static ql_pairs all_pairs(ql_arena *arena, const ql_times *times)
@@ -45,7 +45,7 @@ static ql_pairs all_pairs(ql_arena *arena, const ql_times *times)
 }
 
 /* Whether the roots and any one node with its operands fit with room to spare for work space and alignment. */
-static bool fits_easily(const ql_plan *plan, const ql_blueprint_options *options)
+static bool fits_easily(const ql_plan *plan, const ql_compile_options *options)
 {
     double largest = 0, roots = 0;
     for (const ql_node *node = plan->nodes; node < plan->nodes + plan->node_count; node++) {
@@ -72,8 +72,8 @@ static ql_status plan_on_this_host(ql_arena *arena, const ql_diagrams *diagrams,
 
 /* A larger budget may get a plan that needs more than it has. The plan of the smallest budgets then takes over, so that
  * every budget from the one named in a refusal upwards will do. */
-ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_blueprint_options *options,
-                         ql_plan *plan, ql_plan_summary *summary, ql_error *err)
+ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, ql_plan *plan,
+                         ql_plan_summary *summary, ql_error *err)
 {
     int64_t element_bytes = (int64_t)ql_element_bytes(options->precision), needed;
     ql_plan_options within = {.memory_elements = options->memory ? QL_MAX(options->memory / element_bytes, 1) : 0};
@@ -82,7 +82,7 @@ ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_
     if (within.memory_elements <= 1 || fits_easily(plan, options))
         return QL_OK;
     ql_assignment whole = {.plan = plan, .all_roots = true, .pairs = all_pairs(first, &plan->times)};
-    QL_TRY(ql_blueprint_smallest_budget(&whole, options, &needed, err));
+    QL_TRY(ql_smallest_budget(&whole, options, &needed, err));
     if (needed <= options->memory)
         return QL_OK;
     ql_arena_destroy(first);
@@ -115,7 +115,7 @@ static ql_by_dependence runs_in_dearest_block(const splitter *s, ql_pairs pairs,
 /* For how many sources a rank can keep what it has hoisted, in a quarter of its budget. */
 static size_t sources_that_fit(const splitter *s)
 {
-    int64_t kept = 1, memory = s->options->blueprint.memory;
+    int64_t kept = 1, memory = s->options->compile.memory;
     for (uint32_t node = 0; node < s->dag.node_count; node++) {
         bool serves_pairs = false;
         QL_FOR_NODES (parent, ql_dag_parents(&s->dag, node))
@@ -169,15 +169,16 @@ static void guess_spill(const splitter *s, candidate *c)
     ql_arena *scratch = ql_arena_child(s->arena);
     ql_dag part;
     ql_dag_restrict(scratch, &s->dag, c->roots, &part);
-    c->spill = (double)one_block(c).count * ql_spill_work(scratch, &part, &s->options->blueprint);
+    c->spill = (double)one_block(c).count * ql_spill_work(scratch, &part, &s->options->compile);
     ql_arena_destroy(scratch);
 }
 
-/* Stripes and a search often spare most of the traffic that was guessed. Only a blueprint tells, and that is dear. */
+/* Stripes and a search often spare most of the traffic that was guessed. Only a compiled part tells, and that is
+ * expensive. */
 static void verify_spill(const splitter *s, candidate *c)
 {
     ql_assignment busiest = {.plan = s->plan, .roots = c->roots, .pairs = one_block(c)};
-    ql_blueprint_options options = s->options->blueprint;
+    ql_compile_options options = s->options->compile;
     options.search_seconds = search_share * c->work / s->rates.flops;
     double work;
     if (c->spill > worthwhile_gain * c->work && ql_trial_work(&busiest, &options, &work))
@@ -225,8 +226,8 @@ static candidate choose(const splitter *s)
     candidate whole = by_pairs(s);
     ql_split_wish wish = s->options->wish;
     int most = (int)QL_MIN((size_t)(wish.parts ? wish.parts : s->options->ranks), s->dag.roots.count);
-    int64_t memory = s->options->blueprint.memory;
-    /* A budget that is too small is refused by the blueprint of the whole, which can name one that would do. */
+    int64_t memory = s->options->compile.memory;
+    /* A budget that is too small is refused by the compiled part of the whole, which can name one that would do. */
     if (most < 2 || (wish.kind == QL_SPLIT_PAIRS && !wish.parts) || (memory && ql_min_capacity(&s->dag) > memory))
         return whole;
     if (wish.kind == QL_SPLIT_AUTO && !wish.parts)
@@ -238,15 +239,15 @@ static candidate choose(const splitter *s)
 /* A part that does not fit would name a budget that is too small for another, so then the whole takes their place. */
 static ql_status keep_parts_that_fit(const splitter *s, candidate *c, ql_error *err)
 {
-    const ql_blueprint_options *options = &s->options->blueprint;
+    const ql_compile_options *options = &s->options->compile;
     if (!c->trees || !options->memory || fits_easily(s->plan, options))
         return QL_OK;
     int64_t needed;
     ql_assignment assignment = {.plan = s->plan, .all_roots = true, .pairs = c->pairs};
-    QL_TRY(ql_blueprint_smallest_budget(&assignment, options, &needed, err));
+    QL_TRY(ql_smallest_budget(&assignment, options, &needed, err));
     for (int part = 0, parts = needed > options->memory ? c->parts : 0; part < parts && c->trees; part++) {
         assignment = (ql_assignment){.plan = s->plan, .roots = c->trees[part].roots, .pairs = c->pairs};
-        QL_TRY(ql_blueprint_smallest_budget(&assignment, options, &needed, err));
+        QL_TRY(ql_smallest_budget(&assignment, options, &needed, err));
         if (needed > options->memory)
             *c = by_pairs(s);
     }
@@ -268,7 +269,7 @@ static void add_stretch(splitter *s, int rank, ql_unit pairs)
 {
     const ql_share *share = &s->shares.items[pairs.share];
     s->load[rank] += share->first_work + (double)pairs.count * share->pair_work;
-    QL_PUSH(s->arena, &s->stretches, (ql_stretch){rank, pairs});
+    QL_PUSH(s->arena, &s->stretches, (ql_rank_pairs){rank, pairs});
 }
 
 static void lay_out(splitter *s, const candidate *c, ql_split *split)
@@ -316,10 +317,10 @@ static ql_status weigh_nodes(splitter *s, bool with_dag, ql_error *err)
 {
     s->node_work = QL_NEW(s->arena, double, s->plan->node_count);
     for (uint32_t node = 0; node < s->plan->node_count; node++) {
-        s->node_work[node] = ql_node_work(s->plan, node, &s->options->blueprint);
+        s->node_work[node] = ql_node_work(s->plan, node, &s->options->compile);
         s->whole.of[s->plan->nodes[node].dependence] += s->node_work[node];
     }
-    int element_bytes = (int)ql_element_bytes(s->options->blueprint.precision);
+    int element_bytes = (int)ql_element_bytes(s->options->compile.precision);
     return with_dag ? ql_dag_of_plan(s->arena, s->plan, element_bytes, &s->dag, err) : QL_OK;
 }
 
@@ -327,9 +328,9 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
                           const ql_split_options *options, ql_split *split, ql_error *err)
 {
     ql_backlog left = backlog ? *backlog : (ql_backlog){.untouched = all_pairs(arena, &plan->times)};
-    splitter s = {arena, plan, options, ql_nominal_rates(&options->blueprint), .pairs = left.untouched};
+    splitter s = {arena, plan, options, ql_nominal_rates(&options->compile), .pairs = left.untouched};
     s.load = QL_NEW(arena, double, (size_t)options->ranks);
-    *split = (ql_split){.blueprint = options->blueprint};
+    *split = (ql_split){.compile = options->compile};
     QL_TRY(weigh_nodes(&s, options->ranks > 1 || options->wish.parts > 1 || left.remnant_count > 0, err));
     if (s.pairs.count > 0) {
         QL_TRY(put_in_order(&s, &s.pairs, err));

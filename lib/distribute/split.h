@@ -29,17 +29,17 @@ typedef struct ql_unit {
 } ql_unit;
 
 /* What a rank does unless it turns out slow or fast. */
-typedef struct ql_stretch {
+typedef struct ql_rank_pairs {
     int rank;
     ql_unit pairs;
-} ql_stretch;
+} ql_rank_pairs;
 
 typedef struct ql_split {
     const ql_share *shares;
-    const ql_stretch *stretches; /* By share. They cover each pair of each share once. */
+    const ql_rank_pairs *stretches; /* By share. They cover each pair of each share once. */
     size_t share_count, stretch_count;
     int parts, blocks;
-    ql_blueprint_options blueprint; /* For all shares. */
+    ql_compile_options compile; /* For all shares. */
 } ql_split;
 
 /* The work that is left. A run that resumes may find pairs that lack only some of their trees. */
@@ -52,12 +52,12 @@ typedef struct ql_backlog {
 typedef struct ql_split_options {
     ql_split_wish wish;
     int ranks;
-    ql_blueprint_options blueprint;
+    ql_compile_options compile;
 } ql_split_options;
 
 /* The plan for a rank with these options. Call it under ql_arena_run. */
-ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_blueprint_options *options,
-                         ql_plan *plan, ql_plan_summary *summary, ql_error *err);
+ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, ql_plan *plan,
+                         ql_plan_summary *summary, ql_error *err);
 
 /* With a NULL backlog, all the work is left. The split points to `plan`. */
 ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog *backlog,

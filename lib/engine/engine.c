@@ -22,11 +22,11 @@ ql_task_options ql_engine_workers(const ql_device *device, unsigned threads)
 
 int64_t ql_engine_resolve(const ql_running_phase *running, uint32_t tensor, ql_tier tier, int64_t address)
 {
-    const ql_housing *housing = &running->engine->design->housing;
+    const ql_persistent_memory *persistent = &running->engine->candidate->persistent;
     if (address != QL_AT_HOME)
-        return address == QL_NOWHERE ? QL_NOWHERE : housing->bytes[tier] + address;
-    const ql_home *home = &housing->homes[running->phase->node_of[tensor]];
-    return home->address + home->stride * running->engine->present->shelf[home->phase];
+        return address == QL_NOWHERE ? QL_NOWHERE : persistent->bytes[tier] + address;
+    const ql_home *home = &persistent->homes[running->phase->node_of[tensor]];
+    return home->address + home->stride * running->engine->present->buffer[home->phase];
 }
 
 ql_move ql_move_of(const ql_running_phase *running, const ql_action *action)
@@ -39,36 +39,36 @@ ql_move ql_move_of(const ql_running_phase *running, const ql_action *action)
     };
 }
 
-const ql_ticket *ql_next_ticket(ql_engine *engine)
+const ql_pair_request *ql_next_request(ql_engine *engine)
 {
-    pthread_mutex_lock(&engine->desk.lock);
-    const ql_ticket *next = engine->desk.waiting;
-    pthread_mutex_unlock(&engine->desk.lock);
+    pthread_mutex_lock(&engine->pair_queue.lock);
+    const ql_pair_request *next = engine->pair_queue.waiting;
+    pthread_mutex_unlock(&engine->pair_queue.lock);
     return next;
 }
 
 void ql_count_transfer(const ql_running_phase *running, const ql_action *action)
 {
     ql_tally *tally = &running->engine->tally;
-    ql_count(&tally->evictions, action->evictions);
+    ql_tally_add(&tally->evictions, action->evictions);
     if (ql_action_is_transfer(action)) {
-        ql_count(&tally->transfers, 1);
-        ql_count(&tally->bytes_moved, (uint64_t)running->phase->program.tensors[action->tensor].bytes);
+        ql_tally_add(&tally->transfers, 1);
+        ql_tally_add(&tally->bytes_moved, (uint64_t)running->phase->program.tensors[action->tensor].bytes);
     }
 }
 
 void ql_count_time(ql_engine *engine, ql_activity activity, double since)
 {
-    ql_count(&engine->tally.nanoseconds[activity], (uint64_t)(1e9 * (ql_seconds() - since)));
+    ql_tally_add(&engine->tally.nanoseconds[activity], (uint64_t)(1e9 * (ql_seconds() - since)));
 }
 
-static void record_failure(ql_desk *desk, const ql_error *err)
+static void record_failure(ql_pair_queue *pair_queue, const ql_error *err)
 {
-    pthread_mutex_lock(&desk->lock);
-    if (desk->failure.status == QL_OK)
-        desk->failure = *err;
-    pthread_cond_signal(&desk->news);
-    pthread_mutex_unlock(&desk->lock);
+    pthread_mutex_lock(&pair_queue->lock);
+    if (pair_queue->failure.status == QL_OK)
+        pair_queue->failure = *err;
+    pthread_cond_signal(&pair_queue->news);
+    pthread_mutex_unlock(&pair_queue->lock);
 }
 
 void ql_report(ql_engine *engine, ql_task_context *context, ql_status status, const ql_error *err)
@@ -76,7 +76,7 @@ void ql_report(ql_engine *engine, ql_task_context *context, ql_status status, co
     if (status == QL_OK)
         return;
     ql_task_fail(context, (int)status, "%s", err->message);
-    record_failure(&engine->desk, err);
+    record_failure(&engine->pair_queue, err);
 }
 
 /* ---- Making and ending ---- */
@@ -85,9 +85,9 @@ static ql_status prepare_phase(ql_engine *engine, ql_dependence which, ql_error 
 {
     ql_arena *arena = engine->arena;
     ql_device *device = engine->resources.device;
-    const ql_phase *phase = &engine->design->phases[which];
-    const int64_t *first_result = engine->design->housing.first_result;
-    uint32_t shelves = engine->design->hoisting.shelves[which];
+    const ql_phase *phase = &engine->candidate->phases[which];
+    const int64_t *first_result = engine->candidate->persistent.first_result;
+    uint32_t buffers = engine->candidate->hoisting.buffers[which];
     ql_running_phase *running = &engine->phases[which];
     *running = (ql_running_phase){
         .engine = engine,
@@ -96,8 +96,8 @@ static ql_status prepare_phase(ql_engine *engine, ql_dependence which, ql_error 
         .kernels = QL_NEW(arena, ql_kernel *, phase->steps.count),
         .addresses = QL_NEW(arena, ql_address *, phase->program.action_count),
         .calls = QL_NEW(arena, ql_call, phase->program.action_count),
-        .rack = ql_rack_create(arena, engine->commission->calendar, which, shelves),
-        .results = ql_arena_alloc(arena, QL_MAX(shelves, 1), (size_t)(first_result[which + 1] - first_result[which])),
+        .buffer_cache = ql_buffer_cache_create(arena, engine->input->reuse, which, buffers),
+        .results = ql_arena_alloc(arena, QL_MAX(buffers, 1), (size_t)(first_result[which + 1] - first_result[which])),
     };
     for (size_t i = 0; i < phase->steps.count; i++)
         QL_TRY(device->ops->prepare(device, &phase->steps.items[i], &running->kernels[i], err));
@@ -116,14 +116,14 @@ static ql_status set_up(ql_arena *arena, void *context, ql_error *err)
     (void)arena;
     ql_engine *engine = context;
     ql_device *device = engine->resources.device;
-    const ql_blueprint_options *options = &engine->commission->options;
+    const ql_compile_options *options = &engine->input->options;
     if (device->precision != options->precision || device->ops->work_bytes != options->work_bytes ||
         options->separate_memory == (device->ops->map != NULL))
         return ql_fail(err, QL_ERR_INTERNAL, "the blueprint was not made for this %s device", device->ops->name);
-    int64_t scratch_bytes = engine->design->bytes[QL_TIER_SCRATCH];
+    int64_t scratch_bytes = engine->candidate->bytes[QL_TIER_SCRATCH];
     if (scratch_bytes > 0)
         QL_TRY(ql_scratch_create(engine->resources.scratch, scratch_bytes, &engine->scratch, err));
-    QL_TRY(device->ops->reserve(device, engine->design->bytes[QL_TIER_POOL], err));
+    QL_TRY(device->ops->reserve(device, engine->candidate->bytes[QL_TIER_POOL], err));
     QL_TRY(options->separate_memory ? ql_queues_open(engine, err) : ql_read_ahead_open(engine, err));
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++)
         QL_TRY(prepare_phase(engine, which, err));
@@ -132,29 +132,29 @@ static ql_status set_up(ql_arena *arena, void *context, ql_error *err)
     return QL_OK;
 }
 
-static void open_desk(ql_desk *desk)
+static void open_pair_queue(ql_pair_queue *pair_queue)
 {
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&desk->news, &steady);
+    pthread_cond_init(&pair_queue->news, &steady);
     pthread_condattr_destroy(&steady);
-    pthread_mutex_init(&desk->lock, NULL);
+    pthread_mutex_init(&pair_queue->lock, NULL);
 }
 
-ql_status ql_engine_create(const ql_blueprint *blueprint, const ql_engine_resources *resources, ql_engine **out,
+ql_status ql_engine_create(const ql_compiled *compiled, const ql_engine_resources *resources, ql_engine **out,
                            ql_error *err)
 {
     *out = NULL;
     ql_engine *engine = calloc(1, sizeof *engine);
     if (!engine)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    engine->commission = &blueprint->design.commission;
-    engine->design = &blueprint->design;
-    engine->sizes = ql_blueprint_sizes(blueprint);
+    engine->input = &compiled->candidate.input;
+    engine->candidate = &compiled->candidate;
+    engine->sizes = ql_compiled_sizes(compiled);
     engine->resources = *resources;
-    engine->leaves = (ql_leaves){engine->commission->plan, resources->source, engine->commission->options.precision};
-    open_desk(&engine->desk);
+    engine->leaves = (ql_leaves){engine->input->plan, resources->source, engine->input->options.precision};
+    open_pair_queue(&engine->pair_queue);
     engine->arena = ql_arena_create();
     ql_status status = engine->arena ? ql_arena_run(engine->arena, set_up, engine, err)
                                      : ql_fail(err, QL_ERR_MEMORY, "out of host memory");
@@ -165,12 +165,12 @@ ql_status ql_engine_create(const ql_blueprint *blueprint, const ql_engine_resour
     return status;
 }
 
-static void free_tickets(ql_ticket *ticket)
+static void free_requests(ql_pair_request *request)
 {
-    for (ql_ticket *next; ticket; ticket = next) {
-        next = ticket->next;
-        free(ticket->slots);
-        free(ticket);
+    for (ql_pair_request *next; request; request = next) {
+        next = request->next;
+        free(request->slots);
+        free(request);
     }
 }
 
@@ -189,10 +189,10 @@ void ql_engine_destroy(ql_engine *engine)
     ql_queues_close(engine);
     ql_scratch_destroy(engine->scratch);
     free(engine->ahead.bytes);
-    free_tickets(engine->desk.oldest);
+    free_requests(engine->pair_queue.oldest);
     free(engine->handed_back);
-    pthread_cond_destroy(&engine->desk.news);
-    pthread_mutex_destroy(&engine->desk.lock);
+    pthread_cond_destroy(&engine->pair_queue.news);
+    pthread_mutex_destroy(&engine->pair_queue.lock);
     ql_arena_destroy(engine->arena);
     free(engine);
 }
@@ -204,7 +204,7 @@ static void record_runtime_failure(ql_engine *engine, const ql_task_error *error
     ql_error err;
     ql_error_record(&err, error->status == QL_TASK_NO_RESOURCES ? QL_ERR_MEMORY : QL_ERR_INTERNAL, (ql_place){0},
                     "the task graph failed: %s", error->message);
-    record_failure(&engine->desk, &err);
+    record_failure(&engine->pair_queue, &err);
 }
 
 static void finish_run(ql_engine *engine)
@@ -234,61 +234,62 @@ void ql_engine_stop(ql_engine *engine)
 {
     ql_error stopped;
     ql_error_record(&stopped, QL_STOPPED, (ql_place){0}, "stopped on request");
-    record_failure(&engine->desk, &stopped);
+    record_failure(&engine->pair_queue, &stopped);
     halt(engine);
 }
 
 /* On failure nothing stays allocated. */
-static bool issue_tickets(ql_pairs pairs, ql_ticket **first, ql_ticket **last)
+static bool issue_requests(ql_pairs pairs, ql_pair_request **first, ql_pair_request **last)
 {
     *first = *last = NULL;
     for (size_t i = pairs.count; i-- > 0;) {
-        ql_ticket *ticket = malloc(sizeof *ticket);
-        if (!ticket) {
-            free_tickets(*first);
+        ql_pair_request *request = malloc(sizeof *request);
+        if (!request) {
+            free_requests(*first);
             return false;
         }
-        *ticket = (ql_ticket){.next = *first, .pair = pairs.items[i]};
-        *first = ticket;
-        *last = *last ? *last : ticket;
+        *request = (ql_pair_request){.next = *first, .pair = pairs.items[i]};
+        *first = request;
+        *last = *last ? *last : request;
     }
     return true;
 }
 
 /* Decides which phases the pair will run. The feed may then read for them, long before the pair begins. */
-static void book(ql_engine *engine, ql_ticket *ticket)
+static void book(ql_engine *engine, ql_pair_request *request)
 {
     for (int phase = 0; phase < QL_HOISTED_PHASES; phase++)
-        ticket->is_due[phase] = ql_rack_visit(&engine->phases[phase].rack, ticket->pair, &ticket->shelf[phase]);
-    ticket->is_due[QL_ON_PAIR] = true;
+        request->is_due[phase] =
+            ql_buffer_cache_visit(&engine->phases[phase].buffer_cache, request->pair, &request->buffer[phase]);
+    request->is_due[QL_ON_PAIR] = true;
     ql_error err;
-    if (engine->queues.feed && !engine->is_halted && ql_queues_request(engine, ticket, &err) != QL_OK) {
-        record_failure(&engine->desk, &err);
+    if (engine->queues.feed && !engine->is_halted && ql_queues_request(engine, request, &err) != QL_OK) {
+        record_failure(&engine->pair_queue, &err);
         halt(engine);
     }
 }
 
 ql_status ql_engine_submit(ql_engine *engine, ql_pairs pairs, ql_error *err)
 {
-    QL_TRY(ql_calendar_check(engine->commission->calendar, pairs, err));
-    ql_ticket *first, *last;
-    if (!issue_tickets(pairs, &first, &last))
+    QL_TRY(ql_reuse_schedule_check(engine->input->reuse, pairs, err));
+    ql_pair_request *first, *last;
+    if (!issue_requests(pairs, &first, &last))
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
     if (!first)
         return QL_OK;
     engine->pending += pairs.count;
-    for (ql_ticket *ticket = first; ticket; ticket = ticket->next)
-        book(engine, ticket);
+    for (ql_pair_request *request = first; request; request = request->next)
+        book(engine, request);
 
-    ql_desk *desk = &engine->desk;
-    pthread_mutex_lock(&desk->lock);
-    *(desk->oldest ? &desk->newest->next : &desk->oldest) = first;
-    desk->newest = last;
-    if (!desk->waiting)
-        desk->waiting = first;
-    bool must_start = !desk->is_busy && desk->failure.status == QL_OK;
-    desk->is_busy = true;
-    pthread_mutex_unlock(&desk->lock);
+    ql_pair_queue *pair_queue = &engine->pair_queue;
+    pthread_mutex_lock(&pair_queue->lock);
+    *(pair_queue->oldest ? &pair_queue->newest->next : &pair_queue->oldest) = first;
+    pair_queue->newest = last;
+    if (!pair_queue->waiting)
+        pair_queue->waiting = first;
+    bool must_start = !pair_queue->is_busy && pair_queue->failure.status == QL_OK;
+    pair_queue->is_busy = true;
+    pthread_mutex_unlock(&pair_queue->lock);
 
     if (must_start) {
         finish_run(engine);
@@ -304,30 +305,30 @@ size_t ql_engine_pending(const ql_engine *engine)
     return engine->pending;
 }
 
-static bool has_news(const ql_desk *desk)
+static bool has_news(const ql_pair_queue *pair_queue)
 {
-    return !desk->oldest || desk->oldest->slots || desk->failure.status != QL_OK;
+    return !pair_queue->oldest || pair_queue->oldest->slots || pair_queue->failure.status != QL_OK;
 }
 
 /* Says whether there is news. */
-static bool nap(ql_desk *desk, double seconds)
+static bool nap(ql_pair_queue *pair_queue, double seconds)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     long nanoseconds = until.tv_nsec + (long)(1e9 * seconds);
     until.tv_sec += nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
-    pthread_mutex_lock(&desk->lock);
-    if (!has_news(desk) && seconds > 0)
-        pthread_cond_timedwait(&desk->news, &desk->lock, &until);
-    bool news = has_news(desk);
-    pthread_mutex_unlock(&desk->lock);
+    pthread_mutex_lock(&pair_queue->lock);
+    if (!has_news(pair_queue) && seconds > 0)
+        pthread_cond_timedwait(&pair_queue->news, &pair_queue->lock, &until);
+    bool news = has_news(pair_queue);
+    pthread_mutex_unlock(&pair_queue->lock);
     return news;
 }
 
 static void await_news(ql_engine *engine, double seconds)
 {
-    for (double end = ql_seconds() + seconds; !nap(&engine->desk, QL_MIN(QL_MAX(seconds, 0), LONGEST_NAP));) {
+    for (double end = ql_seconds() + seconds; !nap(&engine->pair_queue, QL_MIN(QL_MAX(seconds, 0), LONGEST_NAP));) {
         if (engine->run && ql_task_run_wait(engine->run, 0))
             finish_run(engine);
         seconds = end - ql_seconds();
@@ -341,20 +342,20 @@ ql_status ql_engine_poll(ql_engine *engine, double seconds, ql_finished_pair *fi
     *finished = (ql_finished_pair){0};
     await_news(engine, seconds);
 
-    ql_desk *desk = &engine->desk;
-    pthread_mutex_lock(&desk->lock);
-    if (desk->failure.status != QL_OK) { /* A pair that the device was working on may still finish. */
-        pthread_mutex_unlock(&desk->lock);
+    ql_pair_queue *pair_queue = &engine->pair_queue;
+    pthread_mutex_lock(&pair_queue->lock);
+    if (pair_queue->failure.status != QL_OK) { /* A pair that the device was working on may still finish. */
+        pthread_mutex_unlock(&pair_queue->lock);
         halt(engine);
-        pthread_mutex_lock(&desk->lock);
+        pthread_mutex_lock(&pair_queue->lock);
     }
-    ql_ticket *done = desk->oldest && desk->oldest->slots ? desk->oldest : NULL;
-    ql_status status = done ? QL_OK : desk->failure.status;
+    ql_pair_request *done = pair_queue->oldest && pair_queue->oldest->slots ? pair_queue->oldest : NULL;
+    ql_status status = done ? QL_OK : pair_queue->failure.status;
     if (done)
-        desk->oldest = done->next;
+        pair_queue->oldest = done->next;
     else if (status != QL_OK)
-        *err = desk->failure;
-    pthread_mutex_unlock(&desk->lock);
+        *err = pair_queue->failure;
+    pthread_mutex_unlock(&pair_queue->lock);
 
     if (done) {
         free(engine->handed_back);

@@ -1,5 +1,5 @@
-/* The engine runs a blueprint, pair after pair, on the workers of a task executor. The caller runs no task, so it is
- * free to talk to other ranks. Hoisted tensors stay from one unit of work to the next.
+/* The engine runs a compiled part, pair after pair, on the workers of a task executor. The caller runs no task, so it
+ * is free to talk to other ranks. Hoisted tensors stay from one unit of work to the next.
  *
  * One thread at a time calls an engine. The results do not depend on timing: a run repeats them to the bit. */
 #ifndef QL_ENGINE_ENGINE_H
@@ -46,8 +46,8 @@ typedef struct ql_counters {
     double seconds[QL_ACTIVITY_COUNT]; /* Summed over the workers. */
 } ql_counters;
 
-/* Reserves the pool and the scratch file. The blueprint must outlive the engine. On failure *out is NULL. */
-ql_status ql_engine_create(const ql_blueprint *blueprint, const ql_engine_resources *resources, ql_engine **out,
+/* Reserves the pool and the scratch file. The compiled part must outlive the engine. On failure *out is NULL. */
+ql_status ql_engine_create(const ql_compiled *compiled, const ql_engine_resources *resources, ql_engine **out,
                            ql_error *err);
 
 /* Stops, and waits for the tasks that are running. Accepts NULL. */

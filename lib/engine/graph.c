@@ -51,11 +51,11 @@ static bool is_transfer(const ql_phase *phase, const ql_precedence *order, uint3
 
 static int64_t stored_bytes(const ql_running_phase *running, const ql_precedence *order, uint32_t task)
 {
-    const ql_commission *commission = running->engine->commission;
+    const ql_compile_input *input = running->engine->input;
     int64_t bytes = 0;
     for (uint32_t i = order->first_action[task]; i < order->first_action[task + 1]; i++) {
-        uint32_t leaf = ql_stored_leaf_of(commission->plan, running->phase, &running->phase->program.actions[i]);
-        bytes += leaf == QL_NONE ? 0 : ql_aligned(ql_node_bytes(commission, leaf));
+        uint32_t leaf = ql_stored_leaf_of(input->plan, running->phase, &running->phase->program.actions[i]);
+        bytes += leaf == QL_NONE ? 0 : ql_aligned(ql_node_bytes(input, leaf));
     }
     return bytes;
 }
@@ -74,7 +74,7 @@ static void add_read_ahead(ql_arena *work, ql_running_phase *running, const ql_p
     for (uint32_t task = 0; task < order->task_count && after == QL_NONE; task++) {
         if (!is_transfer(running->phase, order, task))
             continue;
-        if (waits[task] && bytes >= engine->design->read_ahead_bytes)
+        if (waits[task] && bytes >= engine->candidate->read_ahead_bytes)
             after = task;
         else
             before = task;
@@ -103,7 +103,7 @@ static void add_host_tasks(ql_arena *work, ql_running_phase *running, const ql_p
         ql_task_add(graph, NULL, NULL);
     for (size_t i = 0; i < order->edge_count; i++)
         ql_task_precede(graph, order->edges[i].before, order->edges[i].after);
-    if (running->which == QL_ON_PAIR && running->engine->design->read_ahead_bytes > 0)
+    if (running->which == QL_ON_PAIR && running->engine->candidate->read_ahead_bytes > 0)
         add_read_ahead(work, running, order);
 }
 

@@ -7,13 +7,13 @@ enum { GO_ON = 0, LEAVE = -1 };
 
 static bool begin_pair(ql_engine *engine)
 {
-    ql_desk *desk = &engine->desk;
-    pthread_mutex_lock(&desk->lock);
-    engine->present = desk->waiting;
-    desk->is_busy = desk->waiting != NULL;
-    if (desk->waiting)
-        desk->waiting = desk->waiting->next;
-    pthread_mutex_unlock(&desk->lock);
+    ql_pair_queue *pair_queue = &engine->pair_queue;
+    pthread_mutex_lock(&pair_queue->lock);
+    engine->present = pair_queue->waiting;
+    pair_queue->is_busy = pair_queue->waiting != NULL;
+    if (pair_queue->waiting)
+        pair_queue->waiting = pair_queue->waiting->next;
+    pthread_mutex_unlock(&pair_queue->lock);
     if (!engine->present)
         return false;
     for (int phase = 0; phase < QL_PHASES; phase++)
@@ -35,43 +35,43 @@ int ql_choose_phase(ql_task_context *context, void *data)
 
 static int64_t result_bytes(const ql_running_phase *running)
 {
-    const int64_t *first = running->engine->design->housing.first_result;
+    const int64_t *first = running->engine->candidate->persistent.first_result;
     return first[running->which + 1] - first[running->which];
 }
 
-unsigned char *ql_results_for(const ql_running_phase *running, const ql_ticket *ticket)
+unsigned char *ql_results_for(const ql_running_phase *running, const ql_pair_request *request)
 {
-    return running->results + ticket->shelf[running->which] * result_bytes(running);
+    return running->results + request->buffer[running->which] * result_bytes(running);
 }
 
-static void fill_slots(const ql_running_phase *running, const ql_ticket *ticket, ql_complex *slots)
+static void fill_slots(const ql_running_phase *running, const ql_pair_request *request, ql_complex *slots)
 {
-    const ql_commission *commission = running->engine->commission;
-    const unsigned char *results = ql_results_for(running, ticket);
-    QL_FOR_NODES (root, running->engine->design->housing.roots[running->which]) {
-        const ql_node *node = &commission->plan->nodes[root];
-        if (commission->options.precision == QL_DOUBLE)
+    const ql_compile_input *input = running->engine->input;
+    const unsigned char *results = ql_results_for(running, request);
+    QL_FOR_NODES (root, running->engine->candidate->persistent.roots[running->which]) {
+        const ql_node *node = &input->plan->nodes[root];
+        if (input->options.precision == QL_DOUBLE)
             memcpy(slots + node->slot, results, (size_t)node->elements * sizeof *slots);
-        for (int64_t i = 0; commission->options.precision == QL_SINGLE && i < node->elements; i++) {
+        for (int64_t i = 0; input->options.precision == QL_SINGLE && i < node->elements; i++) {
             float parts[2];
             memcpy(parts, results + i * (int64_t)sizeof parts, sizeof parts);
             slots[node->slot + i] = ql_complex_of(parts[0], parts[1]);
         }
-        results += ql_node_bytes(commission, root);
+        results += ql_node_bytes(input, root);
     }
 }
 
-ql_status ql_finish_pair(ql_engine *engine, ql_ticket *ticket, ql_error *err)
+ql_status ql_finish_pair(ql_engine *engine, ql_pair_request *request, ql_error *err)
 {
-    ql_complex *slots = calloc((size_t)engine->commission->plan->slot_count + 1, sizeof *slots);
+    ql_complex *slots = calloc((size_t)engine->input->plan->slot_count + 1, sizeof *slots);
     if (!slots)
         return ql_fail(err, QL_ERR_MEMORY, "no host memory for the results of a pair");
     for (int phase = 0; phase < QL_PHASES; phase++)
-        fill_slots(&engine->phases[phase], ticket, slots);
-    pthread_mutex_lock(&engine->desk.lock);
-    ticket->slots = slots;
-    pthread_cond_signal(&engine->desk.news);
-    pthread_mutex_unlock(&engine->desk.lock);
+        fill_slots(&engine->phases[phase], request, slots);
+    pthread_mutex_lock(&engine->pair_queue.lock);
+    request->slots = slots;
+    pthread_cond_signal(&engine->pair_queue.news);
+    pthread_mutex_unlock(&engine->pair_queue.lock);
     return QL_OK;
 }
 
@@ -79,7 +79,7 @@ static ql_status end_phase_on_host(const ql_running_phase *running, ql_error *er
 {
     ql_engine *engine = running->engine;
     ql_device *device = engine->resources.device;
-    ql_address first = engine->design->housing.first_result[running->which];
+    ql_address first = engine->candidate->persistent.first_result[running->which];
     int64_t bytes = result_bytes(running);
     if (bytes > 0)
         memcpy(ql_results_for(running, engine->present), device->ops->map(device, first, bytes), (size_t)bytes);

@@ -32,7 +32,7 @@ static ql_status deliver_leaf(ql_engine *engine, const ql_move *move, ql_error *
 {
     ql_device *device = engine->resources.device;
     const ql_queues *queues = &engine->queues;
-    ql_address mirror = engine->design->mirror;
+    ql_address mirror = engine->candidate->mirror;
     int64_t at;
     QL_TRY(ql_feed_take(queues->feed, &at, err));
     if (move->address == QL_NOWHERE) { /* It is only for later phases. Earlier copies may still need its home. */
@@ -127,17 +127,17 @@ void ql_enqueue_stretch(ql_task_context *context, void *data)
 static ql_status collect_pair(ql_engine *engine, ql_error *err)
 {
     ql_queues *queues = &engine->queues;
-    ql_ticket *ticket = queues->enqueued;
-    if (!ticket)
+    ql_pair_request *request = queues->enqueued;
+    if (!request)
         return QL_OK;
     queues->enqueued = NULL;
     QL_TRY(engine->resources.device->ops->wait(engine->resources.device, queues->enqueued_done, err));
-    const int64_t *first = engine->design->housing.first_result;
+    const int64_t *first = engine->candidate->persistent.first_result;
     for (int phase = 0; phase < QL_PHASES; phase++)
-        if (ticket->is_due[phase])
-            memcpy(ql_results_for(&engine->phases[phase], ticket), queues->results[!queues->turn] + first[phase],
+        if (request->is_due[phase])
+            memcpy(ql_results_for(&engine->phases[phase], request), queues->results[!queues->turn] + first[phase],
                    (size_t)(first[phase + 1] - first[phase]));
-    return ql_finish_pair(engine, ticket, err);
+    return ql_finish_pair(engine, request, err);
 }
 
 ql_status ql_queues_end_phase(const ql_running_phase *running, ql_error *err)
@@ -145,7 +145,7 @@ ql_status ql_queues_end_phase(const ql_running_phase *running, ql_error *err)
     ql_engine *engine = running->engine;
     ql_device *device = engine->resources.device;
     ql_queues *queues = &engine->queues;
-    const int64_t *first = engine->design->housing.first_result + running->which;
+    const int64_t *first = engine->candidate->persistent.first_result + running->which;
     QL_TRY(order_queues(device, STEPS, TRANSFERS, err));
     if (first[1] > first[0])
         QL_TRY(device->ops->copy_out(device, TRANSFERS, queues->results[queues->turn] + first[0], first[0],
@@ -161,32 +161,32 @@ ql_status ql_queues_end_phase(const ql_running_phase *running, ql_error *err)
     queues->enqueued_done = done;
     queues->turn = !queues->turn;
     bool is_long = running->phase->program.seconds > LONG_PAIR_SECONDS;
-    return ql_next_ticket(engine) && !is_long ? QL_OK : collect_pair(engine, err);
+    return ql_next_request(engine) && !is_long ? QL_OK : collect_pair(engine, err);
 }
 
 /* ---- Opening and closing ---- */
 
-ql_status ql_queues_request(ql_engine *engine, const ql_ticket *ticket, ql_error *err)
+ql_status ql_queues_request(ql_engine *engine, const ql_pair_request *request, ql_error *err)
 {
     for (int phase = 0; phase < QL_PHASES; phase++) {
         const ql_ids *reads = &engine->queues.reads[phase];
-        if (ticket->is_due[phase])
-            QL_TRY(ql_feed_request(engine->queues.feed, ticket->pair, reads->items, reads->count, err));
+        if (request->is_due[phase])
+            QL_TRY(ql_feed_request(engine->queues.feed, request->pair, reads->items, reads->count, err));
     }
     return QL_OK;
 }
 
 static ql_status pin_buffers(ql_engine *engine, ql_error *err)
 {
-    const ql_design *design = engine->design;
+    const ql_candidate *candidate = engine->candidate;
     ql_queues *queues = &engine->queues;
-    int64_t results = ql_aligned(design->housing.first_result[QL_PHASES]), bytes = 0;
+    int64_t results = ql_aligned(candidate->persistent.first_result[QL_PHASES]), bytes = 0;
     const struct {
         unsigned char **start;
         int64_t bytes;
-    } buffers[] = {{&queues->ring, design->read_ahead_bytes},
-                   {&queues->host_tier, ql_aligned(design->bytes[QL_TIER_HOST])},
-                   {&queues->bounce, ql_aligned(QL_MIN(design->bytes[QL_TIER_SCRATCH], BOUNCE_BYTES))},
+    } buffers[] = {{&queues->ring, candidate->read_ahead_bytes},
+                   {&queues->host_tier, ql_aligned(candidate->bytes[QL_TIER_HOST])},
+                   {&queues->bounce, ql_aligned(QL_MIN(candidate->bytes[QL_TIER_SCRATCH], BOUNCE_BYTES))},
                    {&queues->results[0], results},
                    {&queues->results[1], results}};
     for (size_t i = 0; i < QL_COUNT(buffers); i++)
@@ -203,7 +203,7 @@ ql_status ql_queues_open(ql_engine *engine, ql_error *err)
 {
     ql_queues *queues = &engine->queues;
     for (int which = 0; which < QL_PHASES; which++) {
-        const ql_phase *phase = &engine->design->phases[which];
+        const ql_phase *phase = &engine->candidate->phases[which];
         for (uint32_t i = 0; i < phase->program.action_count; i++)
             if (phase->program.actions[i].kind == QL_ACTION_READ)
                 QL_PUSH(engine->arena, &queues->reads[which], phase->node_of[phase->program.actions[i].tensor]);
@@ -214,7 +214,7 @@ ql_status ql_queues_open(ql_engine *engine, ql_error *err)
         .device = engine->resources.device,
         .queue = TRANSFERS,
         .ring = queues->ring,
-        .ring_bytes = engine->design->read_ahead_bytes,
+        .ring_bytes = engine->candidate->read_ahead_bytes,
         .executor = engine->resources.executor,
         .readers = ql_engine_workers(engine->resources.device, engine->resources.threads).workers[QL_TASK_IO],
         .task_name = ql_activity_names[QL_ACTIVITY_READ],

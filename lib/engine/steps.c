@@ -33,9 +33,9 @@ static void count_steps(ql_task_context *context, void *data)
         evictions += action_at(stretch->running, action)->evictions;
     }
     ql_tally *tally = &stretch->running->engine->tally;
-    ql_count(&tally->multiply_adds, multiply_adds);
-    ql_count(&tally->contractions, contractions);
-    ql_count(&tally->evictions, evictions);
+    ql_tally_add(&tally->multiply_adds, multiply_adds);
+    ql_tally_add(&tally->contractions, contractions);
+    ql_tally_add(&tally->evictions, evictions);
 }
 
 /* ---- One large step, as a subflow of tiles ---- */

@@ -12,7 +12,7 @@ static ql_status take_leaf(ql_engine *engine, uint32_t leaf, void *out, ql_error
     size_t pair = engine->present->pair;
     if (ahead->pair != pair || ahead->taken == ahead->count || ahead->leaves[ahead->taken] != leaf)
         return ql_leaf_read(&engine->leaves, leaf, pair, out, err);
-    int64_t bytes = ql_node_bytes(engine->commission, leaf);
+    int64_t bytes = ql_node_bytes(engine->input, leaf);
     memcpy(out, ahead->bytes + ahead->taken_bytes, (size_t)bytes);
     ahead->taken++;
     ahead->taken_bytes += ql_aligned(bytes);
@@ -26,12 +26,12 @@ static bool read_ahead_for(const ql_running_phase *running, const ql_task_contex
     ql_read_ahead *ahead = &engine->ahead;
     const ql_program *program = &running->phase->program;
     for (uint32_t i = 0; i < program->action_count; i++) {
-        uint32_t leaf = ql_stored_leaf_of(engine->commission->plan, running->phase, &program->actions[i]);
+        uint32_t leaf = ql_stored_leaf_of(engine->input->plan, running->phase, &program->actions[i]);
         if (leaf == QL_NONE)
             continue;
-        int64_t bytes = ql_aligned(ql_node_bytes(engine->commission, leaf));
+        int64_t bytes = ql_aligned(ql_node_bytes(engine->input, leaf));
         ql_error ignored;
-        if (*filled + bytes > engine->design->read_ahead_bytes || ql_task_stopping(context) ||
+        if (*filled + bytes > engine->candidate->read_ahead_bytes || ql_task_stopping(context) ||
             ql_leaf_read(&engine->leaves, leaf, ahead->pair, ahead->bytes + *filled, &ignored) != QL_OK)
             return false;
         ahead->leaves[ahead->count++] = leaf;
@@ -44,7 +44,7 @@ void ql_read_for_next_pair(ql_task_context *context, void *data)
 {
     ql_engine *engine = data;
     ql_read_ahead *ahead = &engine->ahead;
-    const ql_ticket *next = ql_next_ticket(engine);
+    const ql_pair_request *next = ql_next_request(engine);
     *ahead = (ql_read_ahead){.bytes = ahead->bytes, .leaves = ahead->leaves, .pair = next ? next->pair : 0};
     if (!next)
         return;
@@ -59,13 +59,13 @@ void ql_read_for_next_pair(ql_task_context *context, void *data)
 
 ql_status ql_read_ahead_open(ql_engine *engine, ql_error *err)
 {
-    const ql_design *design = engine->design;
+    const ql_candidate *candidate = engine->candidate;
     size_t reads = 0;
-    for (const ql_phase *phase = design->phases; phase < design->phases + QL_PHASES; phase++)
+    for (const ql_phase *phase = candidate->phases; phase < candidate->phases + QL_PHASES; phase++)
         for (uint32_t i = 0; i < phase->program.action_count; i++)
             reads += phase->program.actions[i].kind == QL_ACTION_READ;
     engine->ahead.leaves = QL_NEW(engine->arena, uint32_t, reads);
-    int64_t bytes = design->read_ahead_bytes;
+    int64_t bytes = candidate->read_ahead_bytes;
     if (bytes > 0 && !(engine->ahead.bytes = aligned_alloc(QL_ALIGNMENT, (size_t)bytes)))
         return ql_fail(err, QL_ERR_MEMORY, "cannot get %s of host memory for reading ahead",
                        ql_bytes_text((double)bytes).text);

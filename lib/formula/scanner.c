@@ -35,17 +35,17 @@ ql_place ql_text_place(const ql_draft *draft, const ql_text *text, const char *a
     ql_place place = {draft->job->files[text->file].name, text->line, text->column};
     if (!text->first_column)
         return place;
-    size_t offset = (size_t)(at - text->chars), low = 0, high = text->stretch_count;
+    size_t offset = (size_t)(at - text->chars), low = 0, high = text->span_count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (text->stretches[middle].offset <= offset)
+        if (text->spans[middle].offset <= offset)
             low = middle + 1;
         else
             high = middle;
     }
     if (low) {
-        const ql_stretch *stretch = &text->stretches[low - 1];
-        offset = stretch->original + (stretch->is_variable ? 0 : offset - stretch->offset);
+        const ql_text_span *span = &text->spans[low - 1];
+        offset = span->original + (span->is_variable ? 0 : offset - span->offset);
     }
     place.column = text->first_column + (unsigned)offset;
     return place;

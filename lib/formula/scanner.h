@@ -6,18 +6,18 @@
 #include "formula/draft.h"
 
 /* From `offset` on, the text is what the file has from `original` on; or a variable's, which stands there. */
-typedef struct ql_stretch {
+typedef struct ql_text_span {
     size_t offset, original;
     bool is_variable;
-} ql_stretch;
+} ql_text_span;
 
 typedef struct ql_text {
     const char *chars;     /* Ends in a NUL. */
     uint16_t file;         /* Among the job's files. */
     unsigned line, column; /* Where the value starts; 0 if it is not in a file. */
     unsigned first_column; /* Of its first character, if the file has it as it is, on one line. Otherwise 0. */
-    const ql_stretch *stretches;
-    size_t stretch_count;
+    const ql_text_span *spans;
+    size_t span_count;
     bool may_be_cut; /* It has no quotes and is inside [...] or {...}, where a comma ends it. */
 } ql_text;
 

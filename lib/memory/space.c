@@ -18,7 +18,7 @@ static unsigned bin_of(int64_t bytes)
 
 static void file_hole(ql_space *space, uint32_t hole)
 {
-    ql_block *blocks = space->blocks.items;
+    ql_memory_block *blocks = space->blocks.items;
     unsigned bin = bin_of(blocks[hole].bytes);
     blocks[hole].owner = blocks[hole].newer = QL_NONE;
     blocks[hole].older = space->bins[bin];
@@ -30,7 +30,7 @@ static void file_hole(ql_space *space, uint32_t hole)
 
 static void unfile_hole(ql_space *space, uint32_t hole)
 {
-    ql_block *blocks = space->blocks.items;
+    ql_memory_block *blocks = space->blocks.items;
     uint32_t newer = blocks[hole].newer, older = blocks[hole].older;
     unsigned bin = bin_of(blocks[hole].bytes);
     if (older != QL_NONE)
@@ -48,12 +48,12 @@ static uint32_t insert_block(ql_space *space, uint32_t before, int64_t address, 
 {
     if (!space->spare.count) {
         QL_PUSH(space->arena, &space->spare, (uint32_t)space->blocks.count);
-        QL_PUSH(space->arena, &space->blocks, (ql_block){0});
+        QL_PUSH(space->arena, &space->blocks, (ql_memory_block){0});
     }
     uint32_t block = space->spare.items[--space->spare.count];
-    ql_block *blocks = space->blocks.items;
+    ql_memory_block *blocks = space->blocks.items;
     uint32_t after = before == QL_NONE ? QL_NONE : blocks[before].after;
-    blocks[block] = (ql_block){.address = address, .bytes = bytes, .before = before, .after = after};
+    blocks[block] = (ql_memory_block){.address = address, .bytes = bytes, .before = before, .after = after};
     if (before != QL_NONE)
         blocks[before].after = block;
     *(after == QL_NONE ? &space->last : &blocks[after].before) = block;
@@ -62,7 +62,7 @@ static uint32_t insert_block(ql_space *space, uint32_t before, int64_t address, 
 
 static void absorb_next(ql_space *space, uint32_t block)
 {
-    ql_block *blocks = space->blocks.items;
+    ql_memory_block *blocks = space->blocks.items;
     uint32_t next = blocks[block].after, after = blocks[next].after;
     blocks[block].bytes += blocks[next].bytes;
     blocks[block].after = after;
@@ -122,7 +122,7 @@ uint32_t ql_space_grow(ql_space *space, int64_t bytes, int64_t limit)
 void ql_space_take(ql_space *space, uint32_t hole, int64_t bytes, uint32_t owner)
 {
     unfile_hole(space, hole);
-    ql_block *block = &space->blocks.items[hole];
+    ql_memory_block *block = &space->blocks.items[hole];
     int64_t rest = block->bytes - bytes;
     block->bytes = bytes;
     block->owner = owner;

@@ -10,16 +10,16 @@
 
 enum { QL_SPACE_BINS = 512 };
 
-typedef struct ql_block {
+typedef struct ql_memory_block {
     int64_t address, bytes;
     uint32_t owner;         /* The caller's number, or QL_NONE for a hole. */
     uint32_t before, after; /* Its neighbours, or QL_NONE. */
     uint32_t newer, older;  /* The holes of its bin. */
-} ql_block;
+} ql_memory_block;
 
 typedef struct ql_space {
     ql_arena *arena;
-    QL_VEC(ql_block) blocks;
+    QL_VEC(ql_memory_block) blocks;
     ql_ids spare;
     uint32_t last; /* The highest block, or QL_NONE. */
     int64_t end;

@@ -87,7 +87,7 @@ typedef struct run {
 /* Widens a run from one block, always to its cheaper side. */
 static run run_around(const ql_victims *victims, const ql_room_request *request, uint32_t block)
 {
-    const ql_block *blocks = victims->space->blocks.items;
+    const ql_memory_block *blocks = victims->space->blocks.items;
     run found = {block, block_cost(victims, request, block)};
     uint32_t last = block;
     for (int64_t bytes = blocks[block].bytes; bytes < request->bytes && isfinite(found.cost);) {
@@ -108,7 +108,7 @@ static run run_around(const ql_victims *victims, const ql_room_request *request,
 /* Slides a run down the whole pool. */
 static run cheapest_run(const ql_victims *victims, const ql_room_request *request)
 {
-    const ql_block *blocks = victims->space->blocks.items;
+    const ql_memory_block *blocks = victims->space->blocks.items;
     run best = {QL_NONE, INFINITY};
     uint32_t last = victims->space->last;
     int64_t bytes = 0;

@@ -94,7 +94,7 @@ static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
     const ql_diagrams *diagrams = p->diagrams;
     p->scratch = ql_arena_child(arena);
     ql_catalog_init(&p->catalog, p->scratch, diagrams);
-    ql_rank_by_rarity(&p->catalog);
+    ql_rank_labels(&p->catalog);
     p->graph = (ql_graph){.arena = ql_arena_child(p->scratch), .catalog = &p->catalog};
     p->footprint = footprint_for(diagrams, p->options->memory_elements);
     p->values = zeros(p->scratch, diagrams->target_count);

@@ -1,4 +1,4 @@
-/* The seam round PAPI: counters_papi.c is the real side, and counters_none.c serves builds without it.
+/* The interface round PAPI: counters_papi.c is the real side, and counters_none.c serves builds without it.
  *
  * The thread that starts a set of counters is the one that it counts, and the only one that may use it. */
 #ifndef QL_PROFILE_COUNTERS_H

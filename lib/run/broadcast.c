@@ -1,4 +1,4 @@
-/* One walk over the brief serves both directions, so the two cannot disagree. Packing appends a copy of each array,
+/* One walk over the broadcast serves both directions, so the two cannot disagree. Packing appends a copy of each array,
  * and unpacking finds it again. Either way the walk gets that copy, and mends the pointer to it. */
 #include "run/broadcast.h"
 
@@ -82,33 +82,33 @@ static void carry_shares(wire *w, ql_share *shares, size_t count, const ql_plan 
     }
 }
 
-static const ql_brief *carry_brief(wire *w, const ql_brief *original)
+static const ql_run_broadcast *carry_broadcast(wire *w, const ql_run_broadcast *original)
 {
-    ql_brief *brief = carry(w, original, 1, sizeof *brief);
-    carry_plan(w, &brief->plan);
-    CARRY(w, brief->shapes, brief->entry_count);
-    ql_entry *entries = carry(w, brief->entries, brief->entry_count, sizeof *entries);
-    for (size_t i = 0; entries && i < brief->entry_count; i++)
+    ql_run_broadcast *broadcast = carry(w, original, 1, sizeof *broadcast);
+    carry_plan(w, &broadcast->plan);
+    CARRY(w, broadcast->shapes, broadcast->entry_count);
+    ql_entry *entries = carry(w, broadcast->entries, broadcast->entry_count, sizeof *entries);
+    for (size_t i = 0; entries && i < broadcast->entry_count; i++)
         carry_entry(w, &entries[i]);
-    ql_share *shares = carry(w, brief->shares, brief->share_count, sizeof *shares);
+    ql_share *shares = carry(w, broadcast->shares, broadcast->share_count, sizeof *shares);
     if (shares)
-        carry_shares(w, shares, brief->share_count, &brief->plan);
-    brief->entries = entries;
-    brief->shares = shares;
-    return brief;
+        carry_shares(w, shares, broadcast->share_count, &broadcast->plan);
+    broadcast->entries = entries;
+    broadcast->shares = shares;
+    return broadcast;
 }
 
-ql_bytes ql_brief_pack(ql_arena *arena, const ql_brief *brief)
+ql_bytes ql_broadcast_pack(ql_arena *arena, const ql_run_broadcast *broadcast)
 {
     wire measure = {.scratch = ql_arena_child(arena)};
-    carry_brief(&measure, brief);
+    carry_broadcast(&measure, broadcast);
     ql_arena_destroy(measure.scratch);
     wire w = {.bytes = QL_NEW(arena, char, measure.size)};
-    carry_brief(&w, brief);
+    carry_broadcast(&w, broadcast);
     return (ql_bytes){w.bytes, w.size};
 }
 
-const ql_brief *ql_brief_unpack(void *bytes)
+const ql_run_broadcast *ql_broadcast_unpack(void *bytes)
 {
-    return carry_brief(&(wire){.bytes = bytes, .unpacking = true}, bytes);
+    return carry_broadcast(&(wire){.bytes = bytes, .unpacking = true}, bytes);
 }

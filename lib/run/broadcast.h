@@ -7,19 +7,19 @@
 #include "ir/source.h"
 #include "mpi/messages.h"
 
-typedef struct ql_brief {
+typedef struct ql_run_broadcast {
     ql_plan plan;
     const ql_entry *entries;
     const ql_shape *shapes; /* Of each entry, as it was planned for. */
     size_t entry_count;
     const ql_share *shares;
     size_t share_count;
-    ql_blueprint_options blueprint; /* Its `work_bytes` is each rank's to set. */
-} ql_brief;
+    ql_compile_options compile; /* Its `work_bytes` is each rank's to set. */
+} ql_run_broadcast;
 
-ql_bytes ql_brief_pack(ql_arena *arena, const ql_brief *brief); /* The arena owns the bytes. */
+ql_bytes ql_broadcast_pack(ql_arena *arena, const ql_run_broadcast *broadcast); /* The arena owns the bytes. */
 
-/* The brief points into `bytes`, which it changes, and to itself. */
-const ql_brief *ql_brief_unpack(void *bytes);
+/* The broadcast points into `bytes`, which it changes, and to itself. */
+const ql_run_broadcast *ql_broadcast_unpack(void *bytes);
 
 #endif

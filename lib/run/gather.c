@@ -20,7 +20,7 @@ typedef struct unsaved_trees {
     ql_nodes roots;
 } unsaved_trees;
 
-struct ql_harvest {
+struct ql_gatherer {
     ql_arena *arena;
     const ql_diagrams *diagrams;
     const ql_plan *plan;
@@ -45,32 +45,32 @@ size_t ql_gather_slots(const ql_plan *plan, ql_nodes roots, const ql_complex *sl
     return count;
 }
 
-static uint64_t plan_hash(ql_harvest *harvest)
+static uint64_t plan_hash(ql_gatherer *gatherer)
 {
-    if (!harvest->plan_hash)
-        harvest->plan_hash = ql_plan_hash(harvest->plan);
-    return harvest->plan_hash;
+    if (!gatherer->plan_hash)
+        gatherer->plan_hash = ql_plan_hash(gatherer->plan);
+    return gatherer->plan_hash;
 }
 
-static ql_complex *values_of(const ql_harvest *harvest, size_t pair)
+static ql_complex *values_of(const ql_gatherer *gatherer, size_t pair)
 {
-    return harvest->values + pair * (size_t)harvest->plan->value_count;
+    return gatherer->values + pair * (size_t)gatherer->plan->value_count;
 }
 
-static void close_pair(ql_harvest *harvest, size_t pair)
+static void close_pair(ql_gatherer *gatherer, size_t pair)
 {
-    if (harvest->open[pair])
-        ql_arena_destroy(harvest->open[pair]->arena);
-    harvest->open[pair] = NULL;
-    harvest->finished[pair] = true;
-    harvest->finished_count++;
+    if (gatherer->open[pair])
+        ql_arena_destroy(gatherer->open[pair]->arena);
+    gatherer->open[pair] = NULL;
+    gatherer->finished[pair] = true;
+    gatherer->finished_count++;
 }
 
-static ql_status refuse_value(const ql_harvest *harvest, ql_pair pair, int64_t value, ql_error *err)
+static ql_status refuse_value(const ql_gatherer *gatherer, ql_pair pair, int64_t value, ql_error *err)
 {
     const ql_target *owner = NULL;
-    for (size_t i = 0; i < harvest->diagrams->target_count; i++) {
-        const ql_target *target = &harvest->diagrams->targets[i];
+    for (size_t i = 0; i < gatherer->diagrams->target_count; i++) {
+        const ql_target *target = &gatherer->diagrams->targets[i];
         if (target->tensor == QL_NONE && target->offset <= value && (!owner || target->offset > owner->offset))
             owner = target;
     }
@@ -80,30 +80,30 @@ static ql_status refuse_value(const ql_harvest *harvest, ql_pair pair, int64_t v
                       owner ? owner->name : "?", pair.source, pair.separation);
 }
 
-static ql_status assemble(ql_harvest *harvest, size_t pair, const ql_complex *slots, ql_error *err)
+static ql_status assemble(ql_gatherer *gatherer, size_t pair, const ql_complex *slots, ql_error *err)
 {
-    const ql_plan *plan = harvest->plan;
+    const ql_plan *plan = gatherer->plan;
     ql_pair times = ql_pair_at(&plan->times, pair);
-    ql_complex *values = values_of(harvest, pair);
-    memcpy(harvest->registers, slots, (size_t)plan->slot_count * sizeof *slots);
-    ql_plan_assemble(plan, pair, harvest->registers, values);
+    ql_complex *values = values_of(gatherer, pair);
+    memcpy(gatherer->registers, slots, (size_t)plan->slot_count * sizeof *slots);
+    ql_plan_assemble(plan, pair, gatherer->registers, values);
     for (int64_t i = 0; i < plan->value_count; i++)
         if (!isfinite(creal(values[i])) || !isfinite(cimag(values[i])))
-            return refuse_value(harvest, times, i, err);
-    close_pair(harvest, pair);
+            return refuse_value(gatherer, times, i, err);
+    close_pair(gatherer, pair);
     return QL_OK;
 }
 
-static ql_status add_trees(ql_harvest *harvest, size_t pair, ql_nodes roots, const ql_complex *slots, ql_error *err)
+static ql_status add_trees(ql_gatherer *gatherer, size_t pair, ql_nodes roots, const ql_complex *slots, ql_error *err)
 {
-    const ql_plan *plan = harvest->plan;
-    open_pair *open = harvest->open[pair];
+    const ql_plan *plan = gatherer->plan;
+    open_pair *open = gatherer->open[pair];
     if (!open) {
-        ql_arena *arena = ql_arena_child(harvest->arena);
+        ql_arena *arena = ql_arena_child(gatherer->arena);
         open = QL_NEW(arena, open_pair, 1);
         *open = (open_pair){arena, QL_NEW(arena, ql_complex, (size_t)plan->slot_count),
                             QL_NEW(arena, bool, plan->node_count), 0};
-        harvest->open[pair] = open;
+        gatherer->open[pair] = open;
     }
     QL_FOR_NODES (root, roots) {
         const ql_node *node = &plan->nodes[root];
@@ -112,88 +112,88 @@ static ql_status add_trees(ql_harvest *harvest, size_t pair, ql_nodes roots, con
         open->filled += open->has_root[root] ? 0 : node->elements;
         open->has_root[root] = true;
     }
-    return open->filled == plan->slot_count ? assemble(harvest, pair, open->slots, err) : QL_OK;
+    return open->filled == plan->slot_count ? assemble(gatherer, pair, open->slots, err) : QL_OK;
 }
 
-ql_status ql_harvest_enter(ql_harvest *harvest, const ql_assignment *assignment, size_t pair, const ql_complex *slots,
-                           ql_error *err)
+ql_status ql_gatherer_enter(ql_gatherer *gatherer, const ql_assignment *assignment, size_t pair,
+                            const ql_complex *slots, ql_error *err)
 {
     if (assignment->all_roots)
-        QL_TRY(assemble(harvest, pair, slots, err));
+        QL_TRY(assemble(gatherer, pair, slots, err));
     else
-        QL_TRY(add_trees(harvest, pair, assignment->roots, slots, err));
-    if (!harvest->journal.append)
+        QL_TRY(add_trees(gatherer, pair, assignment->roots, slots, err));
+    if (!gatherer->journal.append)
         return QL_OK;
-    if (!harvest->finished[pair]) {
-        QL_PUSH(harvest->arena, &harvest->unsaved, (unsaved_trees){pair, assignment->roots});
+    if (!gatherer->finished[pair]) {
+        QL_PUSH(gatherer->arena, &gatherer->unsaved, (unsaved_trees){pair, assignment->roots});
         return QL_OK;
     }
     ql_record record = {
-        .pair = pair, .numbers = values_of(harvest, pair), .number_count = (size_t)harvest->plan->value_count};
-    return harvest->journal.append(harvest->journal.context, &record, err);
+        .pair = pair, .numbers = values_of(gatherer, pair), .number_count = (size_t)gatherer->plan->value_count};
+    return gatherer->journal.append(gatherer->journal.context, &record, err);
 }
 
-ql_status ql_harvest_save(ql_harvest *harvest, bool durable, ql_error *err)
+ql_status ql_gatherer_save(ql_gatherer *gatherer, bool durable, ql_error *err)
 {
-    if (!harvest->journal.append)
+    if (!gatherer->journal.append)
         return QL_OK;
-    QL_EACH (const unsaved_trees, trees, &harvest->unsaved) {
-        const open_pair *open = harvest->open[trees->pair];
+    QL_EACH (const unsaved_trees, trees, &gatherer->unsaved) {
+        const open_pair *open = gatherer->open[trees->pair];
         if (!open)
             continue;
         ql_record record = {
-            trees->pair,        plan_hash(harvest),
-            trees->roots.items, trees->roots.count,
-            harvest->registers, ql_gather_slots(harvest->plan, trees->roots, open->slots, harvest->registers)};
-        QL_TRY(harvest->journal.append(harvest->journal.context, &record, err));
+            trees->pair,         plan_hash(gatherer),
+            trees->roots.items,  trees->roots.count,
+            gatherer->registers, ql_gather_slots(gatherer->plan, trees->roots, open->slots, gatherer->registers)};
+        QL_TRY(gatherer->journal.append(gatherer->journal.context, &record, err));
     }
-    harvest->unsaved.count = 0;
-    return harvest->journal.flush(harvest->journal.context, durable, err);
+    gatherer->unsaved.count = 0;
+    return gatherer->journal.flush(gatherer->journal.context, durable, err);
 }
 
-static bool fits_plan(ql_harvest *harvest, const ql_record *record)
+static bool fits_plan(ql_gatherer *gatherer, const ql_record *record)
 {
-    if (record->plan_hash != plan_hash(harvest))
+    if (record->plan_hash != plan_hash(gatherer))
         return false;
     size_t slots = 0;
     for (size_t i = 0; i < record->root_count; i++) {
         uint32_t root = record->roots[i];
-        if (root >= harvest->plan->node_count || harvest->plan->nodes[root].slot < 0)
+        if (root >= gatherer->plan->node_count || gatherer->plan->nodes[root].slot < 0)
             return false;
-        slots += (size_t)harvest->plan->nodes[root].elements;
+        slots += (size_t)gatherer->plan->nodes[root].elements;
     }
     return slots == record->number_count;
 }
 
 /* What does not fit is left out, and so computed again. */
-static ql_status restore(ql_harvest *harvest, const ql_record *record, ql_error *err)
+static ql_status restore(ql_gatherer *gatherer, const ql_record *record, ql_error *err)
 {
-    if (record->pair >= harvest->pair_count || harvest->finished[record->pair])
+    if (record->pair >= gatherer->pair_count || gatherer->finished[record->pair])
         return QL_OK;
-    if (record->root_count > 0 && fits_plan(harvest, record))
-        return add_trees(harvest, record->pair, (ql_nodes){record->roots, record->root_count}, record->numbers, err);
-    if (record->root_count == 0 && record->number_count == (size_t)harvest->plan->value_count) {
-        memcpy(values_of(harvest, record->pair), record->numbers, record->number_count * sizeof *record->numbers);
-        close_pair(harvest, record->pair);
+    if (record->root_count > 0 && fits_plan(gatherer, record))
+        return add_trees(gatherer, record->pair, (ql_nodes){record->roots, record->root_count}, record->numbers, err);
+    if (record->root_count == 0 && record->number_count == (size_t)gatherer->plan->value_count) {
+        memcpy(values_of(gatherer, record->pair), record->numbers, record->number_count * sizeof *record->numbers);
+        close_pair(gatherer, record->pair);
     }
     return QL_OK;
 }
 
-ql_status ql_harvest_create(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan *plan, ql_journal journal,
-                            ql_harvest **out, ql_error *err)
+ql_status ql_gatherer_create(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan *plan, ql_journal journal,
+                             ql_gatherer **out, ql_error *err)
 {
-    ql_harvest *harvest = *out = QL_NEW(arena, ql_harvest, 1);
+    ql_gatherer *gatherer = *out = QL_NEW(arena, ql_gatherer, 1);
     size_t pairs = plan->times.source_count * plan->times.separation_count;
-    *harvest = (ql_harvest){arena, diagrams, plan, journal, .pair_count = pairs};
-    harvest->finished = QL_NEW(arena, bool, pairs);
-    harvest->open = QL_NEW(arena, open_pair *, pairs);
-    harvest->values = ql_arena_alloc(arena, pairs, (size_t)plan->value_count * sizeof *harvest->values);
-    harvest->registers = QL_NEW(arena, ql_complex, (size_t)plan->register_count);
+    *gatherer = (ql_gatherer){arena, diagrams, plan, journal, .pair_count = pairs};
+    gatherer->finished = QL_NEW(arena, bool, pairs);
+    gatherer->open = QL_NEW(arena, open_pair *, pairs);
+    gatherer->values = ql_arena_alloc(arena, pairs, (size_t)plan->value_count * sizeof *gatherer->values);
+    gatherer->registers = QL_NEW(arena, ql_complex, (size_t)plan->register_count);
     for (const ql_record *record; journal.replay;) {
         QL_TRY(journal.replay(journal.context, &record, err));
         if (!record)
             break;
-        QL_TRY(restore(harvest, record, err));
+        QL_TRY(restore(gatherer, record, err));
     }
     return QL_OK;
 }
@@ -201,14 +201,15 @@ ql_status ql_harvest_create(ql_arena *arena, const ql_diagrams *diagrams, const 
 typedef QL_VEC(size_t) pair_list;
 
 /* Numbers the roots so that two have the same number if the same open pairs lack them. Returns how many there are. */
-static size_t classify_roots(const ql_harvest *harvest, ql_nodes roots, const pair_list *open, uint32_t *class)
+static size_t classify_roots(const ql_gatherer *gatherer, ql_nodes roots, const pair_list *open, uint32_t *class)
 {
     size_t count = 1;
     QL_EACH (const size_t, pair, open) {
-        ql_arena *scratch = ql_arena_child(harvest->arena);
+        ql_arena *scratch = ql_arena_child(gatherer->arena);
         ql_numbering finer = {0};
         QL_FOR_NODES (root, roots)
-            class[root] = ql_number(scratch, &finer, 2 * (uint64_t) class[root] + harvest->open[*pair]->has_root[root]);
+            class[root] =
+                ql_number(scratch, &finer, 2 * (uint64_t) class[root] + gatherer->open[*pair]->has_root[root]);
         count = finer.keys.count;
         ql_arena_destroy(scratch);
     }
@@ -216,15 +217,15 @@ static size_t classify_roots(const ql_harvest *harvest, ql_nodes roots, const pa
 }
 
 /* The earlier run's parts come back here, each with the pairs that it had not reached. */
-static void find_remnants(const ql_harvest *harvest, const pair_list *open, ql_backlog *backlog)
+static void find_remnants(const ql_gatherer *gatherer, const pair_list *open, ql_backlog *backlog)
 {
-    ql_arena *arena = harvest->arena;
+    ql_arena *arena = gatherer->arena;
     ql_ids roots = {0};
-    for (uint32_t node = 0; node < harvest->plan->node_count; node++)
-        if (harvest->plan->nodes[node].slot >= 0)
+    for (uint32_t node = 0; node < gatherer->plan->node_count; node++)
+        if (gatherer->plan->nodes[node].slot >= 0)
             QL_PUSH(arena, &roots, node);
-    uint32_t *class = QL_NEW(arena, uint32_t, harvest->plan->node_count);
-    size_t class_count = classify_roots(harvest, ql_nodes_of(&roots), open, class);
+    uint32_t *class = QL_NEW(arena, uint32_t, gatherer->plan->node_count);
+    size_t class_count = classify_roots(gatherer, ql_nodes_of(&roots), open, class);
     ql_ids *members = QL_NEW(arena, ql_ids, class_count);
     QL_FOR_NODES (root, roots)
         QL_PUSH(arena, &members[class[root]], root);
@@ -234,36 +235,36 @@ static void find_remnants(const ql_harvest *harvest, const pair_list *open, ql_b
     for (const ql_ids *trees = members; trees < members + class_count; trees++) {
         pair_list lacking = {0};
         QL_EACH (const size_t, pair, open)
-            if (trees->count > 0 && !harvest->open[*pair]->has_root[trees->items[0]])
+            if (trees->count > 0 && !gatherer->open[*pair]->has_root[trees->items[0]])
                 QL_PUSH(arena, &lacking, *pair);
         if (lacking.count > 0)
             remnants[backlog->remnant_count++] = (ql_assignment){
-                .plan = harvest->plan, .roots = ql_nodes_of(trees), .pairs = {lacking.items, lacking.count}};
+                .plan = gatherer->plan, .roots = ql_nodes_of(trees), .pairs = {lacking.items, lacking.count}};
     }
 }
 
-ql_backlog ql_harvest_backlog(const ql_harvest *harvest)
+ql_backlog ql_gatherer_backlog(const ql_gatherer *gatherer)
 {
     pair_list untouched = {0}, open = {0};
-    for (size_t pair = 0; pair < harvest->pair_count; pair++)
-        if (!harvest->finished[pair])
-            QL_PUSH(harvest->arena, harvest->open[pair] ? &open : &untouched, pair);
+    for (size_t pair = 0; pair < gatherer->pair_count; pair++)
+        if (!gatherer->finished[pair])
+            QL_PUSH(gatherer->arena, gatherer->open[pair] ? &open : &untouched, pair);
     ql_backlog backlog = {.untouched = {untouched.items, untouched.count}};
     if (open.count > 0)
-        find_remnants(harvest, &open, &backlog);
+        find_remnants(gatherer, &open, &backlog);
     return backlog;
 }
 
-size_t ql_harvest_finished(const ql_harvest *harvest)
+size_t ql_gatherer_finished(const ql_gatherer *gatherer)
 {
-    return harvest->finished_count;
+    return gatherer->finished_count;
 }
 
-ql_status ql_harvest_values(const ql_harvest *harvest, const ql_complex **values, ql_error *err)
+ql_status ql_gatherer_values(const ql_gatherer *gatherer, const ql_complex **values, ql_error *err)
 {
-    if (harvest->finished_count != harvest->pair_count)
+    if (gatherer->finished_count != gatherer->pair_count)
         return ql_fail(err, QL_ERR_INTERNAL, "all work is done, but only %zu of %zu pairs are whole",
-                       harvest->finished_count, harvest->pair_count);
-    *values = harvest->values;
+                       gatherer->finished_count, gatherer->pair_count);
+    *values = gatherer->values;
     return QL_OK;
 }

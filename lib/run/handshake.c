@@ -11,24 +11,24 @@
 ql_status ql_leader_receive(ql_leader *leader, ql_error *err)
 {
     free(leader->message.bytes);
-    return ql_cluster_receive(leader->party->cluster, &leader->message, err);
+    return ql_cluster_receive(leader->state->cluster, &leader->message, err);
 }
 
 /* Ranks get one budget, the least of theirs, so that a unit gives the same bits wherever it runs. */
-static ql_status admit(ql_leader *leader, int rank, const ql_greeting *greeting, ql_error *err)
+static ql_status admit(ql_leader *leader, int rank, const ql_hello *hello, ql_error *err)
 {
-    if (greeting->error.status != QL_OK) {
-        *err = greeting->error;
+    if (hello->error.status != QL_OK) {
+        *err = hello->error;
         return ql_wrap(err, "rank %d", rank);
     }
-    const ql_run_options *options = leader->party->options;
-    if (greeting->purpose != options->purpose || greeting->precision != options->blueprint.precision)
+    const ql_run_options *options = leader->state->options;
+    if (hello->purpose != options->purpose || hello->precision != options->compile.precision)
         return ql_fail(err, QL_ERR_INPUT,
                        "ranks 0 and %d were given different jobs, variables, outputs or precisions; with --no-mpi each "
                        "process runs a job of its own",
                        rank);
     ql_capacity *common = &leader->capacity;
-    const ql_capacity *own = &greeting->capacity;
+    const ql_capacity *own = &hello->capacity;
     if (strcmp(own->device, common->device) != 0)
         return ql_fail(err, QL_ERR_INPUT, "rank 0 would use %s and rank %d %s; choose one device for all",
                        common->device, rank, own->device);
@@ -49,14 +49,14 @@ static void note_crowding(crowding *c, int rank, const ql_capacity *capacity)
         *c = (crowding){c->count, rank, capacity->threads, capacity->cores};
 }
 
-static void warn_of_crowding(const ql_party *party, const crowding *c)
+static void warn_of_crowding(const ql_rank_state *state, const crowding *c)
 {
     char cores[32] = "one core", others[64] = "";
     if (c->cores > 1)
         snprintf(cores, sizeof cores, "%d cores", c->cores);
     if (c->count > 1)
         snprintf(others, sizeof others, " (likewise on %d more)", c->count - 1);
-    ql_warn(&party->options->warnings, (ql_place){0},
+    ql_warn(&state->options->warnings, (ql_place){0},
             "the %d threads of rank %d share %s%s; use fewer, or give each rank its cores with "
             "`mpirun --map-by slot:PE=%d`, `mpirun --bind-to none` or `srun -c %d`",
             c->threads, c->rank, cores, others, c->threads, c->threads);
@@ -70,7 +70,7 @@ static int by_card(const void *first, const void *second)
 /* Only the cards' identities tell: under srun each rank sees one GPU, whether or not others see the same one. */
 static void share_cards(ql_leader *leader, uint64_t *cards)
 {
-    int ranks = leader->party->cluster->size, most = 1;
+    int ranks = leader->state->cluster->size, most = 1;
     ql_sort(cards, (size_t)ranks, sizeof *cards, by_card);
     for (int i = 1, alike = 1; i < ranks; i++) {
         alike = cards[i] && cards[i] == cards[i - 1] ? alike + 1 : 1;
@@ -78,54 +78,54 @@ static void share_cards(ql_leader *leader, uint64_t *cards)
     }
     leader->capacity.memory /= most;
     if (most > 1)
-        ql_warn(&leader->party->options->warnings, (ql_place){0},
+        ql_warn(&leader->state->options->warnings, (ql_place){0},
                 "%d ranks share one GPU, its time and its memory; one rank for each GPU is faster", most);
 }
 
 /* `cards` has room for every rank. */
-static ql_status hear_greetings(ql_leader *leader, uint64_t *cards, ql_error *err)
+static ql_status hear_hellos(ql_leader *leader, uint64_t *cards, ql_error *err)
 {
-    ql_party *party = leader->party;
-    leader->capacity = party->station.capacity;
+    ql_rank_state *state = leader->state;
+    leader->capacity = state->runner.capacity;
     crowding crowded = {0};
     note_crowding(&crowded, 0, &leader->capacity);
     cards[0] = leader->capacity.card;
-    for (int heard = 1; heard < party->cluster->size;) {
+    for (int heard = 1; heard < state->cluster->size;) {
         QL_TRY(ql_leader_receive(leader, err));
-        const ql_greeting *greeting = leader->message.bytes;
-        if (!greeting) {
-            ql_sleep(ql_cluster_pause(party->cluster, false));
+        const ql_hello *hello = leader->message.bytes;
+        if (!hello) {
+            ql_sleep(ql_cluster_pause(state->cluster, false));
             continue;
         }
         heard++;
-        ql_party_note(party, admit(leader, leader->message.from, greeting, err), err);
-        note_crowding(&crowded, leader->message.from, &greeting->capacity);
-        cards[leader->message.from] = greeting->capacity.card;
+        ql_state_note(state, admit(leader, leader->message.from, hello, err), err);
+        note_crowding(&crowded, leader->message.from, &hello->capacity);
+        cards[leader->message.from] = hello->capacity.card;
     }
-    if (party->verdict.status == QL_OK)
+    if (state->first_error.status == QL_OK)
         share_cards(leader, cards);
-    if (crowded.count > 0 && party->verdict.status == QL_OK)
-        warn_of_crowding(party, &crowded);
+    if (crowded.count > 0 && state->first_error.status == QL_OK)
+        warn_of_crowding(state, &crowded);
     return QL_OK;
 }
 
-ql_status ql_leader_muster(ql_leader *leader, ql_error *err)
+ql_status ql_leader_handshake(ql_leader *leader, ql_error *err)
 {
-    uint64_t *cards = calloc((size_t)leader->party->cluster->size, sizeof *cards);
+    uint64_t *cards = calloc((size_t)leader->state->cluster->size, sizeof *cards);
     if (!cards) {
-        leader->party->cluster->broken = true; /* The greetings stay unheard. */
+        leader->state->cluster->broken = true; /* The hellos stay unheard. */
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
     }
-    ql_status status = hear_greetings(leader, cards, err);
+    ql_status status = hear_hellos(leader, cards, err);
     free(cards);
     return status;
 }
 
-static ql_blueprint_options blueprint_options(const ql_leader *leader)
+static ql_compile_options compile_options(const ql_leader *leader)
 {
-    ql_blueprint_options options = leader->party->options->blueprint;
+    ql_compile_options options = leader->state->options->compile;
     options.separate_memory = leader->capacity.separate_memory;
-    options.work_bytes = leader->party->station.device->ops->work_bytes;
+    options.work_bytes = leader->state->runner.device->ops->work_bytes;
     if (!options.memory)
         options.memory = leader->capacity.memory;
     if (!options.host_memory)
@@ -155,34 +155,34 @@ static const ql_shape *planned_shapes(ql_arena *arena, const ql_workload *worklo
     return shapes;
 }
 
-static ql_status share_out(ql_leader *leader, const ql_blueprint_options *blueprint, ql_error *err)
+static ql_status share_out(ql_leader *leader, const ql_compile_options *compile, ql_error *err)
 {
-    ql_party *party = leader->party;
-    ql_brief *brief = &leader->brief;
-    ql_backlog backlog = ql_harvest_backlog(leader->harvest);
-    ql_split_options options = {party->options->split, party->cluster->size, *blueprint};
-    QL_TRY(ql_split_create(leader->arena, &brief->plan, &backlog, &options, &leader->split, err));
-    if (leader->split.parts > party->cluster->size) /* No pair is whole until the last parts begin. */
-        QL_TRY(check_room(leader, "with more parts than ranks, the partial results", brief->plan.slot_count, err));
-    brief->entries = leader->workload.entries;
-    brief->entry_count = leader->workload.entry_count;
-    brief->shapes = planned_shapes(leader->arena, &leader->workload);
-    brief->shares = leader->split.shares;
-    brief->share_count = leader->split.share_count;
-    brief->blueprint = leader->split.blueprint;
-    QL_TRY(ql_station_take_job(&party->station, brief, leader->workload.source, err));
+    ql_rank_state *state = leader->state;
+    ql_run_broadcast *broadcast = &leader->broadcast;
+    ql_backlog backlog = ql_gatherer_backlog(leader->gatherer);
+    ql_split_options options = {state->options->split, state->cluster->size, *compile};
+    QL_TRY(ql_split_create(leader->arena, &broadcast->plan, &backlog, &options, &leader->split, err));
+    if (leader->split.parts > state->cluster->size) /* No pair is whole until the last parts begin. */
+        QL_TRY(check_room(leader, "with more parts than ranks, the partial results", broadcast->plan.slot_count, err));
+    broadcast->entries = leader->workload.entries;
+    broadcast->entry_count = leader->workload.entry_count;
+    broadcast->shapes = planned_shapes(leader->arena, &leader->workload);
+    broadcast->shares = leader->split.shares;
+    broadcast->share_count = leader->split.share_count;
+    broadcast->compile = leader->split.compile;
+    QL_TRY(ql_runner_take_job(&state->runner, broadcast, leader->workload.source, err));
 
-    double rate = ql_nominal_rates(blueprint).flops * (blueprint->separate_memory ? 1 : leader->capacity.threads);
-    leader->dispatcher = ql_dispatcher_create(leader->arena, &leader->split, party->cluster->size, rate,
-                                              blueprint->separate_memory ? QL_DEVICE_PAIRS_AHEAD : 1);
+    double rate = ql_nominal_rates(compile).flops * (compile->separate_memory ? 1 : leader->capacity.threads);
+    leader->dispatcher = ql_dispatcher_create(leader->arena, &leader->split, state->cluster->size, rate,
+                                              compile->separate_memory ? QL_DEVICE_PAIRS_AHEAD : 1);
     return QL_OK;
 }
 
 ql_status ql_leader_plan(ql_leader *leader, ql_error *err)
 {
-    const ql_run_hooks *hooks = leader->party->hooks;
+    const ql_run_hooks *hooks = leader->state->hooks;
     ql_outcome *outcome = &leader->outcome;
-    ql_blueprint_options options = blueprint_options(leader);
+    ql_compile_options options = compile_options(leader);
     outcome->device = leader->capacity.device;
     outcome->memory = options.memory;
     QL_TRY(hooks->load(hooks->context, &leader->workload, err));
@@ -194,16 +194,16 @@ ql_status ql_leader_plan(ql_leader *leader, ql_error *err)
     }
     QL_TRY(check_room(leader, "the correlators", diagrams->value_count, err));
 
-    ql_plan *plan = &leader->brief.plan;
+    ql_plan *plan = &leader->broadcast.plan;
     ql_plan_summary summary;
     QL_TRY(ql_plan_within(leader->arena, diagrams, &options, plan, &summary, err));
     QL_TRY(ql_check_unread_claims(leader->arena, diagrams, &summary, &leader->workload.source, options.precision, err));
     if (options.precision == QL_SINGLE && leader->workload.source.measure)
         QL_TRY(ql_balance_plan_for_data(leader->arena, plan, &leader->workload.source, err));
-    QL_TRY(ql_harvest_create(leader->arena, diagrams, plan, leader->workload.journal, &leader->harvest, err));
+    QL_TRY(ql_gatherer_create(leader->arena, diagrams, plan, leader->workload.journal, &leader->gatherer, err));
     QL_TRY(share_out(leader, &options, err));
     outcome->diagrams = summary.diagrams;
-    outcome->pairs_resumed = ql_harvest_finished(leader->harvest);
+    outcome->pairs_resumed = ql_gatherer_finished(leader->gatherer);
     outcome->parts = leader->split.parts;
     outcome->blocks = leader->split.blocks;
     return QL_OK;

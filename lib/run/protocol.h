@@ -2,56 +2,58 @@
  * waiting:
  *
  *   1. Each other rank greets rank 0.
- *   2. Rank 0 broadcasts the brief, or nothing if there is no work.
- *   3. Rank 0 sends units, and the others send digests, pieces and news.
- *   4. Rank 0 sends each its end, and each sends its farewell. One that fails or is stopped sends that unasked.
- *   5. Rank 0 broadcasts the verdict, a ql_error.
+ *   2. Rank 0 broadcasts the broadcast, or nothing if there is no work.
+ *   3. Rank 0 sends units, and the others send digests, results and news.
+ *   4. Rank 0 sends each its end, and each sends its final report. One that fails or is stopped sends that unasked.
+ *   5. Rank 0 broadcasts the first error, a ql_error.
  */
 #ifndef QL_RUN_PROTOCOL_H
 #define QL_RUN_PROTOCOL_H
 
-#include "run/worker.h"
+#include "run/runner.h"
 
 typedef enum ql_message_kind {
-    QL_GREETING, /* ql_greeting */
+    QL_HELLO,    /* ql_hello */
     QL_UNIT,     /* ql_unit */
-    QL_PIECE,    /* The pair's number as a size_t, then its slots. */
-    QL_DIGESTS, /* Rows for the tensors that were first read since the last. They come before a piece that uses them. */
-    QL_NEWS,    /* The flops spent on the pair under way, as a double. */
-    QL_END,     /* Whether all work is done, as a bool. */
-    QL_FAREWELL /* ql_farewell, then the events, then the spans. */
+    QL_RESULT,   /* The pair's number as a size_t, then its slots. */
+    QL_DIGESTS,  /* Rows for the tensors that were first read since the last. They come before a result that uses them.
+                  */
+    QL_PROGRESS, /* The flops spent on the pair under way, as a double. */
+    QL_END,      /* Whether all work is done, as a bool. */
+    QL_FINAL_REPORT /* ql_final_report, then the events, then the spans. */
 } ql_message_kind;
 
-typedef struct ql_greeting {
+typedef struct ql_hello {
     ql_capacity capacity;
     uint64_t purpose;
     ql_precision precision;
     ql_error error; /* QL_OK if it is ready. */
-} ql_greeting;
+} ql_hello;
 
-typedef struct ql_farewell {
+typedef struct ql_final_report {
     ql_rank_figures figures;
     size_t event_count, span_count;
     ql_error error;
-} ql_farewell;
+} ql_final_report;
 
 /* One rank's side of a run. */
-typedef struct ql_party {
+typedef struct ql_rank_state {
     ql_cluster *cluster;
     const ql_run_options *options;
     const ql_run_hooks *hooks;
-    ql_station station;
-    ql_error verdict; /* The first failure that this rank knows of. */
-} ql_party;
+    ql_runner runner;
+    ql_error first_error; /* The first failure that this rank knows of. */
+} ql_rank_state;
 
-/* Keeps `err` as the verdict if it is the first failure; a failure replaces a stop. Says whether `status` is QL_OK. */
-bool ql_party_note(ql_party *party, ql_status status, const ql_error *err);
+/* Keeps `err` as the first error if it is the first failure; a failure replaces a stop. Says whether `status` is QL_OK.
+ */
+bool ql_state_note(ql_rank_state *state, ql_status status, const ql_error *err);
 
-ql_status ql_party_check_stop(const ql_party *party, ql_error *err);
-double ql_party_pause(const ql_party *party); /* As ql_cluster_pause. */
+ql_status ql_state_check_stop(const ql_rank_state *state, ql_error *err);
+double ql_state_pause(const ql_rank_state *state); /* As ql_cluster_pause. */
 
-/* Steps 1 to 4, with the station opened, or the reason why not in the verdict. */
-void ql_lead(ql_party *party);
-void ql_follow(ql_party *party);
+/* Steps 1 to 4, with the runner opened, or the reason why not in the first error. */
+void ql_lead(ql_rank_state *state);
+void ql_follow(ql_rank_state *state);
 
 #endif

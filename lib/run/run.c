@@ -2,49 +2,50 @@
 
 #include <string.h>
 
-bool ql_party_note(ql_party *party, ql_status status, const ql_error *err)
+bool ql_state_note(ql_rank_state *state, ql_status status, const ql_error *err)
 {
-    ql_status known = party->verdict.status;
+    ql_status known = state->first_error.status;
     if (status != QL_OK && (known == QL_OK || (known == QL_STOPPED && status != QL_STOPPED))) {
-        party->verdict = *err;
-        party->verdict.status = status;
+        state->first_error = *err;
+        state->first_error.status = status;
     }
     return status == QL_OK;
 }
 
-ql_status ql_party_check_stop(const ql_party *party, ql_error *err)
+ql_status ql_state_check_stop(const ql_rank_state *state, ql_error *err)
 {
-    const atomic_bool *stop = party->options->stop;
+    const atomic_bool *stop = state->options->stop;
     return stop && atomic_load(stop) ? ql_fail(err, QL_STOPPED, "stopped on request") : QL_OK;
 }
 
-double ql_party_pause(const ql_party *party)
+double ql_state_pause(const ql_rank_state *state)
 {
-    return ql_cluster_pause(party->cluster, ql_station_is_busy(&party->station));
+    return ql_cluster_pause(state->cluster, ql_runner_is_busy(&state->runner));
 }
 
-static void share_verdict(ql_party *party)
+static void share_first_error(ql_rank_state *state)
 {
     ql_error err;
     ql_message message;
-    ql_bytes verdict = {&party->verdict, sizeof party->verdict};
-    if (ql_party_note(party, ql_cluster_broadcast(party->cluster, verdict, &message, &err), &err) && message.bytes) {
-        memcpy(&party->verdict, message.bytes, sizeof party->verdict);
+    ql_bytes first_error = {&state->first_error, sizeof state->first_error};
+    if (ql_state_note(state, ql_cluster_broadcast(state->cluster, first_error, &message, &err), &err) &&
+        message.bytes) {
+        memcpy(&state->first_error, message.bytes, sizeof state->first_error);
         free(message.bytes);
     }
 }
 
 ql_status ql_run(ql_cluster *cluster, const ql_run_options *options, const ql_run_hooks *hooks, ql_error *err)
 {
-    ql_party party = {.cluster = cluster, .options = options, .hooks = hooks};
-    ql_party_note(&party, ql_station_open(&party.station, cluster, options, hooks, err), err);
+    ql_rank_state state = {.cluster = cluster, .options = options, .hooks = hooks};
+    ql_state_note(&state, ql_runner_open(&state.runner, cluster, options, hooks, err), err);
     if (cluster->rank == 0)
-        ql_lead(&party);
+        ql_lead(&state);
     else
-        ql_follow(&party);
-    ql_station_close(&party.station);
+        ql_follow(&state);
+    ql_runner_close(&state.runner);
     if (!cluster->broken)
-        share_verdict(&party);
-    *err = party.verdict;
+        share_first_error(&state);
+    *err = state.first_error;
     return err->status;
 }

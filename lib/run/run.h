@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 
 typedef struct ql_run_options {
-    ql_blueprint_options blueprint; /* Budgets of 0 get their defaults. The device sets its own traits. */
+    ql_compile_options compile; /* Budgets of 0 get their defaults. The device sets its own traits. */
     ql_split_wish split;
     const ql_cores *cores; /* This rank's. */
     int threads;           /* Of each rank, or 0 for its own cores. */

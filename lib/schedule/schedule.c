@@ -10,9 +10,9 @@ static ql_nodes find_order(ql_arena *arena, const ql_dag *dag, const ql_schedule
         return ql_auto_order(arena, dag, options);
     if (options->scheduler == QL_SCHEDULER_SIBLING)
         return ql_sibling_order(arena, dag);
-    ql_forest forest = ql_forest_create(arena, dag, ql_forest_default_work(dag));
+    ql_tree_index tree_index = ql_tree_index_create(arena, dag, ql_tree_index_default_work(dag));
     bool by_gain = options->scheduler == QL_SCHEDULER_TREE;
-    return ql_depth_first(arena, dag, by_gain ? ql_tree_roots(arena, &forest) : ql_rs_gs_roots(arena, &forest));
+    return ql_depth_first(arena, dag, by_gain ? ql_tree_roots(arena, &tree_index) : ql_rs_gs_roots(arena, &tree_index));
 }
 
 ql_nodes ql_schedule(ql_arena *arena, const ql_dag *dag, const ql_schedule_options *options)

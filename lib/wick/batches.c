@@ -13,7 +13,7 @@ static const char *name_with_keys(ql_expander *x, const char *name, const uint32
     return name;
 }
 
-uint32_t ql_need_tensor(ql_expander *x, ql_use *use)
+uint32_t ql_need_tensor(ql_expander *x, ql_wick_use *use)
 {
     if (use->tensor != QL_NONE)
         return use->tensor;
@@ -70,7 +70,7 @@ uint32_t ql_add_target(ql_expander *x, uint32_t shape, uint32_t tensor, int64_t 
 ql_status ql_check_growth(ql_expander *x)
 {
     if (x->opened_terms > 0 && QL_MAX(x->diagrams, x->opened_terms) > QL_MAX_OPENED_DIAGRAMS) {
-        x->lessons->keeps_optional = true;
+        x->findings->keeps_optional = true;
         return QL_STOPPED;
     }
     /* Real jobs repeat a few forms. Where new ones keep coming, memory would run out long before a limit is reached,

@@ -16,17 +16,17 @@ static uint32_t open_loop_tag(const ql_job *job, uint32_t current)
     return connected_tag(job, (uint32_t)(first - job->currents)) + 1;
 }
 
-static void make_connected(ql_expander *x, ql_use *use)
+static void make_connected(ql_expander *x, ql_wick_use *use)
 {
     use->kind = QL_USE_CURRENT;
     use->shape = ql_shape_number(x, 0, NULL);
     use->traits.fields = 2;
 }
 
-static ql_use *open_loop(ql_expander *x, const ql_use *current)
+static ql_wick_use *open_loop(ql_expander *x, const ql_wick_use *current)
 {
     bool is_new;
-    ql_use *use =
+    ql_wick_use *use =
         ql_find_use(x, current->symbol, open_loop_tag(x->job, current->symbol->number), current->keys, &is_new);
     if (is_new) {
         use->kind = QL_USE_OPEN_LOOP;
@@ -38,7 +38,7 @@ static ql_use *open_loop(ql_expander *x, const ql_use *current)
     return use;
 }
 
-static ql_status given_loop(ql_expander *x, const ql_use *current, uint32_t symbol, ql_use **loop)
+static ql_status given_loop(ql_expander *x, const ql_wick_use *current, uint32_t symbol, ql_wick_use **loop)
 {
     QL_TRY(ql_use_of(x, symbol, current->keys, current->symbol->place, loop));
     if ((*loop)->shape == QL_NONE || !ql_shape_at(x, (*loop)->shape)->rank)
@@ -47,21 +47,21 @@ static ql_status given_loop(ql_expander *x, const ql_use *current, uint32_t symb
                       current->symbol->name, x->job->symbols[symbol].name, ql_shape_text(x, (*loop)->shape));
 }
 
-ql_status ql_make_current(ql_expander *x, ql_use *use)
+ql_status ql_make_current(ql_expander *x, ql_wick_use *use)
 {
     const ql_current *current = &x->job->currents[use->symbol->number];
     x->has_open_loop |= current->is_loop_open;
     make_connected(x, use);
-    ql_use *loop = current->is_loop_open && x->seeks_open_loops ? open_loop(x, use) : NULL;
+    ql_wick_use *loop = current->is_loop_open && x->seeks_open_loops ? open_loop(x, use) : NULL;
     if (current->loop != QL_NONE)
         QL_TRY(given_loop(x, use, current->loop, &loop));
     if (!loop)
         return QL_OK;
 
-    ql_use *connected =
+    ql_wick_use *connected =
         ql_find_use(x, use->symbol, connected_tag(x->job, use->symbol->number), use->keys, &(bool){false});
     make_connected(x, connected);
-    ql_part parts[] = {ql_use_part(connected, NULL, 0), ql_use_part(loop, NULL, 0)};
+    ql_wick_node parts[] = {ql_use_part(connected, NULL, 0), ql_use_part(loop, NULL, 0)};
     parts[1].is_negated = true;
     ql_body body = {ql_parent_part(x, QL_PART_SUM, QL_COPY(x->scratch, parts, 2), 2), .shape = use->shape};
     use->kind = QL_USE_INLINED;

@@ -28,7 +28,7 @@ enum {
 enum { QL_CLOSED, QL_OPENED };
 
 /* A node of a formula whose keys have their values. */
-typedef struct ql_part {
+typedef struct ql_wick_node {
     enum __attribute__((packed)) {
         QL_PART_NUMBER,
         QL_PART_SIGN,
@@ -45,15 +45,15 @@ typedef struct ql_part {
         ql_complex number;
         uint32_t key; /* Sign. */
         struct {
-            struct ql_use *use;
+            struct ql_wick_use *use;
             const ql_subscript *subscripts;
         };
         struct {
-            const struct ql_part *children;
+            const struct ql_wick_node *children;
             const uint32_t (*starts)[2]; /* Sum: the number of each child's first term. */
         };
     };
-} ql_part;
+} ql_wick_node;
 
 /* What holds for all terms of a part. */
 typedef struct ql_traits {
@@ -68,7 +68,7 @@ typedef struct ql_traits {
 
 /* A whole formula. */
 typedef struct ql_body {
-    ql_part root;
+    ql_wick_node root;
     uint32_t open_count, summed_count;
     uint32_t shape; /* Of the open indices. */
     bool is_adjoint;
@@ -86,7 +86,7 @@ typedef enum ql_use_kind {
 } ql_use_kind;
 
 /* A name with values for its keys. */
-typedef struct ql_use {
+typedef struct ql_wick_use {
     ql_use_kind kind;
     uint32_t number; /* Among the expander's uses. */
     const ql_symbol *symbol;
@@ -97,15 +97,15 @@ typedef struct ql_use {
     ql_traits traits; /* As a factor. */
     const ql_complex *values;
     const ql_body *body;
-} ql_use;
+} ql_wick_use;
 
 /* A term, but for its coefficient and the tensors in its slots. Its indices are numbered as a network's. */
-typedef struct ql_form {
+typedef struct ql_wick_form {
     uint32_t open_count, index_count, slot_count, factor_count, field_count, sign_count;
     const struct ql_field *fields;
     const int64_t *signs;   /* Keys. */
     const int64_t *factors; /* Packed: see ql_place_factors. */
-} ql_form;
+} ql_wick_form;
 
 /* A current is two of these: its antiquark, and right after it its quark. */
 typedef struct ql_field {
@@ -118,7 +118,7 @@ typedef struct ql_field {
 typedef struct ql_monomial {
     ql_complex coefficient;
     uint32_t form, slot_count;
-    ql_use *const *slots;
+    ql_wick_use *const *slots;
 } ql_monomial;
 
 typedef QL_VEC(ql_monomial) ql_monomials;
@@ -143,20 +143,20 @@ typedef struct ql_flavour {
 
 /* What outlives an attempt. There is a second attempt if a shape turns up only after it was needed, or if multiplying
  * optional definitions in has made too many diagrams. A stage asks for it by returning QL_STOPPED. */
-typedef struct ql_lessons {
+typedef struct ql_wick_findings {
     struct ql_entry_shape {
         bool is_known, was_missed;
         ql_shape shape;
     } * entries;
     int64_t (*field_lengths)[2]; /* [S, N] of each quark, or 0. */
     bool keeps_optional;
-} ql_lessons;
+} ql_wick_findings;
 
 typedef struct ql_expander {
     const ql_job *job;
     const ql_source *source;
     ql_error *err;
-    ql_lessons *lessons;
+    ql_wick_findings *findings;
     bool seeks_open_loops; /* See ql_wick_open_loops. */
     ql_arena *result, *scratch;
     const char *name; /* The entry being worked on, for errors. */
@@ -170,15 +170,15 @@ typedef struct ql_expander {
     ql_interner shapes;
 
     ql_interner use_keys, constant_values, slot_kinds;
-    QL_VEC(ql_use *) uses, uses_by_value;
+    QL_VEC(ql_wick_use *) uses, uses_by_value;
     ql_flavour *flavours;
-    ql_use *g4; /* Once an adjoint needs it. */
+    ql_wick_use *g4; /* Once an adjoint needs it. */
     QL_VEC(struct ql_length) lengths;
     ql_ids length_places;
 
     struct ql_term_builder *builder;
     ql_interner form_words;
-    QL_VEC(ql_form) forms;
+    QL_VEC(ql_wick_form) forms;
     uint32_t empty_form;
 
     ql_interner batch_keys, line_keys, sign_keys;
@@ -187,7 +187,7 @@ typedef struct ql_expander {
     ql_ids sign_tensors;
     QL_VEC(ql_tensor) tensors;
     QL_VEC(ql_target) targets;
-    QL_VEC(ql_use *) definitions; /* Those that are tensors, in the order of their need. */
+    QL_VEC(ql_wick_use *) definitions; /* Those that are tensors, in the order of their need. */
 } ql_expander;
 
 /* uses.c */
@@ -197,29 +197,29 @@ const char *ql_shape_text(ql_expander *x, uint32_t shape);
 bool ql_shape_fits(const ql_shape *shape); /* Whether its bytes can be counted. */
 ql_status ql_ask_shape(ql_expander *x, uint32_t entry, const uint32_t *keys, ql_pair pair);
 /* The one use for `tag` and the keys; a new one is blank. The tags below the job's symbol_count are its symbols'. */
-ql_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const uint32_t *keys, bool *is_new);
-void ql_choose_slot(ql_expander *x, ql_use *use, ql_symmetry symmetry);
-ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_use **out);
+ql_wick_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const uint32_t *keys, bool *is_new);
+void ql_choose_slot(ql_expander *x, ql_wick_use *use, ql_symmetry symmetry);
+ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_wick_use **out);
 ql_status ql_spin_matrix(ql_expander *x, uint32_t symbol, int64_t spins, const char *purpose, ql_place place,
-                         ql_use **out);
+                         ql_wick_use **out);
 
 /* currents.c */
-ql_status ql_make_current(ql_expander *x, ql_use *use);
+ql_status ql_make_current(ql_expander *x, ql_wick_use *use);
 
 /* resolve.c */
 ql_status ql_resolve(ql_expander *x, const ql_formula *formula, const uint32_t *keys, int key_count, ql_body *body,
                      ql_traits *traits);
 ql_status ql_resolve_adjoint(ql_expander *x, ql_place place, ql_traits *traits);
 ql_status ql_combine_traits(const ql_expander *x, ql_traits *whole, const ql_traits *part, bool is_sum);
-ql_part ql_use_part(ql_use *use, const ql_subscript *subscripts, int count);
-ql_part ql_parent_part(ql_expander *x, int kind, const ql_part *children, size_t count);
+ql_wick_node ql_use_part(ql_wick_use *use, const ql_subscript *subscripts, int count);
+ql_wick_node ql_parent_part(ql_expander *x, int kind, const ql_wick_node *children, size_t count);
 int ql_boundary_sign(const ql_expander *x, uint32_t key); /* 0 if it changes from pair to pair. */
 ql_status ql_too_large(const ql_expander *x, const char *what, int64_t limit);
 /* Fails if so many parts, terms and bytes of forms would not fit in the host's memory. */
 ql_status ql_check_host_memory(const ql_expander *x, double parts, double terms, double form_bytes);
 
 /* lengths.c: a stack that holds the lengths of each part's indices until its parent merges them. */
-ql_status ql_push_lengths(ql_expander *x, const ql_expr *expr, const ql_use *use);
+ql_status ql_push_lengths(ql_expander *x, const ql_expr *expr, const ql_wick_use *use);
 ql_status ql_merge_lengths(ql_expander *x, size_t base, bool is_sum);
 ql_status ql_pop_open_shape(ql_expander *x, size_t base, const ql_formula *formula, uint32_t *shape);
 
@@ -239,14 +239,14 @@ typedef struct ql_placing {
     const ql_joint *open;
     ql_joint first_summed;
     uint32_t first_slot;
-    ql_use *const *slots; /* If not NULL, the tensors to fix in its slots. */
+    ql_wick_use *const *slots; /* If not NULL, the tensors to fix in its slots. */
 } ql_placing;
 
-ql_joint ql_place_joint(const ql_form *form, const ql_placing *placing, ql_joint joint);
-void ql_place_factors(ql_expander *x, const ql_form *form, const ql_placing *placing, ql_factors *factors);
+ql_joint ql_place_joint(const ql_wick_form *form, const ql_placing *placing, ql_joint joint);
+void ql_place_factors(ql_expander *x, const ql_wick_form *form, const ql_placing *placing, ql_factors *factors);
 
 /* batches.c */
-uint32_t ql_need_tensor(ql_expander *x, ql_use *use);
+uint32_t ql_need_tensor(ql_expander *x, ql_wick_use *use);
 uint32_t ql_need_sign(ql_expander *x, const uint32_t *keys, size_t count);
 uint32_t ql_add_target(ql_expander *x, uint32_t shape, uint32_t tensor, int64_t offset, uint32_t level);
 ql_status ql_check_growth(ql_expander *x);
@@ -260,7 +260,7 @@ ql_status ql_add_body(ql_expander *x, const ql_body *body, uint32_t target, bool
 ql_status ql_probe_flavour(ql_expander *x, uint32_t quark);
 /* The terms of <field antifield> without its boundary signs, through `current` unless that is NULL. Their open
  * indices are the two spins and then the two vectors. */
-ql_status ql_line_terms(ql_expander *x, const ql_field *field, const ql_field *antifield, const ql_use *current,
+ql_status ql_line_terms(ql_expander *x, const ql_field *field, const ql_field *antifield, const ql_wick_use *current,
                         bool is_opened, ql_monomials *terms);
 
 /* sample.c: the outputs of ql_wick_sample. */

@@ -19,7 +19,7 @@ static const char *name_of(const ql_expander *x, const ql_expr *use)
     return x->job->symbols[use->use.symbol].name;
 }
 
-ql_status ql_push_lengths(ql_expander *x, const ql_expr *expr, const ql_use *use)
+ql_status ql_push_lengths(ql_expander *x, const ql_expr *expr, const ql_wick_use *use)
 {
     if (use->shape == QL_NONE)
         return QL_OK;

@@ -15,14 +15,15 @@ typedef struct choice {
 } choice;
 
 /* Learns from a line the lengths of its two ends that are not known yet, and holds it to those that are. */
-static ql_status fit_line(ql_expander *x, const ql_use *line, const ql_symbol *symbol, uint32_t sink, uint32_t source)
+static ql_status fit_line(ql_expander *x, const ql_wick_use *line, const ql_symbol *symbol, uint32_t sink,
+                          uint32_t source)
 {
     if (line->shape == QL_NONE)
         return QL_OK;
     const ql_shape *shape = ql_shape_at(x, line->shape);
     for (int axis = 0; axis < LINE_RANK; axis++) {
         uint32_t quark = axis % 2 ? source : sink, known = x->flavours[quark].shape;
-        int64_t *ends = x->lessons->field_lengths[quark], length = shape->length[axis];
+        int64_t *ends = x->findings->field_lengths[quark], length = shape->length[axis];
         if (shape->rank != LINE_RANK || (length && ends[axis / 2] && length != ends[axis / 2]))
             return ql_fail_at(x->err, x->job->quarks[quark].place,
                               "a line of the quark `%s` needs the shape [S, S, N, N] (two spins, two vectors)%s%s, but "
@@ -46,12 +47,12 @@ ql_status ql_probe_flavour(ql_expander *x, uint32_t quark)
     const choice probes[] = {{q->lines.forward, false, {x->t, x->t0}},
                              {q->lines.local, false, {x->t}},
                              {q->lines.backward, false, {x->t0, x->t}}};
-    *flavour = (ql_flavour){.shape = ql_shape_number(x, 2, x->lessons->field_lengths[quark])};
+    *flavour = (ql_flavour){.shape = ql_shape_number(x, 2, x->findings->field_lengths[quark])};
     for (size_t i = 0; i < QL_COUNT(probes); i++) {
-        const int64_t *ends = x->lessons->field_lengths[quark];
+        const int64_t *ends = x->findings->field_lengths[quark];
         if (probes[i].symbol == QL_NONE || (i && ends[0] && ends[1]))
             continue;
-        ql_use *line;
+        ql_wick_use *line;
         QL_TRY(ql_use_of(x, probes[i].symbol, probes[i].keys, q->place, &line));
         QL_TRY(fit_line(x, line, &x->job->symbols[probes[i].symbol], quark, quark));
         flavour->alternatives = i ? flavour->alternatives : line->traits.terms[QL_OPENED];
@@ -78,7 +79,7 @@ static choice choose_line(const ql_expander *x, ql_lines lines, uint32_t to, uin
 }
 
 /* No rule turns a generalised perambulator round: that depends on the current's gamma matrix and momentum. */
-static choice choose_through(const ql_expander *x, const ql_use *current, uint32_t to, uint32_t from)
+static choice choose_through(const ql_expander *x, const ql_wick_use *current, uint32_t to, uint32_t from)
 {
     ql_lines lines = x->job->currents[current->symbol->number].lines;
     choice c = {lines.backward != QL_NONE && is_backward(x, to, from) ? lines.backward : lines.forward, false, {to}};
@@ -88,13 +89,13 @@ static choice choose_through(const ql_expander *x, const ql_use *current, uint32
 }
 
 /* g5[a,c] conj(P[d,c,j,i]) g5[d,b] */
-static ql_status reverse(ql_expander *x, ql_use *line, uint32_t quark, ql_part *root)
+static ql_status reverse(ql_expander *x, ql_wick_use *line, uint32_t quark, ql_wick_node *root)
 {
     const ql_quark *q = &x->job->quarks[quark];
-    ql_use *g5;
+    ql_wick_use *g5;
     QL_TRY(ql_spin_matrix(x, x->job->g5, ql_shape_at(x, x->flavours[quark].shape)->length[0],
                           ql_arena_printf(x->scratch, "a backward line of `%s`", q->name), q->place, &g5));
-    ql_part *parts = QL_NEW(x->scratch, ql_part, 4);
+    ql_wick_node *parts = QL_NEW(x->scratch, ql_wick_node, 4);
     parts[3] = ql_use_part(line, REVERSED, LINE_RANK);
     parts[0] = ql_use_part(g5, LEFT_G5, 2);
     parts[1] = ql_parent_part(x, QL_PART_CONJ, &parts[3], 1);
@@ -103,7 +104,7 @@ static ql_status reverse(ql_expander *x, ql_use *line, uint32_t quark, ql_part *
     return QL_OK;
 }
 
-ql_status ql_line_terms(ql_expander *x, const ql_field *field, const ql_field *antifield, const ql_use *current,
+ql_status ql_line_terms(ql_expander *x, const ql_field *field, const ql_field *antifield, const ql_wick_use *current,
                         bool is_opened, ql_monomials *terms)
 {
     uint32_t quark = (uint32_t)field->quark, to = (uint32_t)field->time, from = (uint32_t)antifield->time;
@@ -114,7 +115,7 @@ ql_status ql_line_terms(ql_expander *x, const ql_field *field, const ql_field *a
         return QL_OK;
     }
     choice c = current ? choose_through(x, current, to, from) : choose_line(x, x->job->quarks[quark].lines, to, from);
-    ql_use *line;
+    ql_wick_use *line;
     QL_TRY(ql_use_of(x, c.symbol, c.keys, x->job->quarks[quark].place, &line));
     QL_TRY(fit_line(x, line, &x->job->symbols[c.symbol], quark, (uint32_t)antifield->quark));
     ql_body body = {ql_use_part(line, STRAIGHT, LINE_RANK), .open_count = LINE_RANK, .summed_count = 2};

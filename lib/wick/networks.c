@@ -44,7 +44,7 @@ static int count_like(const ql_field *fields, int count, int64_t quark, bool is_
 
 ql_status ql_count_pairings(ql_expander *x, ql_open_batch *batch)
 {
-    const ql_form *left = &x->forms.items[batch->forms[0]], *right = &x->forms.items[batch->forms[1]];
+    const ql_wick_form *left = &x->forms.items[batch->forms[0]], *right = &x->forms.items[batch->forms[1]];
     int count = (int)(left->field_count + right->field_count);
     if (count > QL_MAX_FIELDS)
         return ql_too_large(x, "quark fields in one term", QL_MAX_FIELDS);
@@ -65,7 +65,7 @@ ql_status ql_count_pairings(ql_expander *x, ql_open_batch *batch)
         else if (i > 0 && field[-1].quark == field->quark) /* A current does not pair with itself. */
             pairings = pairings * (partners - 1) / partners;
     }
-    batch->opens_lines = alternatives > 1 && alternatives <= QL_OPENING_GROWTH && !x->lessons->keeps_optional;
+    batch->opens_lines = alternatives > 1 && alternatives <= QL_OPENING_GROWTH && !x->findings->keeps_optional;
     batch->pairings = batch->opens_lines ? pairings * alternatives : pairings;
     x->opened_terms += batch->opens_lines;
     return QL_OK;
@@ -76,7 +76,7 @@ static ql_status find_line(weaver *w, int to, span *line)
 {
     ql_expander *x = w->x;
     int through = w->partners[to];
-    const ql_use *current = w->fields[through].current < 0 ? NULL : x->uses.items[w->fields[through].current];
+    const ql_wick_use *current = w->fields[through].current < 0 ? NULL : x->uses.items[w->fields[through].current];
     int from = current ? w->partners[through + 1] : through;
     uint32_t number = ql_number(w->arena, &w->line_numbers, ((uint64_t)to << 16) + ((uint64_t)through << 8) + from);
     if (number < w->lines.count) {
@@ -90,7 +90,7 @@ static ql_status find_line(weaver *w, int to, span *line)
     QL_PUSH(x->scratch, &w->lines, *line);
     const ql_joint ends[] = {field->spin, antifield->spin, field->vector, antifield->vector};
     QL_EACH (ql_monomial, term, &terms) {
-        const ql_form *form = &x->forms.items[term->form];
+        const ql_wick_form *form = &x->forms.items[term->form];
         QL_PUSH(
             x->scratch, &w->line_terms,
             (placed_term){term->coefficient, w->line_factors.count, form->factor_count, form->signs, form->sign_count});
@@ -200,14 +200,14 @@ static ql_status pair_fields(weaver *w, uint64_t unpaired, int sign)
 static void place_forms(weaver *w)
 {
     ql_expander *x = w->x;
-    const ql_form *forms[] = {&x->forms.items[w->batch->forms[0]], &x->forms.items[w->batch->forms[1]]};
+    const ql_wick_form *forms[] = {&x->forms.items[w->batch->forms[0]], &x->forms.items[w->batch->forms[1]]};
     ql_joint open[2 * QL_MAX_RANK];
     for (size_t i = 0; i < QL_COUNT(open); i++)
         open[i] = (ql_joint)i;
     w->index_count = forms[0]->open_count + forms[1]->open_count;
     w->field_count = 0;
     for (int side = 0; side < 2; side++) {
-        const ql_form *form = forms[side];
+        const ql_wick_form *form = forms[side];
         ql_placing placing = {open + (side ? forms[0]->open_count : 0), w->index_count, side ? forms[0]->slot_count : 0,
                               NULL};
         ql_place_factors(x, form, &placing, &w->factors);

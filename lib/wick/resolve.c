@@ -32,7 +32,7 @@ ql_status ql_too_large(const ql_expander *x, const char *what, int64_t limit)
 
 ql_status ql_check_host_memory(const ql_expander *x, double parts, double terms, double form_bytes)
 {
-    double bytes = parts * sizeof(ql_part) + terms * (sizeof(ql_instance) + LEAST_BYTES_OF_SLOTS) + form_bytes;
+    double bytes = parts * sizeof(ql_wick_node) + terms * (sizeof(ql_instance) + LEAST_BYTES_OF_SLOTS) + form_bytes;
     if (!x->job->host_bytes || bytes <= (double)x->job->host_bytes)
         return QL_OK;
     return ql_fail_at(x->err, x->place,
@@ -51,26 +51,26 @@ static uint32_t saturated(double count)
     return count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
-ql_part ql_use_part(ql_use *use, const ql_subscript *subscripts, int count)
+ql_wick_node ql_use_part(ql_wick_use *use, const ql_subscript *subscripts, int count)
 {
-    return (ql_part){.kind = QL_PART_USE,
-                     .count = (uint32_t)count,
-                     .terms = {saturated(use->traits.terms[QL_CLOSED]), saturated(use->traits.terms[QL_OPENED])},
-                     .use = use,
-                     .subscripts = subscripts};
+    return (ql_wick_node){.kind = QL_PART_USE,
+                          .count = (uint32_t)count,
+                          .terms = {saturated(use->traits.terms[QL_CLOSED]), saturated(use->traits.terms[QL_OPENED])},
+                          .use = use,
+                          .subscripts = subscripts};
 }
 
-static ql_part number_part(ql_complex number)
+static ql_wick_node number_part(ql_complex number)
 {
-    return (ql_part){.kind = QL_PART_NUMBER, .terms = {1, 1}, .number = number};
+    return (ql_wick_node){.kind = QL_PART_NUMBER, .terms = {1, 1}, .number = number};
 }
 
-ql_part ql_parent_part(ql_expander *x, int kind, const ql_part *children, size_t count)
+ql_wick_node ql_parent_part(ql_expander *x, int kind, const ql_wick_node *children, size_t count)
 {
     if (count == 1 && (kind == QL_PART_SUM || kind == QL_PART_PRODUCT))
         return *children;
     uint32_t(*starts)[2] = kind == QL_PART_SUM ? ql_arena_alloc(x->scratch, count, sizeof *starts) : NULL;
-    ql_part part = {.kind = kind, .count = (uint32_t)count, .children = children, .starts = (void *)starts};
+    ql_wick_node part = {.kind = kind, .count = (uint32_t)count, .children = children, .starts = (void *)starts};
     for (int mode = QL_CLOSED; mode <= QL_OPENED; mode++) {
         double terms = starts ? 0 : 1;
         for (size_t i = 0; i < count; i++) {
@@ -143,7 +143,7 @@ static ql_status read_key(void *context, const ql_expr *expr, int64_t *value)
     return QL_OK;
 }
 
-static ql_status resolve_constant(resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)
+static ql_status resolve_constant(resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
     *part = number_part(0);
     *traits = ONE;
@@ -151,12 +151,12 @@ static ql_status resolve_constant(resolver *r, const ql_expr *expr, ql_part *par
                              r->x->err);
 }
 
-static ql_status resolve_boundary(const resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)
+static ql_status resolve_boundary(const resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
     uint32_t key;
     QL_TRY(run_key(r, expr, expr->key, &key));
     int sign = ql_boundary_sign(r->x, key);
-    *part = sign ? number_part(sign) : (ql_part){.kind = QL_PART_SIGN, .terms = {1, 1}, .key = key};
+    *part = sign ? number_part(sign) : (ql_wick_node){.kind = QL_PART_SIGN, .terms = {1, 1}, .key = key};
     *traits = ONE;
     if (!sign) {
         traits->factors = 1;
@@ -166,7 +166,7 @@ static ql_status resolve_boundary(const resolver *r, const ql_expr *expr, ql_par
     return QL_OK;
 }
 
-static ql_status resolve_use(const resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)
+static ql_status resolve_use(const resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
     ql_expander *x = r->x;
     const ql_symbol *symbol = &x->job->symbols[expr->use.symbol];
@@ -177,7 +177,7 @@ static ql_status resolve_use(const resolver *r, const ql_expr *expr, ql_part *pa
         if (symbol->kind == QL_SYMBOL_FIELD || symbol->kind == QL_SYMBOL_ANTIFIELD)
             keys[i] = ql_key_as_time(&x->keys, keys[i]);
     }
-    ql_use *use;
+    ql_wick_use *use;
     QL_TRY(ql_use_of(x, expr->use.symbol, keys, ql_expr_place(x->job, expr), &use));
     int count;
     const ql_subscript *subscripts = ql_subscripts_of(&x->job->vocabulary, expr, &count);
@@ -188,11 +188,11 @@ static ql_status resolve_use(const resolver *r, const ql_expr *expr, ql_part *pa
     return ql_merge_lengths(x, base, false);
 }
 
-static ql_status resolve(resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits);
+static ql_status resolve(resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits);
 
 /* A parent whose children are being resolved. */
 typedef struct family {
-    ql_part *children;
+    ql_wick_node *children;
     size_t count, base, merged;
     bool is_sum;
     ql_traits traits;
@@ -206,7 +206,7 @@ static ql_status begin_family(ql_expander *x, double count, bool is_sum, family 
     if (x->parts > MOST_PARTS)
         return ql_too_large(x, "factors in all", MOST_PARTS);
     QL_TRY(ql_check_host_memory(x, x->parts, 0, 0));
-    *f = (family){QL_NEW(x->scratch, ql_part, (size_t)count), .base = x->lengths.count, .is_sum = is_sum};
+    *f = (family){QL_NEW(x->scratch, ql_wick_node, (size_t)count), .base = x->lengths.count, .is_sum = is_sum};
     if (!is_sum)
         f->traits = ONE;
     return QL_OK;
@@ -224,7 +224,7 @@ static ql_status add_child(resolver *r, family *f, const ql_expr *child)
     return ql_combine_traits(x, &f->traits, &traits, f->is_sum);
 }
 
-static ql_status resolve_children(resolver *r, const ql_expr *expr, int kind, ql_part *part, ql_traits *traits)
+static ql_status resolve_children(resolver *r, const ql_expr *expr, int kind, ql_wick_node *part, ql_traits *traits)
 {
     size_t count = 0;
     QL_EACH_CHILD (child, expr)
@@ -256,7 +256,7 @@ static ql_status forecast(const resolver *r, const family *f, double count, doub
     return ql_check_host_memory(x, parts + made * scale, f->traits.terms[QL_CLOSED] * scale, 0);
 }
 
-static ql_status resolve_sum_over(resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)
+static ql_status resolve_sum_over(resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
     ql_expander *x = r->x;
     const ql_tuples *tuples;
@@ -284,13 +284,13 @@ static ql_status resolve_sum_over(resolver *r, const ql_expr *expr, ql_part *par
     *part = ql_parent_part(x, QL_PART_SUM, f.children, f.count);
     *traits = f.traits;
     if (expr->kind == QL_EXPR_MEAN_OVER) {
-        ql_part factors[] = {number_part(1 / copies), *part};
+        ql_wick_node factors[] = {number_part(1 / copies), *part};
         *part = ql_parent_part(x, QL_PART_PRODUCT, QL_COPY(x->scratch, factors, 2), 2);
     }
     return ql_merge_lengths(x, f.base, true);
 }
 
-static ql_status resolve_unsigned(resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)
+static ql_status resolve_unsigned(resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
     switch (expr->kind) {
     case QL_EXPR_BOUNDARY:
@@ -313,7 +313,7 @@ static ql_status resolve_unsigned(resolver *r, const ql_expr *expr, ql_part *par
     }
 }
 
-static ql_status resolve(resolver *r, const ql_expr *expr, ql_part *part, ql_traits *traits)
+static ql_status resolve(resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
     QL_TRY(resolve_unsigned(r, expr, part, traits));
     part->is_negated ^= expr->is_negated;

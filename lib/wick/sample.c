@@ -4,11 +4,11 @@
 enum { MOST_VECTORS = 8 };
 
 /* Components of a definition that is multiplied in cost only their own share of it. */
-static ql_use *inlined(ql_expander *x, ql_use *use)
+static ql_wick_use *inlined(ql_expander *x, ql_wick_use *use)
 {
     if (use->kind != QL_USE_KEPT && use->kind != QL_USE_OPTIONAL)
         return use;
-    ql_use *copy = QL_COPY(x->scratch, use, 1);
+    ql_wick_use *copy = QL_COPY(x->scratch, use, 1);
     copy->kind = QL_USE_INLINED;
     for (int mode = QL_CLOSED; mode <= QL_OPENED; mode++)
         copy->traits.terms[mode] = use->body->root.terms[mode];
@@ -17,7 +17,7 @@ static ql_use *inlined(ql_expander *x, ql_use *use)
 
 ql_status ql_add_sample(ql_expander *x, uint32_t symbol, int64_t *value_count)
 {
-    ql_use *use;
+    ql_wick_use *use;
     if (x->job->symbols[symbol].key_count > 2 || x->job->symbols[symbol].has_fields)
         return QL_OK;
     x->name = x->job->symbols[symbol].name;

@@ -16,7 +16,7 @@ typedef struct ql_term_builder {
     ql_complex coefficient;
     words factors, signs, form;
     QL_VEC(ql_field) fields;
-    QL_VEC(ql_use *) slots;
+    QL_VEC(ql_wick_use *) slots;
     uint32_t factor_count;
 
     /* Each use of a definition takes fresh labels for its summed indices. They are numbered as they first appear. */
@@ -56,7 +56,7 @@ static ql_joint index_of(builder *b, ql_joint label)
 }
 
 /* A constant with every component picked is a number, and so does not set its term's form apart. */
-static bool pick_number(builder *b, const ql_use *use, const ql_joint *labels, int rank, bool is_conjugated)
+static bool pick_number(builder *b, const ql_wick_use *use, const ql_joint *labels, int rank, bool is_conjugated)
 {
     const ql_shape *shape = ql_shape_at(b->x, use->shape);
     int64_t at = 0;
@@ -69,7 +69,7 @@ static bool pick_number(builder *b, const ql_use *use, const ql_joint *labels, i
     return true;
 }
 
-static void add_tensor(builder *b, ql_use *use, const ql_joint *labels, int rank, bool is_conjugated)
+static void add_tensor(builder *b, ql_wick_use *use, const ql_joint *labels, int rank, bool is_conjugated)
 {
     if (use->kind == QL_USE_CONSTANT && pick_number(b, use, labels, rank, is_conjugated))
         return;
@@ -85,11 +85,11 @@ static void add_tensor(builder *b, ql_use *use, const ql_joint *labels, int rank
     b->factor_count++;
 }
 
-static void add_part(builder *b, const ql_part *part, uint32_t term, const view *v);
-static void add_use(builder *b, ql_use *use, const ql_joint *labels, int rank, uint32_t term, const view *v);
+static void add_part(builder *b, const ql_wick_node *part, uint32_t term, const view *v);
+static void add_use(builder *b, ql_wick_use *use, const ql_joint *labels, int rank, uint32_t term, const view *v);
 
 /* Each adj turns u[a] into ubar[c] g4[c,a] or ubar[a] into g4[a,c] u[c], and conjugates the g4 of those within it. */
-static void add_field(builder *b, const ql_use *use, const ql_joint *labels, const view *v)
+static void add_field(builder *b, const ql_wick_use *use, const ql_joint *labels, const view *v)
 {
     bool is_bar = use->symbol->kind == QL_SYMBOL_ANTIFIELD;
     ql_joint spin = labels[0];
@@ -103,7 +103,7 @@ static void add_field(builder *b, const ql_use *use, const ql_joint *labels, con
     QL_PUSH(b->x->scratch, &b->fields, field);
 }
 
-static void add_use(builder *b, ql_use *use, const ql_joint *labels, int rank, uint32_t term, const view *v)
+static void add_use(builder *b, ql_wick_use *use, const ql_joint *labels, int rank, uint32_t term, const view *v)
 {
     if (use->kind == QL_USE_FIELD) {
         add_field(b, use, labels, v);
@@ -119,7 +119,7 @@ static void add_use(builder *b, ql_use *use, const ql_joint *labels, int rank, u
     }
 }
 
-static void add_subscripted(builder *b, const ql_part *part, uint32_t term, const view *v)
+static void add_subscripted(builder *b, const ql_wick_node *part, uint32_t term, const view *v)
 {
     ql_joint labels[QL_MAX_RANK] = {0};
     for (uint32_t axis = 0; axis < part->count; axis++) {
@@ -131,7 +131,7 @@ static void add_subscripted(builder *b, const ql_part *part, uint32_t term, cons
     add_use(b, part->use, labels, (int)part->count, term, v);
 }
 
-static void add_sum(builder *b, const ql_part *sum, uint32_t term, const view *v)
+static void add_sum(builder *b, const ql_wick_node *sum, uint32_t term, const view *v)
 {
     uint32_t low = 0, high = sum->count;
     while (high - low > 1) {
@@ -144,17 +144,17 @@ static void add_sum(builder *b, const ql_part *sum, uint32_t term, const view *v
     add_part(b, &sum->children[low], term - sum->starts[low][v->mode], v);
 }
 
-static void add_product(builder *b, const ql_part *product, uint32_t term, const view *v)
+static void add_product(builder *b, const ql_wick_node *product, uint32_t term, const view *v)
 {
     for (uint32_t i = 0; i < product->count; i++) {
-        const ql_part *child = &product->children[v->adjoints % 2 ? product->count - 1 - i : i];
+        const ql_wick_node *child = &product->children[v->adjoints % 2 ? product->count - 1 - i : i];
         uint32_t terms = child->terms[v->mode];
         add_part(b, child, terms > 1 ? term % terms : 0, v);
         term = terms > 1 ? term / terms : term;
     }
 }
 
-static void add_part(builder *b, const ql_part *part, uint32_t term, const view *v)
+static void add_part(builder *b, const ql_wick_node *part, uint32_t term, const view *v)
 {
     if (part->is_negated)
         b->coefficient = -b->coefficient;
@@ -200,9 +200,9 @@ static uint32_t finish_form(builder *b, uint32_t open_count)
     x->form_bytes += (double)(b->form.count * sizeof *b->form.items);
     const int64_t *kept = x->form_words.strings.items[form].bytes;
     QL_PUSH(x->scratch, &x->forms,
-            (ql_form){open_count, (uint32_t)b->index_count, (uint32_t)b->slots.count, b->factor_count,
-                      (uint32_t)b->fields.count, (uint32_t)b->signs.count, (const ql_field *)(kept + HEADER_SIZE),
-                      kept + signs_at, kept + signs_at + b->signs.count});
+            (ql_wick_form){open_count, (uint32_t)b->index_count, (uint32_t)b->slots.count, b->factor_count,
+                           (uint32_t)b->fields.count, (uint32_t)b->signs.count, (const ql_field *)(kept + HEADER_SIZE),
+                           kept + signs_at, kept + signs_at + b->signs.count});
     return form;
 }
 
@@ -213,7 +213,7 @@ void ql_terms_init(ql_expander *x)
     x->empty_form = finish_form(x->builder, 0);
 }
 
-static ql_monomial write_term(builder *b, const ql_body *body, const ql_part *part, uint32_t term, int mode)
+static ql_monomial write_term(builder *b, const ql_body *body, const ql_wick_node *part, uint32_t term, int mode)
 {
     b->coefficient = part != &body->root && body->root.is_negated ? -1 : 1;
     b->factors.count = b->signs.count = b->fields.count = b->slots.count = b->factor_count = 0;
@@ -228,13 +228,13 @@ static ql_monomial write_term(builder *b, const ql_body *body, const ql_part *pa
 
 bool ql_next_term(ql_expander *x, ql_term_walk *walk, ql_monomial *term)
 {
-    const ql_part *root = &walk->body->root;
+    const ql_wick_node *root = &walk->body->root;
     bool is_sum = root->kind == QL_PART_SUM;
     if (walk->child == (is_sum ? root->count : 1))
         return false;
-    const ql_part *part = is_sum ? &root->children[walk->child] : root;
+    const ql_wick_node *part = is_sum ? &root->children[walk->child] : root;
     uint32_t closed = part->terms[QL_CLOSED], opened = part->terms[QL_OPENED];
-    bool opens = !x->lessons->keeps_optional && opened > closed && opened <= walk->growth * closed &&
+    bool opens = !x->findings->keeps_optional && opened > closed && opened <= walk->growth * closed &&
                  opened <= QL_MAX_OPENED_DIAGRAMS;
     x->opened_terms += opens;
     x->terms_written++;
@@ -257,14 +257,14 @@ ql_status ql_list_terms(ql_expander *x, const ql_body *body, double growth, ql_a
     return QL_OK;
 }
 
-ql_joint ql_place_joint(const ql_form *form, const ql_placing *placing, ql_joint joint)
+ql_joint ql_place_joint(const ql_wick_form *form, const ql_placing *placing, ql_joint joint)
 {
     if (joint < 0)
         return joint;
     return joint < form->open_count ? placing->open[joint] : placing->first_summed + joint - form->open_count;
 }
 
-void ql_place_factors(ql_expander *x, const ql_form *form, const ql_placing *placing, ql_factors *factors)
+void ql_place_factors(ql_expander *x, const ql_wick_form *form, const ql_placing *placing, ql_factors *factors)
 {
     const int64_t *word = form->factors;
     for (uint32_t i = 0, slot = 0; i < form->factor_count; i++) {

@@ -53,7 +53,7 @@ static void select_keys(const ql_expander *x, uint32_t entry, const uint32_t *ke
 
 ql_status ql_ask_shape(ql_expander *x, uint32_t entry, const uint32_t *keys, ql_pair pair)
 {
-    struct ql_entry_shape *known = &x->lessons->entries[entry];
+    struct ql_entry_shape *known = &x->findings->entries[entry];
     ql_key_value values[QL_MAX_KEYS] = {{0}};
     select_keys(x, entry, keys, pair, values);
     ql_status status = x->source->shape(x->source->context, entry, values, &known->shape, x->err);
@@ -63,7 +63,7 @@ ql_status ql_ask_shape(ql_expander *x, uint32_t entry, const uint32_t *keys, ql_
     return status;
 }
 
-void ql_choose_slot(ql_expander *x, ql_use *use, ql_symmetry symmetry)
+void ql_choose_slot(ql_expander *x, ql_wick_use *use, ql_symmetry symmetry)
 {
     struct {
         uint32_t shape, dependence;
@@ -73,7 +73,7 @@ void ql_choose_slot(ql_expander *x, ql_use *use, ql_symmetry symmetry)
 }
 
 /* Equal constants become one use, so that the terms that have them are contracted once. */
-static void make_constant(ql_expander *x, ql_use **use, const ql_shape *shape, const ql_complex *values)
+static void make_constant(ql_expander *x, ql_wick_use **use, const ql_shape *shape, const ql_complex *values)
 {
     size_t count = (size_t)ql_shape_elements(shape);
     (*use)->kind = QL_USE_CONSTANT;
@@ -90,7 +90,7 @@ static void make_constant(ql_expander *x, ql_use **use, const ql_shape *shape, c
     *use = x->uses_by_value.items[number];
 }
 
-static ql_status read_constant(ql_expander *x, ql_use **use, ql_place place)
+static ql_status read_constant(ql_expander *x, ql_wick_use **use, ql_place place)
 {
     uint32_t entry = (*use)->symbol->number;
     ql_pair pair = ql_pair_at(&x->job->times, 0);
@@ -98,7 +98,7 @@ static ql_status read_constant(ql_expander *x, ql_use **use, ql_place place)
     if (status == QL_ERR_INPUT && (*use)->symbol->key_count && place.file)
         return ql_fail_at(x->err, place, "%s", x->err->message);
     QL_TRY(status);
-    const ql_shape *shape = &x->lessons->entries[entry].shape;
+    const ql_shape *shape = &x->findings->entries[entry].shape;
     ql_key_value keys[QL_MAX_KEYS] = {{0}};
     select_keys(x, entry, (*use)->keys, pair, keys);
     ql_arena *arena = ql_arena_child(x->scratch);
@@ -109,9 +109,9 @@ static ql_status read_constant(ql_expander *x, ql_use **use, ql_place place)
     return QL_OK;
 }
 
-static ql_status make_tensor(ql_expander *x, ql_use **made, ql_place place)
+static ql_status make_tensor(ql_expander *x, ql_wick_use **made, ql_place place)
 {
-    ql_use *use = *made;
+    ql_wick_use *use = *made;
     const ql_entry *entry = &x->job->entries[use->symbol->number];
     for (int i = 0; i < entry->key_count; i++)
         use->traits.dependence |= ql_key_dependence(&x->keys, use->keys[i]);
@@ -119,7 +119,7 @@ static ql_status make_tensor(ql_expander *x, ql_use **made, ql_place place)
         return read_constant(x, made, place);
 
     /* A missing tensor is no fault yet: it may not be needed, and if it is, the others that are missing matter too. */
-    const struct ql_entry_shape *known = &x->lessons->entries[use->symbol->number];
+    const struct ql_entry_shape *known = &x->findings->entries[use->symbol->number];
     ql_status status =
         known->is_known ? QL_OK : ql_ask_shape(x, use->symbol->number, use->keys, ql_pair_at(&x->job->times, 0));
     if (status != QL_OK && status != QL_ERR_INPUT)
@@ -147,7 +147,7 @@ static ql_use_kind treatment(const ql_traits *body, const ql_shape *shape)
     return is_outer && body->terms[QL_OPENED] <= QL_OPENING_GROWTH ? QL_USE_OPTIONAL : QL_USE_KEPT;
 }
 
-static ql_status choose_case(ql_expander *x, const ql_use *use, ql_place place, const ql_formula **formula)
+static ql_status choose_case(ql_expander *x, const ql_wick_use *use, ql_place place, const ql_formula **formula)
 {
     const ql_symbol *symbol = use->symbol;
     *formula = symbol->formulas;
@@ -165,7 +165,7 @@ static ql_status choose_case(ql_expander *x, const ql_use *use, ql_place place, 
     return QL_OK;
 }
 
-static ql_status make_definition(ql_expander *x, ql_use *use, ql_place place)
+static ql_status make_definition(ql_expander *x, ql_wick_use *use, ql_place place)
 {
     const ql_formula *formula;
     QL_TRY(choose_case(x, use, place, &formula));
@@ -196,10 +196,10 @@ static ql_status make_definition(ql_expander *x, ql_use *use, ql_place place)
     return x->closed_terms > QL_MAX_DIAGRAMS ? ql_too_large(x, "terms", QL_MAX_DIAGRAMS) : QL_OK;
 }
 
-static ql_status make_identity(ql_expander *x, ql_use **use, ql_place place)
+static ql_status make_identity(ql_expander *x, ql_wick_use **use, ql_place place)
 {
     enum { MOST_SPINS = 64 };
-    ql_use *g4;
+    ql_wick_use *g4;
     QL_TRY(ql_spin_matrix(x, x->job->g4, 0, "the size of `unit`", place, &g4));
     int64_t spins = g4->shape == QL_NONE ? 0 : ql_shape_at(x, g4->shape)->length[0];
     if (spins > MOST_SPINS)
@@ -215,7 +215,7 @@ static ql_status make_identity(ql_expander *x, ql_use **use, ql_place place)
     return QL_OK;
 }
 
-static ql_status make_field(ql_expander *x, ql_use *use)
+static ql_status make_field(ql_expander *x, ql_wick_use *use)
 {
     QL_TRY(ql_probe_flavour(x, use->symbol->number));
     use->kind = QL_USE_FIELD;
@@ -225,7 +225,7 @@ static ql_status make_field(ql_expander *x, ql_use *use)
     return QL_OK;
 }
 
-static ql_status make_use(ql_expander *x, ql_use **use, ql_place place)
+static ql_status make_use(ql_expander *x, ql_wick_use **use, ql_place place)
 {
     switch ((*use)->symbol->kind) {
     case QL_SYMBOL_ENTRY:
@@ -244,7 +244,7 @@ static ql_status make_use(ql_expander *x, ql_use **use, ql_place place)
     }
 }
 
-ql_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const uint32_t *keys, bool *is_new)
+ql_wick_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const uint32_t *keys, bool *is_new)
 {
     uint32_t words[1 + QL_MAX_KEYS] = {tag};
     size_t key_count = (size_t)symbol->key_count;
@@ -254,19 +254,19 @@ ql_use *ql_find_use(ql_expander *x, const ql_symbol *symbol, uint32_t tag, const
     uint32_t at = ql_intern(x->result, &x->use_keys, words, (1 + key_count) * sizeof *words);
     *is_new = at == x->uses.count;
     if (*is_new) {
-        ql_use *use = QL_NEW(x->scratch, ql_use, 1);
-        *use = (ql_use){.number = at,
-                        .symbol = symbol,
-                        .keys = (const uint32_t *)x->use_keys.strings.items[at].bytes + 1,
-                        .slot = QL_NONE,
-                        .tensor = QL_NONE,
-                        .traits = {.terms = {1, 1}, .factors = 1}};
+        ql_wick_use *use = QL_NEW(x->scratch, ql_wick_use, 1);
+        *use = (ql_wick_use){.number = at,
+                             .symbol = symbol,
+                             .keys = (const uint32_t *)x->use_keys.strings.items[at].bytes + 1,
+                             .slot = QL_NONE,
+                             .tensor = QL_NONE,
+                             .traits = {.terms = {1, 1}, .factors = 1}};
         QL_PUSH(x->scratch, &x->uses, use);
     }
     return x->uses.items[at];
 }
 
-ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_use **out)
+ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_place place, ql_wick_use **out)
 {
     bool is_new;
     *out = ql_find_use(x, &x->job->symbols[symbol], symbol, keys, &is_new);
@@ -281,7 +281,7 @@ ql_status ql_use_of(ql_expander *x, uint32_t symbol, const uint32_t *keys, ql_pl
 }
 
 ql_status ql_spin_matrix(ql_expander *x, uint32_t symbol, int64_t spins, const char *purpose, ql_place place,
-                         ql_use **out)
+                         ql_wick_use **out)
 {
     const ql_symbol *s = &x->job->symbols[symbol];
     if (s->key_count || s->has_fields)

@@ -178,7 +178,7 @@ static ql_status complete(ql_expander *x)
 {
     for (size_t defined = 0, woven = 0; defined < x->definitions.count || woven < x->batches.count;) {
         for (; defined < x->definitions.count; defined++) {
-            const ql_use *use = x->definitions.items[defined];
+            const ql_wick_use *use = x->definitions.items[defined];
             work_on(x, use->symbol->name, use->symbol->place);
             uint32_t target = ql_add_target(x, use->shape, use->tensor, 0, use->traits.level);
             QL_TRY(ql_add_body(x, use->body, target, &(bool){false}));
@@ -204,9 +204,9 @@ static ql_status look_further(ql_expander *x, const ql_tensor *tensor, size_t *t
     return QL_OK;
 }
 
-static const ql_use *first_without_shape(const ql_expander *x, bool must_be_needed)
+static const ql_wick_use *first_without_shape(const ql_expander *x, bool must_be_needed)
 {
-    QL_EACH (ql_use *, use, &x->uses)
+    QL_EACH (ql_wick_use *, use, &x->uses)
         if ((*use)->shape == QL_NONE && (!must_be_needed || (*use)->tensor != QL_NONE))
             return *use;
     return NULL;
@@ -217,11 +217,11 @@ static ql_status require_shapes(ql_expander *x, ql_expansion *out)
 {
     size_t *tries = QL_NEW(x->scratch, size_t, x->job->entry_count);
     QL_EACH (ql_tensor, tensor, &x->tensors)
-        if (tensor->kind == QL_TENSOR_STORED && !x->lessons->entries[tensor->entry].is_known)
+        if (tensor->kind == QL_TENSOR_STORED && !x->findings->entries[tensor->entry].is_known)
             QL_TRY(look_further(x, tensor, &tries[tensor->entry]));
     if (x->has_late_shape)
         return QL_STOPPED;
-    const ql_use *missing = first_without_shape(x, true);
+    const ql_wick_use *missing = first_without_shape(x, true);
     out->lacks_data = missing != NULL;
     /* A correlator that is zero needs no tensor, but may need one's shape for its own. */
     QL_EACH (ql_target, target, &x->targets)
@@ -321,18 +321,18 @@ static ql_status attempt_in_arena(ql_arena *arena, void *context, ql_error *err)
 static ql_status contract(ql_arena *arena, void *context, ql_error *err)
 {
     const call *c = context;
-    ql_lessons lessons = {.entries = QL_NEW(arena, struct ql_entry_shape, c->job->entry_count)};
-    lessons.field_lengths = ql_arena_alloc(arena, c->job->quark_count, sizeof *lessons.field_lengths);
+    ql_wick_findings findings = {.entries = QL_NEW(arena, struct ql_entry_shape, c->job->entry_count)};
+    findings.field_lengths = ql_arena_alloc(arena, c->job->quark_count, sizeof *findings.field_lengths);
     for (;;) {
-        ql_expander x = {c->job, c->source, err, &lessons, c->seeks_open_loops, .result = ql_arena_child(arena)};
+        ql_expander x = {c->job, c->source, err, &findings, c->seeks_open_loops, .result = ql_arena_child(arena)};
         x.scratch = ql_arena_child(arena);
         *c->out = (ql_expansion){0};
-        bool kept_optional = lessons.keeps_optional;
+        bool kept_optional = findings.keeps_optional;
         ql_status status = ql_arena_run(arena, attempt_in_arena, &(attempting){&x, c}, err);
         if (status == QL_ERR_MEMORY && x.name)
             ql_error_record(err, status, x.place, "cannot expand `%s`: %s", x.name, err->message);
         ql_arena_destroy(x.scratch);
-        if (status != QL_STOPPED || !(x.has_late_shape || lessons.keeps_optional != kept_optional))
+        if (status != QL_STOPPED || !(x.has_late_shape || findings.keeps_optional != kept_optional))
             return status;
         ql_arena_destroy(x.result);
     }

@@ -31,7 +31,8 @@ static void parse(parsed *p, const char *text)
         {"scheduler", 0, "auto|rs-gs|tree", ql_option_choice, &p->scheduler, ""},
         {"force", 0, NULL, ql_option_flag, &p->force, ""},
     };
-    p->status = ql_parse_command_line(&p->line, &(ql_usage){"JOB", "", options, QL_COUNT(options), 1, 1}, &p->err);
+    p->status =
+        ql_parse_command_line(&p->line, &(ql_command_usage){"JOB", "", options, QL_COUNT(options), 1, 1}, &p->err);
 }
 
 static const char *const same_meaning[] = {

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A message repeats one pattern. Its length is prime, so that a piece in the wrong place shows. */
+/* A message repeats one pattern. Its length is prime, so that a result in the wrong place shows. */
 enum { PATTERN = 1000003 };
 
 static ql_status check(const ql_message *message, const char *pattern, size_t size, ql_error *err)

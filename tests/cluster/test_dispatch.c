@@ -12,7 +12,7 @@ typedef struct world {
     int ranks;
     double speed[MOST_RANKS];
     ql_share shares[MOST_SHARES];
-    ql_stretch stretches[MOST_RANKS * MOST_SHARES];
+    ql_rank_pairs stretches[MOST_RANKS * MOST_SHARES];
     size_t stretch_count;
 
     struct {
@@ -80,7 +80,7 @@ static void run_world(world *w)
     assert_ok(ql_arena_run(arena, simulate, w, &err), err);
     ql_arena_destroy(arena);
     bool once = true;
-    for (const ql_stretch *s = w->stretches; s < w->stretches + w->stretch_count; s++)
+    for (const ql_rank_pairs *s = w->stretches; s < w->stretches + w->stretch_count; s++)
         for (size_t i = 0; i < s->pairs.count; i++)
             once &= w->times_given[s->pairs.share][s->pairs.first + i] == 1;
     ck_assert(once && !w->changed_share_while_busy);
@@ -95,7 +95,7 @@ static world *even_world(int ranks, size_t each, double first_work)
     w->shares[0] = (ql_share){.first_work = first_work, .pair_work = 1};
     for (int rank = 0; rank < ranks; rank++) {
         w->speed[rank] = 1;
-        w->stretches[w->stretch_count++] = (ql_stretch){rank, {0, (size_t)rank * each, each}};
+        w->stretches[w->stretch_count++] = (ql_rank_pairs){rank, {0, (size_t)rank * each, each}};
     }
     return w;
 }
@@ -155,7 +155,7 @@ START_TEST(every_pair_goes_out_once)
         w->shares[share].pair_work = exp(7 * ql_unit_interval(ql_random(&seed)) - 6);
         for (size_t block = ql_random(&seed) % MOST_RANKS, first = 0; block > 0; block--) {
             ql_unit pairs = {share, first, 1 + ql_random(&seed) % (MOST_PAIRS / MOST_RANKS)};
-            w->stretches[w->stretch_count++] = (ql_stretch){(int)(ql_random(&seed) % (unsigned)w->ranks), pairs};
+            w->stretches[w->stretch_count++] = (ql_rank_pairs){(int)(ql_random(&seed) % (unsigned)w->ranks), pairs};
             first += pairs.count;
         }
     }

@@ -95,10 +95,10 @@ END_TEST
 
 START_TEST(a_file_that_appears_meanwhile_is_kept)
 {
-    ql_staged slow;
-    assert_ok(ql_staged_begin(&slow, "out.h5", false, &err), err);
+    ql_atomic_file slow;
+    assert_ok(ql_atomic_file_begin(&slow, "out.h5", false, &err), err);
     assert_ok(ql_output_write("out.h5", &output, false, &err), err);
-    ck_assert_int_eq(ql_staged_publish(&slow, &err), QL_ERR_INPUT);
+    ck_assert_int_eq(ql_atomic_file_publish(&slow, &err), QL_ERR_INPUT);
     assert_mentions(err.message, "already exists");
     assert_readable("out.h5");
     ck_assert_int_eq(files_in_folder(), 1);

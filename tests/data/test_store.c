@@ -166,7 +166,7 @@ START_TEST(hdf5_is_silent_on_a_second_thread)
 }
 END_TEST
 
-enum { SHARED_FILES = 3 * QL_SHELF_SIZE };
+enum { SHARED_FILES = 3 * QL_MOST_OPEN_ARRAYS };
 
 /* Returns non-NULL if it read a wrong number. */
 static void *read_all_files(void *stride)

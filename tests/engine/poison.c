@@ -321,7 +321,7 @@ static void *poison_map(ql_device *device, ql_address address, int64_t bytes)
     poison *p = (poison *)device;
     pthread_mutex_lock(&p->lock);
     if (address < 0 || address + bytes > p->bytes || is_held(p, -1, (span){address, bytes, false}))
-        abort(); /* The seam gives it no way to fail. */
+        abort(); /* The interface gives it no way to fail. */
     mark(p, (span){address, bytes, true}, FROM_HOST);
     pthread_mutex_unlock(&p->lock);
     return p->pool + address;

@@ -22,25 +22,25 @@ rig *rig_of(ql_arena *arena, const ql_plan *plan)
     return r;
 }
 
-static ql_status make_blueprint(const rig *r, int64_t memory, ql_blueprint **out, ql_error *err)
+static ql_status make_compiled(const rig *r, int64_t memory, ql_compiled **out, ql_error *err)
 {
-    ql_blueprint_options options = r->options;
+    ql_compile_options options = r->options;
     options.memory = memory;
     options.work_bytes = r->on_cpu ? NULL : poison_work_bytes;
-    return ql_blueprint_create(&r->assignment, &options, out, err);
+    return ql_compile(&r->assignment, &options, out, err);
 }
 
 void rig_start(rig *r)
 {
     ql_error err;
-    assert_ok(make_blueprint(r, r->options.memory, &r->blueprint, &err), err);
+    assert_ok(make_compiled(r, r->options.memory, &r->compiled, &err), err);
     int queues = (int)r->threads + 2;
     if (r->on_cpu)
         assert_ok(ql_cpu_create(&(ql_cpu_options){r->options.precision, queues, .workers = (int)r->threads}, &r->device,
                                 &err),
                   err);
     else
-        r->device = poison_create((poison_options){r->blueprint->design.commission.plan, r->options.precision, queues,
+        r->device = poison_create((poison_options){r->compiled->candidate.input.plan, r->options.precision, queues,
                                                    r->options.separate_memory, r->failing_launch});
     ql_task_options workers = ql_engine_workers(r->device, r->threads);
     workers.observer = r->observer;
@@ -48,7 +48,7 @@ void rig_start(rig *r)
     r->source = timed_source(&r->store);
     r->store.reads = 0;
     ql_engine_resources resources = {r->device, r->executor, &r->source, NULL, r->threads};
-    assert_ok(ql_engine_create(r->blueprint, &resources, &r->engine, &err), err);
+    assert_ok(ql_engine_create(r->compiled, &resources, &r->engine, &err), err);
 }
 
 void rig_end(rig *r)
@@ -56,14 +56,14 @@ void rig_end(rig *r)
     ql_engine_destroy(r->engine);
     ql_task_executor_destroy(r->executor);
     ql_device_destroy(r->device);
-    ql_blueprint_destroy(r->blueprint);
+    ql_compiled_destroy(r->compiled);
 }
 
 int64_t rig_smallest_budget(const rig *r)
 {
-    ql_blueprint *none;
+    ql_compiled *none;
     ql_error err;
-    ck_assert_int_eq(make_blueprint(r, 1, &none, &err), QL_ERR_INPUT);
+    ck_assert_int_eq(make_compiled(r, 1, &none, &err), QL_ERR_INPUT);
     ck_assert_ptr_null(none);
     const char *words = "the smallest that will do is ", *found = strstr(err.message, words);
     ck_assert_msg(found, "%s", err.message);
@@ -72,12 +72,12 @@ int64_t rig_smallest_budget(const rig *r)
 
 ql_figures rig_predict(const rig *r)
 {
-    ql_blueprint *blueprint;
+    ql_compiled *compiled;
     ql_figures figures;
     ql_error err;
-    assert_ok(make_blueprint(r, r->options.memory, &blueprint, &err), err);
-    assert_ok(ql_blueprint_predict(blueprint, r->assignment.pairs, &figures, &err), err);
-    ql_blueprint_destroy(blueprint);
+    assert_ok(make_compiled(r, r->options.memory, &compiled, &err), err);
+    assert_ok(ql_compiled_predict(compiled, r->assignment.pairs, &figures, &err), err);
+    ql_compiled_destroy(compiled);
     return figures;
 }
 
@@ -85,7 +85,7 @@ static void check_figures(const rig *r, ql_pairs pairs)
 {
     ql_figures predicted, counted = ql_engine_counters(r->engine).figures;
     ql_error err;
-    assert_ok(ql_blueprint_predict(r->blueprint, pairs, &predicted, &err), err);
+    assert_ok(ql_compiled_predict(r->compiled, pairs, &predicted, &err), err);
     ck_assert_double_eq(counted.flops, predicted.flops);
     ck_assert_double_eq(counted.flops, r->device->ops->flops(r->device));
     ck_assert_int_eq(counted.contractions, predicted.contractions);

@@ -8,7 +8,7 @@
 typedef struct rig {
     /* Set these, if the defaults of rig_of do not suit, before rig_start. */
     ql_assignment assignment;
-    ql_blueprint_options options;
+    ql_compile_options options;
     unsigned threads;
     bool on_cpu; /* Otherwise on the poisoning device. */
     int64_t failing_launch;
@@ -16,7 +16,7 @@ typedef struct rig {
     timed_store store;
 
     ql_source source;
-    ql_blueprint *blueprint;
+    ql_compiled *compiled;
     ql_device *device;
     ql_task_executor *executor;
     ql_engine *engine;
@@ -30,7 +30,7 @@ void rig_end(rig *r); /* It can then start again. */
 /* The budget that the error for one byte names. */
 int64_t rig_smallest_budget(const rig *r);
 
-/* For all its pairs, on a blueprint of its own. */
+/* For all its pairs, on a compiled part of its own. */
 ql_figures rig_predict(const rig *r);
 
 /* Runs the pairs in units of a few, and holds the figures to the prediction. Returns their slots, pair after pair. */

@@ -165,9 +165,9 @@ ARENA_TEST(one_byte_below_the_smallest_budget_is_refused)
     r->options.memory = rig_smallest_budget(r);
     ck_assert_int_le(rig_predict(r).peak_bytes, r->options.memory);
     r->options.memory--;
-    ql_blueprint *none;
+    ql_compiled *none;
     ql_error err;
-    ck_assert_int_eq(ql_blueprint_create(&r->assignment, &r->options, &none, &err), QL_ERR_INPUT);
+    ck_assert_int_eq(ql_compile(&r->assignment, &r->options, &none, &err), QL_ERR_INPUT);
 }
 
 /* ---- Stripes ---- */

@@ -56,29 +56,30 @@ static ql_status bind_trial(ql_arena *arena, ql_gpu *gpu, trial t, ql_gpu_bound_
     ql_gpu_gemm gemm = {.m = t.m, .n = t.n, .k = t.k, .alpha = 1, .overwrites = true, .leading = {t.m, t.m, t.k}};
     const int64_t sizes[] = {t.m * t.n, t.m * t.k, t.k * t.n}, thirds[] = {2, 0, 1}, third = t.side * t.side;
     ql_complex *pool = gpu->pool;
-    void **list = QL_NEW(arena, void *, QL_GPU_PARTIES *(size_t)t.count), **on_device = (void **)(pool + 3 * third);
+    void **list = QL_NEW(arena, void *, QL_GPU_OPERANDS *(size_t)t.count), **on_device = (void **)(pool + 3 * third);
     *bound = (ql_gpu_bound_gemm){QL_COPY(arena, &gemm, 1), QL_DOUBLE, .count = t.count, .listed = t.count > 1};
-    for (int party = 0; party < QL_GPU_PARTIES; party++) {
+    for (int operand = 0; operand < QL_GPU_OPERANDS; operand++) {
         for (int64_t i = 0; i < t.count; i++) /* Operands are shared where they would not fit. */
-            list[party * t.count + i] = pool + thirds[party] * third + i % (third / sizes[party]) * sizes[party];
-        bound->at[party] = bound->listed ? on_device + party * t.count : list[party];
+            list[operand * t.count + i] =
+                pool + thirds[operand] * third + i % (third / sizes[operand]) * sizes[operand];
+        bound->at[operand] = bound->listed ? on_device + operand * t.count : list[operand];
     }
-    return ql_gpu_upload(&gpu->staging, gpu->lanes.lane[0].stream, (char *)on_device, (const char *)list,
-                         QL_GPU_PARTIES * (size_t)t.count * sizeof *list, err);
+    return ql_gpu_upload(&gpu->staging, gpu->streams.stream[0].stream, (char *)on_device, (const char *)list,
+                         QL_GPU_OPERANDS * (size_t)t.count * sizeof *list, err);
 }
 
 /* The best of a few. 0 if no time passes. */
 static ql_status measure(ql_arena *arena, ql_gpu *gpu, trial t, double *rate, ql_error *err)
 {
-    const ql_gpu_lane *lane = gpu->lanes.lane;
+    const ql_gpu_stream *stream = gpu->streams.stream;
     ql_gpu_bound_gemm bound;
     QL_TRY(bind_trial(arena, gpu, t, &bound, err));
     double best = INFINITY;
     for (int i = 0; i < REPEATS; i++) {
         double before = gpu->watch.seconds, after;
-        QL_TRY(ql_gpu_stopwatch_start(&gpu->watch, lane->stream, err));
-        QL_TRY(ql_gpu_multiply(&gpu->lanes.blas, lane->handle, &bound, err));
-        QL_TRY(ql_gpu_stopwatch_stop(&gpu->watch, lane->stream, err));
+        QL_TRY(ql_gpu_stopwatch_start(&gpu->watch, stream->stream, err));
+        QL_TRY(ql_gpu_multiply(&gpu->streams.blas, stream->handle, &bound, err));
+        QL_TRY(ql_gpu_stopwatch_stop(&gpu->watch, stream->stream, err));
         QL_TRY(ql_gpu_stopwatch_read(&gpu->watch, &after, err));
         best = fmin(best, after - before);
     }
@@ -96,8 +97,8 @@ static ql_status fill_pool(ql_arena *arena, ql_gpu *gpu, int64_t side, ql_error 
     for (size_t i = 0; i < count; i++)
         operands[i] = ql_unit_interval(ql_random(&seed)) - 0.5;
     QL_TRY(gpu->device.ops->reserve(&gpu->device, 3 * bytes + LIST_BYTES, err));
-    return ql_gpu_upload(&gpu->staging, gpu->lanes.lane[0].stream, gpu->pool, (const char *)operands, 2 * (size_t)bytes,
-                         err);
+    return ql_gpu_upload(&gpu->staging, gpu->streams.stream[0].stream, gpu->pool, (const char *)operands,
+                         2 * (size_t)bytes, err);
 }
 
 static ql_status print_rates(ql_arena *arena, void *context, ql_error *err)

@@ -9,21 +9,21 @@ void run_on_engine(ql_arena *arena, ql_device *device, const ql_plan *plan, int6
                    int64_t host_percent)
 {
     rig *r = rig_of(arena, plan);
-    r->options = (ql_blueprint_options){.precision = device->precision, .separate_memory = true};
+    r->options = (ql_compile_options){.precision = device->precision, .separate_memory = true};
     int64_t smallest = rig_smallest_budget(r), peak = rig_predict(r).peak_bytes;
     r->options.memory = memory_percent == 100 ? 0 : smallest + (peak - smallest) * memory_percent / 100;
     r->options.host_memory = peak * host_percent / 100;
     r->options.work_bytes = device->ops->work_bytes;
 
     ql_error err;
-    assert_ok(ql_blueprint_create(&r->assignment, &r->options, &r->blueprint, &err), err);
+    assert_ok(ql_compile(&r->assignment, &r->options, &r->compiled, &err), err);
     ql_task_options workers = ql_engine_workers(device, READERS);
     ck_assert_int_eq(ql_task_executor_create(&workers, &r->executor, NULL), QL_TASK_OK);
     r->device = device;
     r->source = timed_source(&r->store);
     ql_engine_resources resources = {
         .device = device, .executor = r->executor, .source = &r->source, .threads = READERS};
-    assert_ok(ql_engine_create(r->blueprint, &resources, &r->engine, &err), err);
+    assert_ok(ql_engine_create(r->compiled, &resources, &r->engine, &err), err);
     rig_verify(arena, r, r->assignment.pairs, rig_run(arena, r, r->assignment.pairs));
     rig_end(r);
 }

@@ -214,7 +214,7 @@ START_TEST(a_faulty_flow_fails_the_run_with_the_cause)
 }
 END_TEST
 
-ARENA_TEST(algorithm_1_deals_each_level_round_the_lanes)
+ARENA_TEST(algorithm_1_deals_each_level_round_the_streams)
 {
     static const uint32_t edges[][2] = {{0, 2}, {0, 3}, {1, 4}, {0, 5}, {1, 6}, {3, 7}, {1, 7}};
     ql_gpu_flow flow = {0};
@@ -224,17 +224,17 @@ ARENA_TEST(algorithm_1_deals_each_level_round_the_lanes)
         ql_gpu_flow_precede(arena, &flow, edges[i][0], edges[i][1]);
     ql_gpu_flow_finish(arena, &flow);
 
-    /* Each lane's nodes, with r for a record and w for a wait. Lane 0 forks three lanes, and joins them. */
-    char lanes[QL_GPU_LANES][32] = {0};
+    /* Each stream's nodes, with r for a record and w for a wait. Stream 0 forks three streams, and joins them. */
+    char streams[QL_GPU_STREAMS][32] = {0};
     QL_EACH (const ql_gpu_order, order, &flow.orders) {
-        char *end = strchr(lanes[order->lane], '\0');
+        char *end = strchr(streams[order->stream], '\0');
         *end =
             order->verb == QL_GPU_RUN_NODE ? (char)('A' + order->object) : "rw"[order->verb == QL_GPU_WAIT_FOR_EVENT];
     }
-    ck_assert_str_eq(lanes[0], "rrrArCwGwHwww");
-    ck_assert_str_eq(lanes[1], "wBrwDrr");
-    ck_assert_str_eq(lanes[2], "wwEr");
-    ck_assert_str_eq(lanes[3], "wwFr");
+    ck_assert_str_eq(streams[0], "rrrArCwGwHwww");
+    ck_assert_str_eq(streams[1], "wBrwDrr");
+    ck_assert_str_eq(streams[2], "wwEr");
+    ck_assert_str_eq(streams[3], "wwFr");
 }
 
 void add_flow_tests(Suite *suite)
@@ -243,6 +243,6 @@ void add_flow_tests(Suite *suite)
     tcase_add_loop_test(tests, figures_7_and_8_a_flow_is_a_gpu_task_in_a_loop, 0, 2);
     tcase_add_loop_test(tests, a_flow_grows_between_runs_and_its_tasks_take_turns, 0, 2);
     tcase_add_test(tests, a_faulty_flow_fails_the_run_with_the_cause);
-    tcase_add_test(tests, algorithm_1_deals_each_level_round_the_lanes);
+    tcase_add_test(tests, algorithm_1_deals_each_level_round_the_streams);
     suite_add_tcase(suite, tests);
 }

@@ -134,28 +134,28 @@ START_TEST(the_stand_in_holds_the_rules_of_capture_and_of_cublas)
     ql_gpu *gpu = (ql_gpu *)device;
     ql_error err;
     assert_ok(device->ops->reserve(device, 1024, &err), err);
-    const ql_gpu_blas *blas = &gpu->lanes.blas;
-    const ql_gpu_lane *lane = gpu->lanes.lane;
+    const ql_gpu_blas *blas = &gpu->streams.blas;
+    const ql_gpu_stream *stream = gpu->streams.stream;
     cuDoubleComplex one = {1, 0}, *x = gpu->pool;
-    ck_assert(blas->zgemm(lane->handle, CUBLAS_OP_CONJG, CUBLAS_OP_N, 2, 2, 2, &one, x, 2, x, 2, &one, x + 4, 2));
-    ck_assert(blas->zgemm(lane->handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, 3, &one, x, 2, x, 3, &one, x + 8, 2));
-    ck_assert(blas->zgemm(lane->handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, &one, 1, x, 1, &one, x + 4, 1));
-    ck_assert(cudaMemcpyAsync(x, &one, sizeof one, cudaMemcpyHostToDevice, lane->stream));
+    ck_assert(blas->zgemm(stream->handle, CUBLAS_OP_CONJG, CUBLAS_OP_N, 2, 2, 2, &one, x, 2, x, 2, &one, x + 4, 2));
+    ck_assert(blas->zgemm(stream->handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, 3, &one, x, 2, x, 3, &one, x + 8, 2));
+    ck_assert(blas->zgemm(stream->handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, &one, 1, x, 1, &one, x + 4, 1));
+    ck_assert(cudaMemcpyAsync(x, &one, sizeof one, cudaMemcpyHostToDevice, stream->stream));
 
     cudaGraph_t graph;
     void *more;
-    ck_assert(!cudaStreamBeginCapture(lane->stream, cudaStreamCaptureModeThreadLocal));
+    ck_assert(!cudaStreamBeginCapture(stream->stream, cudaStreamCaptureModeThreadLocal));
     ck_assert_int_eq(cudaMalloc(&more, 16), cudaErrorStreamCaptureUnsupported);
-    ck_assert_int_eq(cudaStreamEndCapture(lane->stream, &graph), cudaErrorStreamCaptureInvalidated);
+    ck_assert_int_eq(cudaStreamEndCapture(stream->stream, &graph), cudaErrorStreamCaptureInvalidated);
 
-    ck_assert(!cudaEventRecord(gpu->handover, lane[1].stream) && !blas->set_stream(lane->handle, lane->stream));
-    ck_assert(!cudaStreamBeginCapture(lane->stream, cudaStreamCaptureModeThreadLocal));
-    ck_assert(blas->zgemm(lane->handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, x, 1, x, 1, &one, x + 4, 1));
-    ck_assert_int_eq(cudaStreamWaitEvent(lane->stream, gpu->handover, 0), cudaErrorStreamCaptureIsolation);
-    ck_assert(cudaStreamEndCapture(lane->stream, &graph));
+    ck_assert(!cudaEventRecord(gpu->handover, stream[1].stream) && !blas->set_stream(stream->handle, stream->stream));
+    ck_assert(!cudaStreamBeginCapture(stream->stream, cudaStreamCaptureModeThreadLocal));
+    ck_assert(blas->zgemm(stream->handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, x, 1, x, 1, &one, x + 4, 1));
+    ck_assert_int_eq(cudaStreamWaitEvent(stream->stream, gpu->handover, 0), cudaErrorStreamCaptureIsolation);
+    ck_assert(cudaStreamEndCapture(stream->stream, &graph));
 
     ck_assert(!cudaSetDevice(0));
-    ck_assert_int_eq(cudaEventRecord(gpu->handover, lane->stream), cudaErrorInvalidResourceHandle);
+    ck_assert_int_eq(cudaEventRecord(gpu->handover, stream->stream), cudaErrorInvalidResourceHandle);
     ql_device_destroy(device);
 }
 END_TEST

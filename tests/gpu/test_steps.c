@@ -132,12 +132,12 @@ ARENA_TEST(fused_traces_of_one_layout_read_each_operand_once)
     ql_gpu_recipe recipe = recipe_for(arena, trace, 1, 24, 20, true);
     const ql_gpu_launch *first = &recipe.launches.items[0];
     ck_assert(recipe.launches.count == 3 && !first->gemm && first->kernel == QL_GPU_PRODUCT_32);
-    ck_assert_int_eq(first->sweep.sides[0].count + first->sweep.sides[1].count, 24 + 20);
+    ck_assert_int_eq(first->kernel_launch.sides[0].count + first->kernel_launch.sides[1].count, 24 + 20);
 
     /* On any card there are at least four rounds of blocks, so that a last one which is half empty costs little. */
     for (int processors = 80; processors <= 148; processors += 17) {
         recipe = recipe_on(arena, (ql_gpu_chip){.processors = processors}, trace, 1, 24, 20, true);
-        ck_assert_int_ge(recipe.launches.items[0].sweep.blocks, (int64_t)4 * 3 * processors);
+        ck_assert_int_ge(recipe.launches.items[0].kernel_launch.blocks, (int64_t)4 * 3 * processors);
     }
 }
 
@@ -147,13 +147,14 @@ ARENA_TEST(fused_traces_are_matrix_products_and_a_lone_one_is_not)
     const ql_loop trace[] = {{n, 0, n, 1}, {n, 0, 1, n}};
     ql_gpu_recipe recipe = recipe_for(arena, trace, 2, 24, 20, false);
     ck_assert_int_le(recipe.work_bytes, QL_GPU_MOST_WORK_BYTES);
-    const ql_gpu_sweep *sweep = &recipe.launches.items[0].sweep;
-    ck_assert(recipe.launches.items[0].kernel == QL_GPU_PRODUCT_32 && sweep->index[QL_GPU_DEPTH].length == n * n);
-    ck_assert_int_eq(sweep->sides[0].count * sweep->sides[1].count, 24 * 20);
+    const ql_gpu_kernel_launch *kernel_launch = &recipe.launches.items[0].kernel_launch;
+    ck_assert(recipe.launches.items[0].kernel == QL_GPU_PRODUCT_32 &&
+              kernel_launch->index[QL_GPU_DEPTH].length == n * n);
+    ck_assert_int_eq(kernel_launch->sides[0].count * kernel_launch->sides[1].count, 24 * 20);
 
     recipe = recipe_for(arena, trace, 2, 1, 1, false);
     const ql_gpu_launch *first = &recipe.launches.items[0];
-    ck_assert(!first->gemm && first->kernel == QL_GPU_CONTRACT && first->sweep.blocks >= 256);
+    ck_assert(!first->gemm && first->kernel == QL_GPU_CONTRACT && first->kernel_launch.blocks >= 256);
 }
 
 ARENA_TEST(tables_longer_than_the_staging_buffers_arrive_whole_and_the_pool_has_bounds)
@@ -226,6 +227,6 @@ void add_step_tests(Suite *suite)
     tcase_add_test(tests, large_products_go_to_cublas_where_they_lie);
     tcase_add_test(tests, fused_traces_are_matrix_products_and_a_lone_one_is_not);
     tcase_add_test(tests, tables_longer_than_the_staging_buffers_arrive_whole_and_the_pool_has_bounds);
-    tcase_set_timeout(tests, 60); /* The stand-in goes through every lane of the tensor cores. */
+    tcase_set_timeout(tests, 60); /* The stand-in goes through every stream of the tensor cores. */
     suite_add_tcase(suite, tests);
 }

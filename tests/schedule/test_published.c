@@ -15,8 +15,8 @@ ARENA_TEST(tree_gains_follow_their_definition_at_every_step)
 {
     for (uint64_t seed = 0; seed < 200; seed++) {
         ql_dag dag = random_dag(arena, seed, 5 + seed % 70);
-        ql_forest forest = ql_forest_create(arena, &dag, ql_forest_default_work(&dag));
-        ql_tree_scheduler *scheduler = ql_tree_scheduler_create(arena, &forest);
+        ql_tree_index tree_index = ql_tree_index_create(arena, &dag, ql_tree_index_default_work(&dag));
+        ql_tree_scheduler *scheduler = ql_tree_scheduler_create(arena, &tree_index);
         bool *done = QL_NEW(arena, bool, dag.node_count), *after = QL_NEW(arena, bool, dag.node_count);
         for (size_t step = 0; step < dag.roots.count; step++) {
             uint32_t best = QL_NONE;
@@ -43,25 +43,25 @@ static bool contains(ql_nodes list, uint32_t wanted)
     return false;
 }
 
-ARENA_TEST(a_forest_lists_exactly_the_trees_of_each_node_that_is_not_common)
+ARENA_TEST(a_tree_index_lists_exactly_the_trees_of_each_node_that_is_not_common)
 {
     int inexact = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
         ql_dag dag = random_dag(arena, seed, 80);
-        ql_forest forest = ql_forest_create(arena, &dag, seed % 2 ? 0 : ql_forest_default_work(&dag));
-        inexact += !forest.exact;
-        for (uint32_t tree = 0; tree < forest.tree_count; tree++) {
+        ql_tree_index tree_index = ql_tree_index_create(arena, &dag, seed % 2 ? 0 : ql_tree_index_default_work(&dag));
+        inexact += !tree_index.exact;
+        for (uint32_t tree = 0; tree < tree_index.tree_count; tree++) {
             bool *in_tree = QL_NEW(arena, bool, dag.node_count);
             mark_tree(&dag, dag.roots.items[tree], in_tree);
             for (uint32_t node = 0; node < dag.node_count; node++) {
-                uint32_t group = forest.group_of[node];
-                require(group == QL_COMMON ? !forest.exact || !in_tree[node]
-                                           : contains(ql_list(&forest.trees_of, group), tree) == in_tree[node],
+                uint32_t group = tree_index.group_of[node];
+                require(group == QL_COMMON ? !tree_index.exact || !in_tree[node]
+                                           : contains(ql_list(&tree_index.trees_of, group), tree) == in_tree[node],
                         "seed %d, tree %u, node %u", (int)seed, tree, node);
             }
         }
-        require_valid_order(arena, &dag, ql_depth_first(arena, &dag, ql_tree_roots(arena, &forest)));
-        require_valid_order(arena, &dag, ql_depth_first(arena, &dag, ql_rs_gs_roots(arena, &forest)));
+        require_valid_order(arena, &dag, ql_depth_first(arena, &dag, ql_tree_roots(arena, &tree_index)));
+        require_valid_order(arena, &dag, ql_depth_first(arena, &dag, ql_rs_gs_roots(arena, &tree_index)));
     }
     ck_assert(inexact > 10 && inexact <= 50);
 }
@@ -92,9 +92,9 @@ ARENA_TEST(rs_gs_sorts_by_shared_contractions_then_by_larger_leaves)
 ARENA_TEST(a_factored_plan_takes_linear_room)
 {
     ql_dag dag = factored_dag(arena, 200, 2000);
-    ql_forest forest = ql_forest_create(arena, &dag, ql_forest_default_work(&dag));
-    ck_assert_int_le(forest.work, ql_forest_default_work(&dag));
-    ck_assert_uint_le(forest.trees_of.items.count, (size_t)forest.work + forest.tree_count);
+    ql_tree_index tree_index = ql_tree_index_create(arena, &dag, ql_tree_index_default_work(&dag));
+    ck_assert_int_le(tree_index.work, ql_tree_index_default_work(&dag));
+    ck_assert_uint_le(tree_index.trees_of.items.count, (size_t)tree_index.work + tree_index.tree_count);
     ql_schedule_options options = {.scheduler = loop, .effort = ql_effort_for(0.3)};
     require_valid_order(arena, &dag, ql_schedule(arena, &dag, &options));
 }
@@ -114,7 +114,7 @@ TCase *published_tests(void)
 {
     TCase *tests = tcase_create("published");
     tcase_add_test(tests, tree_gains_follow_their_definition_at_every_step);
-    tcase_add_test(tests, a_forest_lists_exactly_the_trees_of_each_node_that_is_not_common);
+    tcase_add_test(tests, a_tree_index_lists_exactly_the_trees_of_each_node_that_is_not_common);
     tcase_add_test(tests, sibling_takes_the_highest_rank_first);
     tcase_add_test(tests, rs_gs_sorts_by_shared_contractions_then_by_larger_leaves);
     tcase_add_loop_test(tests, a_factored_plan_takes_linear_room, 0, QL_SCHEDULER_COUNT);

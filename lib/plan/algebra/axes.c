@@ -10,8 +10,8 @@ void ql_axes_init(ql_axes *axes, ql_arena *arena)
 
 uint32_t ql_order_id(ql_axes *axes, const uint8_t *to, int rank)
 {
-    uint8_t whole[QL_MAX_AXES];
-    for (int k = 0; k < QL_MAX_AXES; k++)
+    uint8_t whole[QL_MAX_PLAN_AXES];
+    for (int k = 0; k < QL_MAX_PLAN_AXES; k++)
         whole[k] = k < rank ? to[k] : (uint8_t)k;
     return ql_intern(axes->arena, &axes->orders, whole, sizeof whole);
 }
@@ -21,10 +21,10 @@ uint32_t ql_order_compose(ql_axes *axes, uint32_t first, uint32_t then)
     if (first == QL_IDENTITY || then == QL_IDENTITY)
         return first + then;
     const uint8_t *a = ql_order_of(axes, first), *b = ql_order_of(axes, then);
-    uint8_t to[QL_MAX_AXES];
-    for (int k = 0; k < QL_MAX_AXES; k++)
+    uint8_t to[QL_MAX_PLAN_AXES];
+    for (int k = 0; k < QL_MAX_PLAN_AXES; k++)
         to[k] = b[a[k]];
-    return ql_order_id(axes, to, QL_MAX_AXES);
+    return ql_order_id(axes, to, QL_MAX_PLAN_AXES);
 }
 
 uint32_t ql_order_inverse(ql_axes *axes, uint32_t order)
@@ -32,10 +32,10 @@ uint32_t ql_order_inverse(ql_axes *axes, uint32_t order)
     if (order == QL_IDENTITY)
         return order;
     const uint8_t *to = ql_order_of(axes, order);
-    uint8_t from[QL_MAX_AXES] = {0};
-    for (int k = 0; k < QL_MAX_AXES; k++)
+    uint8_t from[QL_MAX_PLAN_AXES] = {0};
+    for (int k = 0; k < QL_MAX_PLAN_AXES; k++)
         from[to[k]] = (uint8_t)k;
-    return ql_order_id(axes, from, QL_MAX_AXES);
+    return ql_order_id(axes, from, QL_MAX_PLAN_AXES);
 }
 
 uint32_t ql_order_reduce(ql_axes *axes, uint32_t order, const ql_form *form, int *sign)
@@ -43,8 +43,8 @@ uint32_t ql_order_reduce(ql_axes *axes, uint32_t order, const ql_form *form, int
     if (order == QL_IDENTITY || !ql_form_has_symmetry(form))
         return order;
     int rank = (int)form->rank;
-    int64_t attached[QL_MAX_AXES] = {0};
-    uint8_t to[QL_MAX_AXES] = {0};
+    int64_t attached[QL_MAX_PLAN_AXES] = {0};
+    uint8_t to[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < rank; k++)
         attached[k] = ql_order_of(axes, order)[k];
     *sign *= ql_sort_within_groups(attached, form->group, rank);
@@ -105,7 +105,7 @@ int ql_sort_within_groups(int64_t *attached, const int8_t *group, int rank)
 /* Within each symmetry group of one operand, puts the axes that meet the other operand first, in that one's order. */
 static int align_with_partner(ql_pairing *pairing, int side, const ql_form *form)
 {
-    int64_t attached[QL_MAX_AXES] = {0};
+    int64_t attached[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < form->rank; k++) {
         int64_t index = pairing->index[side][k], met = 0;
         while (met < pairing->operand_rank[!side] && pairing->index[!side][met] != index)
@@ -154,7 +154,7 @@ static ql_standard_product standardise(ql_axes *axes, const ql_pairing *asked, c
     int sign = align_with_partner(&pairing, 0, forms[0]);
     sign *= align_with_partner(&pairing, 1, forms[1]);
     ql_form result = {.rank = asked->rank};
-    uint8_t back[QL_MAX_AXES] = {0};
+    uint8_t back[QL_MAX_PLAN_AXES] = {0};
     renumber(&pairing, forms, &result, back);
     return (ql_standard_product){ql_pairing_id(axes, &pairing), ql_form_id(axes, &result),
                                  ql_order_id(axes, back, asked->rank), sign};

@@ -6,13 +6,13 @@
 #include "base/hash.h"
 #include "ir/plan.h"
 
-enum { QL_MAX_AXES = QL_MAX_LOOPS / 2 }; /* Of an intermediate. */
-enum { QL_IDENTITY = 0 };                /* The order that moves nothing, at any rank. */
+enum { QL_MAX_PLAN_AXES = QL_MAX_LOOPS / 2 }; /* Of an intermediate. */
+enum { QL_IDENTITY = 0 };                     /* The order that moves nothing, at any rank. */
 
 /* No length is 1. Groups are those of ql_symmetry. Unused entries are zero, so that forms compare as bytes. */
 typedef struct ql_form {
-    int64_t length[QL_MAX_AXES];
-    int8_t group[QL_MAX_AXES];
+    int64_t length[QL_MAX_PLAN_AXES];
+    int8_t group[QL_MAX_PLAN_AXES];
     int64_t rank;
 } ql_form;
 
@@ -20,7 +20,7 @@ typedef struct ql_form {
  * summed, and are on both operands. No operand has an index twice. Unused entries are zero. */
 typedef struct ql_pairing {
     uint8_t rank, operand_rank[2];
-    uint8_t index[2][QL_MAX_AXES];
+    uint8_t index[2][QL_MAX_PLAN_AXES];
 } ql_pairing;
 
 /* A product in its one standard spelling, and how to get the product that was asked for from it. */

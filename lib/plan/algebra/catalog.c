@@ -77,7 +77,7 @@ static bool equals_transpose(int64_t n, const ql_complex *values, int sign)
 
 static ql_atom describe_constant(ql_catalog *catalog, ql_form form, const ql_complex *values, size_t count)
 {
-    ql_atom atom = {.values = values, .rarity = (uint32_t)catalog->atoms.count, .is_real = true};
+    ql_atom atom = {.values = values, .label_rank = (uint32_t)catalog->atoms.count, .is_real = true};
     for (size_t i = 0; i < count; i++)
         atom.is_real &= cimag(values[i]) == 0;
     atom.is_gamma = ql_is_gamma(&form, values);
@@ -124,7 +124,7 @@ ql_signed_pattern ql_pattern_rewire(ql_catalog *catalog, uint32_t pattern, uint3
     if (id < catalog->rewired.count)
         return catalog->rewired.items[id];
     const ql_joint *old = ql_pattern_of(catalog, pattern);
-    ql_joint joints[QL_MAX_AXES] = {0};
+    ql_joint joints[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < shape->rank; k++)
         joints[k] = old[k] < 0 ? old[k] : ql_order_of(&catalog->axes, order)[old[k]];
     int sign = ql_sort_within_groups(joints, shape->group, (int)shape->rank);

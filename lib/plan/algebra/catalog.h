@@ -11,7 +11,7 @@ typedef struct ql_atom {
     const ql_tensor *tensor;  /* NULL if the planner made it. */
     const ql_complex *values; /* If they are known now. */
     uint32_t form;
-    uint32_t rarity; /* Distinct for each atom; see rarity.h. */
+    uint32_t label_rank; /* Distinct for each atom; see rarity.h. */
     ql_dependence dependence;
     bool is_real;
     bool is_gamma; /* A small constant matrix with one entry in each row and each column. */

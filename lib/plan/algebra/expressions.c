@@ -66,14 +66,14 @@ ql_use ql_graph_view(ql_graph *graph, ql_use of, const ql_joint *joints)
         return QL_ZERO;
     ql_axes *axes = &graph->catalog->axes;
     const ql_form *whole = ql_graph_form(graph, of.node);
-    ql_joint own[QL_MAX_AXES] = {0};
+    ql_joint own[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < whole->rank; k++)
         own[k] = joints[ql_order_of(axes, of.order)[k]];
     int sign = ql_sort_within_groups(own, whole->group, (int)whole->rank);
     if (!sign)
         return QL_ZERO;
     ql_form form = {0};
-    uint8_t back[QL_MAX_AXES] = {0};
+    uint8_t back[QL_MAX_PLAN_AXES] = {0};
     number_view_axes(whole, own, &form, back);
     ql_use use = {of.coefficient * sign, of.node, ql_order_id(axes, back, (int)form.rank), of.conjugated};
     if (form.rank == whole->rank)

@@ -26,19 +26,19 @@ typedef struct ql_choice {
 
 /* The sum, over one entry of every choice, of a product of vertices. An index that is neither open nor chosen is on
  * two vertices or more. */
-typedef struct ql_sketch {
+typedef struct ql_reduced_network {
     ql_complex coefficient; /* If it is 0, the rest is void. */
     QL_VEC(ql_vertex) vertices;
     QL_VEC(ql_choice) choices;
     size_t index_count, open_count;
     const bool *is_chosen; /* For each index. */
-} ql_sketch;
+} ql_reduced_network;
 
 enum { QL_LONGEST_LOOSE_INDEX = 1 << 22 };
 
 /* False if an index that is summed within one tensor is longer than that: the plan would hold as many ones. */
-bool ql_sketch_network(ql_catalog *catalog, ql_arena *scratch, ql_piece_memo *memo, const ql_batch *batch,
-                       const ql_network *network, ql_sketch *sketch);
+bool ql_reduce_network(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, const ql_batch *batch,
+                       const ql_network *network, ql_reduced_network *reduced);
 
 /* The values of a network of small constants, row-major in its target's shape; NULL for any other network. */
 const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_batch *batch,

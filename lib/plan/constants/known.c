@@ -42,7 +42,7 @@ static void add_batch(folder *f, const ql_batch *batch, ql_arena *scratch)
     const ql_target *first = &f->catalog->diagrams->targets[batch->instances[0].target];
     size_t count = (size_t)ql_shape_elements(first->shape);
     for (const ql_network *network = batch->networks; network < batch->networks + batch->network_count; network++) {
-        bool is_small = !batch->slot_count && count <= QL_LARGEST_PIECE;
+        bool is_small = !batch->slot_count && count <= QL_LARGEST_SMALL_TENSOR;
         const ql_complex *values = is_small ? ql_evaluate_network(f->catalog, scratch, batch, network) : NULL;
         for (const ql_instance *i = batch->instances; i < batch->instances + batch->instance_count; i++)
             if (values)

@@ -4,44 +4,44 @@
 
 enum { MOST_STEPS = 1 << 18 }; /* Of one product; more is work for the device. */
 
-static int position_of(const ql_piece *piece, uint32_t index)
+static int position_of(const ql_small_tensor *small_tensor, uint32_t index)
 {
-    for (int k = 0; k < piece->rank; k++)
-        if (piece->index[k] == index)
+    for (int k = 0; k < small_tensor->rank; k++)
+        if (small_tensor->index[k] == index)
             return k;
     return -1;
 }
 
-void ql_pieces_add(ql_pieces *pieces, const ql_form *form, const ql_complex *values, bool conjugated,
-                   const ql_joint *joints)
+void ql_small_tensors_add(ql_small_tensors *small_tensors, const ql_form *form, const ql_complex *values,
+                          bool conjugated, const ql_joint *joints)
 {
-    ql_piece piece = {.values = values, .conjugated = conjugated};
+    ql_small_tensor small_tensor = {.values = values, .conjugated = conjugated};
     int64_t stride = 1;
     for (int axis = (int)form->rank - 1; axis >= 0; stride *= form->length[axis--]) {
         if (joints[axis] < 0) {
-            piece.values += stride * QL_COMPONENT(joints[axis]);
+            small_tensor.values += stride * QL_COMPONENT(joints[axis]);
             continue;
         }
-        int at = position_of(&piece, (uint32_t)joints[axis]);
+        int at = position_of(&small_tensor, (uint32_t)joints[axis]);
         if (at < 0) {
-            at = piece.rank++;
-            piece.index[at] = (uint32_t)joints[axis];
-            pieces->holders[joints[axis]]++;
+            at = small_tensor.rank++;
+            small_tensor.index[at] = (uint32_t)joints[axis];
+            small_tensors->holders[joints[axis]]++;
         }
-        piece.stride[at] += stride;
+        small_tensor.stride[at] += stride;
     }
-    QL_PUSH(pieces->arena, &pieces->all, piece);
+    QL_PUSH(small_tensors->arena, &small_tensors->all, small_tensor);
 }
 
-int64_t ql_piece_elements(const ql_pieces *pieces, const ql_piece *piece)
+int64_t ql_small_tensor_elements(const ql_small_tensors *small_tensors, const ql_small_tensor *small_tensor)
 {
     int64_t elements = 1;
-    for (int k = 0; k < piece->rank; k++)
-        elements *= pieces->length[piece->index[k]];
+    for (int k = 0; k < small_tensor->rank; k++)
+        elements *= small_tensors->length[small_tensor->index[k]];
     return elements;
 }
 
-bool ql_pieces_touch(const ql_piece *a, const ql_piece *b)
+bool ql_small_tensors_touch(const ql_small_tensor *a, const ql_small_tensor *b)
 {
     for (int k = 0; k < a->rank; k++)
         if (position_of(b, a->index[k]) >= 0)
@@ -54,18 +54,20 @@ typedef struct loop {
     int64_t length, stride[2];
 } loop;
 
-/* The loops of a product of two pieces. */
+/* The loops of a product of two small tensors. */
 typedef struct nest {
     loop kept[2 * QL_MAX_RANK], summed[2 * QL_MAX_RANK];
     int kept_count, summed_count;
     int64_t elements, terms;
 } nest;
 
-static void add_loop(nest *n, const ql_pieces *pieces, const ql_piece *a, const ql_piece *b, uint32_t index)
+static void add_loop(nest *n, const ql_small_tensors *small_tensors, const ql_small_tensor *a, const ql_small_tensor *b,
+                     uint32_t index)
 {
     int in_a = position_of(a, index), in_b = position_of(b, index);
-    loop added = {index, pieces->length[index], {in_a < 0 ? 0 : a->stride[in_a], in_b < 0 ? 0 : b->stride[in_b]}};
-    if (pieces->holders[index] == (uint32_t)(in_a >= 0) + (in_b >= 0)) {
+    loop added = {
+        index, small_tensors->length[index], {in_a < 0 ? 0 : a->stride[in_a], in_b < 0 ? 0 : b->stride[in_b]}};
+    if (small_tensors->holders[index] == (uint32_t)(in_a >= 0) + (in_b >= 0)) {
         n->summed[n->summed_count++] = added;
         n->terms *= added.length;
         return;
@@ -77,15 +79,16 @@ static void add_loop(nest *n, const ql_pieces *pieces, const ql_piece *a, const 
     n->elements *= added.length;
 }
 
-static void find_loops(nest *n, const ql_pieces *pieces, const ql_piece *a, const ql_piece *b)
+static void find_loops(nest *n, const ql_small_tensors *small_tensors, const ql_small_tensor *a,
+                       const ql_small_tensor *b)
 {
     n->kept_count = n->summed_count = 0;
     n->elements = n->terms = 1;
     for (int k = 0; k < a->rank; k++)
-        add_loop(n, pieces, a, b, a->index[k]);
+        add_loop(n, small_tensors, a, b, a->index[k]);
     for (int k = 0; k < b->rank; k++)
         if (position_of(a, b->index[k]) < 0)
-            add_loop(n, pieces, a, b, b->index[k]);
+            add_loop(n, small_tensors, a, b, b->index[k]);
 }
 
 /* One step of an odometer. After its last step it is back at the start. */
@@ -101,7 +104,7 @@ static void advance(const loop *loops, int count, int64_t *counters, int64_t at[
     }
 }
 
-static ql_complex *multiply_values(ql_arena *arena, const nest *n, const ql_piece *a, const ql_piece *b)
+static ql_complex *multiply_values(ql_arena *arena, const nest *n, const ql_small_tensor *a, const ql_small_tensor *b)
 {
     ql_complex *values = QL_NEW(arena, ql_complex, (size_t)n->elements);
     int64_t outer[2 * QL_MAX_RANK] = {0}, inner[2 * QL_MAX_RANK] = {0}, at[2] = {0};
@@ -121,7 +124,8 @@ static ql_complex *multiply_values(ql_arena *arena, const nest *n, const ql_piec
     return values;
 }
 
-static const ql_complex *recall_values(ql_piece_memo *memo, const nest *n, const ql_piece *a, const ql_piece *b)
+static const ql_complex *recall_values(ql_small_tensor_cache *cache, const nest *n, const ql_small_tensor *a,
+                                       const ql_small_tensor *b)
 {
     uint64_t question[3 + 3 * 2 * QL_MAX_RANK], *end = question;
     *end++ = (uintptr_t)a->values;
@@ -131,58 +135,59 @@ static const ql_complex *recall_values(ql_piece_memo *memo, const nest *n, const
         const loop *l = k < n->kept_count ? &n->kept[k] : &n->summed[k - n->kept_count];
         *end++ = (uint64_t)l->length, *end++ = (uint64_t)l->stride[0], *end++ = (uint64_t)l->stride[1];
     }
-    uint32_t id = ql_intern(memo->arena, &memo->asked, question, (size_t)(end - question) * sizeof *end);
-    if (id == memo->answers.count)
-        QL_PUSH(memo->arena, &memo->answers, multiply_values(memo->arena, n, a, b));
-    return memo->answers.items[id];
+    uint32_t id = ql_intern(cache->arena, &cache->asked, question, (size_t)(end - question) * sizeof *end);
+    if (id == cache->answers.count)
+        QL_PUSH(cache->arena, &cache->answers, multiply_values(cache->arena, n, a, b));
+    return cache->answers.items[id];
 }
 
-static ql_piece multiply(ql_pieces *pieces, const nest *n, const ql_piece *a, const ql_piece *b)
+static ql_small_tensor multiply(ql_small_tensors *small_tensors, const nest *n, const ql_small_tensor *a,
+                                const ql_small_tensor *b)
 {
-    ql_piece product = {.values = recall_values(pieces->memo, n, a, b), .rank = n->kept_count};
+    ql_small_tensor product = {.values = recall_values(small_tensors->cache, n, a, b), .rank = n->kept_count};
     int64_t stride = 1;
     for (int k = n->kept_count - 1; k >= 0; stride *= n->kept[k--].length) {
         product.index[k] = n->kept[k].index;
         product.stride[k] = stride;
-        pieces->holders[product.index[k]] -= n->kept[k].stride[0] && n->kept[k].stride[1];
+        small_tensors->holders[product.index[k]] -= n->kept[k].stride[0] && n->kept[k].stride[1];
     }
     for (int k = 0; k < n->summed_count; k++)
-        pieces->holders[n->summed[k].index] = 0;
+        small_tensors->holders[n->summed[k].index] = 0;
     return product;
 }
 
-/* Takes one later piece into the piece at `at`, if any suits. */
-static bool absorb_one(ql_pieces *pieces, size_t at, int64_t largest, bool all)
+/* Takes one later small tensor into the small tensor at `at`, if any suits. */
+static bool absorb_one(ql_small_tensors *small_tensors, size_t at, int64_t largest, bool all)
 {
-    ql_piece *a = &pieces->all.items[at];
-    for (ql_piece *b = a + 1; b < pieces->all.items + pieces->all.count; b++) {
-        if (!all && !ql_pieces_touch(a, b))
+    ql_small_tensor *a = &small_tensors->all.items[at];
+    for (ql_small_tensor *b = a + 1; b < small_tensors->all.items + small_tensors->all.count; b++) {
+        if (!all && !ql_small_tensors_touch(a, b))
             continue;
         nest n;
-        find_loops(&n, pieces, a, b);
-        bool is_small = n.elements <= largest || n.elements <= ql_piece_elements(pieces, a) ||
-                        n.elements <= ql_piece_elements(pieces, b);
+        find_loops(&n, small_tensors, a, b);
+        bool is_small = n.elements <= largest || n.elements <= ql_small_tensor_elements(small_tensors, a) ||
+                        n.elements <= ql_small_tensor_elements(small_tensors, b);
         if (!is_small || n.elements * n.terms > MOST_STEPS)
             continue;
-        *a = multiply(pieces, &n, a, b);
-        *b = pieces->all.items[--pieces->all.count];
+        *a = multiply(small_tensors, &n, a, b);
+        *b = small_tensors->all.items[--small_tensors->all.count];
         return true;
     }
     return false;
 }
 
-void ql_pieces_merge(ql_pieces *pieces, int64_t largest, bool all)
+void ql_small_tensors_merge(ql_small_tensors *small_tensors, int64_t largest, bool all)
 {
     static const ql_complex unit = 1;
-    static const ql_piece one = {.values = &unit};
-    for (size_t at = 0; at < pieces->all.count; at++) {
+    static const ql_small_tensor one = {.values = &unit};
+    for (size_t at = 0; at < small_tensors->all.count; at++) {
         bool is_fresh = false;
-        while (absorb_one(pieces, at, largest, all))
+        while (absorb_one(small_tensors, at, largest, all))
             is_fresh = true;
         if (is_fresh)
             continue;
         nest n;
-        find_loops(&n, pieces, &pieces->all.items[at], &one);
-        pieces->all.items[at] = multiply(pieces, &n, &pieces->all.items[at], &one);
+        find_loops(&n, small_tensors, &small_tensors->all.items[at], &one);
+        small_tensors->all.items[at] = multiply(small_tensors, &n, &small_tensors->all.items[at], &one);
     }
 }

@@ -6,7 +6,7 @@
 
 static uint32_t order_by_keys(ql_axes *axes, const double *keys, int rank)
 {
-    uint8_t to[QL_MAX_AXES] = {0};
+    uint8_t to[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < rank; k++)
         for (int other = 0; other < rank; other++)
             to[k] += keys[other] < keys[k] || (other < k && keys[other] == keys[k]);
@@ -16,7 +16,7 @@ static uint32_t order_by_keys(ql_axes *axes, const double *keys, int rank)
 static uint32_t short_axes_first(const ql_graph *graph, uint32_t node)
 {
     const ql_form *form = ql_graph_form(graph, node);
-    double keys[QL_MAX_AXES] = {0};
+    double keys[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < form->rank; k++)
         keys[k] = (double)form->length[k];
     return order_by_keys(&graph->catalog->axes, keys, (int)form->rank);
@@ -30,7 +30,7 @@ static uint32_t layout_of_operand(const ql_graph *graph, const uint32_t *layouts
     const ql_form *form = ql_graph_form(graph, e->operand[side]);
     uint32_t partner = layouts[e->operand[!side]];
     int gamma = ql_graph_gamma_side(graph, product);
-    double keys[QL_MAX_AXES] = {0};
+    double keys[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < form->rank; k++) {
         uint8_t index = pairing->index[side][k];
         if (gamma >= 0 && index >= pairing->rank) /* It takes the place of the axis that it becomes. */
@@ -39,9 +39,10 @@ static uint32_t layout_of_operand(const ql_graph *graph, const uint32_t *layouts
         if (index < pairing->rank)
             keys[k] = ql_order_of(axes, layouts[product])[index];
         else
-            keys[k] = QL_MAX_AXES + (partner == QL_NONE ? k : ql_order_of(axes, partner)[met - pairing->index[!side]]);
+            keys[k] =
+                QL_MAX_PLAN_AXES + (partner == QL_NONE ? k : ql_order_of(axes, partner)[met - pairing->index[!side]]);
         if (pairing->rank || partner == QL_NONE)
-            keys[k] += 2.0 * QL_MAX_AXES * (double)form->length[k];
+            keys[k] += 2.0 * QL_MAX_PLAN_AXES * (double)form->length[k];
     }
     return order_by_keys(axes, keys, (int)form->rank);
 }
@@ -60,7 +61,8 @@ static void pass_down(const ql_graph *graph, uint32_t *layouts, uint32_t node)
     }
 }
 
-uint32_t *ql_choose_layouts(ql_arena *arena, const ql_graph *graph, const ql_usage *usage, ql_outputs outputs)
+uint32_t *ql_choose_layouts(ql_arena *arena, const ql_graph *graph, const ql_expression_usage *usage,
+                            ql_outputs outputs)
 {
     uint32_t *layouts = QL_NEW(arena, uint32_t, graph->nodes.count);
     for (uint32_t node = 0; node < graph->nodes.count; node++) {

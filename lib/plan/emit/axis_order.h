@@ -7,6 +7,7 @@
 
 /* For each node, an order that gives each axis its place, the slowest first. It is used for the sums and products that
  * are on the device and not inlined; leaves and tensor outputs are row-major. */
-uint32_t *ql_choose_layouts(ql_arena *arena, const ql_graph *graph, const ql_usage *usage, ql_outputs outputs);
+uint32_t *ql_choose_layouts(ql_arena *arena, const ql_graph *graph, const ql_expression_usage *usage,
+                            ql_outputs outputs);
 
 #endif

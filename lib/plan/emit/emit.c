@@ -117,7 +117,7 @@ static ql_plan collect(const emitter *e, int64_t slot_count)
                      .value_count = diagrams->value_count};
 }
 
-static const bool *find_leaves(ql_arena *arena, const ql_graph *graph, const ql_usage *usage)
+static const bool *find_leaves(ql_arena *arena, const ql_graph *graph, const ql_expression_usage *usage)
 {
     bool *is_leaf = QL_NEW(arena, bool, graph->catalog->atoms.count);
     for (uint32_t node = 0; node < graph->nodes.count; node++)
@@ -129,7 +129,7 @@ static const bool *find_leaves(ql_arena *arena, const ql_graph *graph, const ql_
 ql_status ql_emit_plan(ql_arena *arena, const ql_graph *graph, ql_outputs outputs, double footprint, ql_plan *plan,
                        ql_plan_summary *summary, ql_error *err)
 {
-    const ql_usage *usage = ql_find_usage(graph->arena, graph, outputs);
+    const ql_expression_usage *usage = ql_find_usage(graph->arena, graph, outputs);
     emitter e = {.writer = {.arena = arena,
                             .graph = graph,
                             .usage = usage,

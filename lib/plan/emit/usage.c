@@ -36,9 +36,9 @@ static bool can_be_inlined(const ql_graph *graph, uint32_t node, uses of)
     return (of.by_sums == 1 && !of.by_more_frequent) || (kind == QL_PRODUCT && ql_graph_gamma_side(graph, node) >= 0);
 }
 
-ql_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_outputs outputs)
+ql_expression_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_outputs outputs)
 {
-    ql_usage *usage = QL_NEW(arena, ql_usage, graph->nodes.count);
+    ql_expression_usage *usage = QL_NEW(arena, ql_expression_usage, graph->nodes.count);
     uses *of = QL_NEW(arena, uses, graph->nodes.count);
     QL_EACH (const ql_use, output, &outputs)
         if (output->node != QL_NONE && ql_graph_form(graph, output->node)->rank)
@@ -46,7 +46,7 @@ ql_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_outputs outpu
         else if (output->node != QL_NONE)
             usage[output->node].on_host = true;
     for (uint32_t node = (uint32_t)graph->nodes.count; node-- > 0;) {
-        ql_usage *u = &usage[node];
+        ql_expression_usage *u = &usage[node];
         u->is_root = u->on_host && !host_can_compute(graph, node);
         for (size_t i = u->on_host && !u->is_root ? ql_graph_operand_count(graph, node) : 0; i-- > 0;)
             usage[ql_graph_operand(graph, node, i)].on_host = true;

@@ -5,14 +5,14 @@
 
 #include "plan/algebra/rebuild.h"
 
-typedef struct ql_usage {
+typedef struct ql_expression_usage {
     bool on_host;    /* The host needs this scalar, */
     bool is_root;    /* and cannot work it out from other scalars. */
     bool on_device;  /* The device needs it, */
     bool is_inlined; /* but only as terms of its users. */
-} ql_usage;
+} ql_expression_usage;
 
 /* One for each node of the graph. */
-ql_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_outputs outputs);
+ql_expression_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_outputs outputs);
 
 #endif

@@ -7,7 +7,7 @@ enum { MOST_TERMS = 16 };
 /* A tensor as it lies in a node of the plan. */
 typedef struct strided {
     ql_operand operand;
-    int64_t stride[QL_MAX_AXES];
+    int64_t stride[QL_MAX_PLAN_AXES];
 } strided;
 
 /* Row-major, with the axes in the places that `layout` gives them. */
@@ -81,7 +81,7 @@ static void add_copy(ql_plan_writer *w, ql_use use, const int64_t *out, bool ove
     const ql_form *form = ql_graph_form(w->graph, use.node);
     const uint8_t *to = ql_order_of(&w->graph->catalog->axes, use.order);
     strided a = locate(w, use.node, use.conjugated);
-    ql_loop loops[QL_MAX_AXES];
+    ql_loop loops[QL_MAX_PLAN_AXES];
     for (int k = 0; k < form->rank; k++)
         loops[k] = (ql_loop){form->length[k], out[to[k]], a.stride[k], 0};
     ql_term term = {.coefficient = use.coefficient, .a = a.operand, .b = {.node = QL_NONE}, .overwrites = overwrites};
@@ -246,7 +246,7 @@ void ql_write_expression(ql_plan_writer *w, uint32_t expression)
     if (e->kind == QL_LEAF) {
         w->node_of[expression] = write_leaf(w, &graph->catalog->atoms.items[e->detail]);
     } else if (e->kind != QL_VIEW) {
-        int64_t out[QL_MAX_AXES] = {0};
+        int64_t out[QL_MAX_PLAN_AXES] = {0};
         find_strides(&graph->catalog->axes, ql_graph_form(graph, expression), w->layouts[expression], out);
         w->node_of[expression] = write_chain(w, ql_use_of(expression), expression, out);
     }
@@ -256,7 +256,7 @@ int64_t ql_write_root(ql_plan_writer *w, ql_use use, int64_t slot)
 {
     const ql_axes *axes = &w->graph->catalog->axes;
     const ql_form *form = ql_graph_form(w->graph, use.node);
-    int64_t own[QL_MAX_AXES] = {0}, out[QL_MAX_AXES] = {0};
+    int64_t own[QL_MAX_PLAN_AXES] = {0}, out[QL_MAX_PLAN_AXES] = {0};
     find_strides(axes, form, use.order, own);
     for (int k = 0; k < form->rank; k++)
         out[ql_order_of(axes, use.order)[k]] = own[k];

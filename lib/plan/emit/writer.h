@@ -8,7 +8,7 @@
 typedef struct ql_plan_writer {
     ql_arena *arena;
     const ql_graph *graph;
-    const ql_usage *usage;
+    const ql_expression_usage *usage;
     const uint32_t *layouts;
     double footprint;  /* The elements that a node may take with its operands. */
     uint32_t *node_of; /* For each expression that has been written. */

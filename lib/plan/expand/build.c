@@ -2,9 +2,9 @@
 
 #include "plan/expand/evaluate.h"
 
-/* What is asked of one family: a sum for each context that it is filed under, then each of its cameos alone. */
+/* What is asked of one family: a sum for each context that it is filed under, then each of its cofactors alone. */
 typedef struct requests {
-    ql_numbering contexts, cameos;
+    ql_numbering contexts, cofactors;
     ql_use *values;
 } requests;
 
@@ -39,9 +39,9 @@ static ql_matrix list_requests(builder *b, ql_arena *scratch, uint32_t id)
             QL_PUSH(scratch, &sums.ends, i + 1);
         weight->key &= UINT32_MAX;
     }
-    QL_EACH (const ql_row, cameo, &family->cameos)
-        ql_number(b->arena, &asked->cameos, cameo->tuple);
-    QL_EACH (const uint64_t, tuple, &asked->cameos.keys) {
+    QL_EACH (const ql_row, cofactor, &family->cofactors)
+        ql_number(b->arena, &asked->cofactors, cofactor->tuple);
+    QL_EACH (const uint64_t, tuple, &asked->cofactors.keys) {
         QL_PUSH(scratch, &sums.weights, (ql_weight){*tuple, 1});
         ql_matrix_end_row(scratch, &sums);
     }
@@ -55,7 +55,7 @@ static ql_indexed on_target(const builder *b, uint32_t family, ql_use use, bool 
     const ql_branch *root = &tree->branches.items[tree->branches.count - 1];
     ql_indexed part = {.use = ql_use_conjugated_if(conjugated, use), .rank = root->rank};
     for (int k = 0; k < root->rank; k++)
-        part.index[k] = (uint32_t)tree->web->open[root->index[k]];
+        part.index[k] = (uint32_t)tree->topology->open[root->index[k]];
     return part;
 }
 
@@ -68,16 +68,16 @@ static ql_indexed outer_product(const builder *b, const ql_indexed *x, const ql_
     return both;
 }
 
-static ql_indexed other_part(const builder *b, ql_part part)
+static ql_indexed other_part(const builder *b, ql_component_use part)
 {
     const requests *asked = &b->asked[part.family];
-    size_t at = asked->contexts.keys.count + ql_number_find(&asked->cameos, part.tuple);
+    size_t at = asked->contexts.keys.count + ql_number_find(&asked->cofactors, part.tuple);
     return on_target(b, part.family, asked->values[at], part.conjugated);
 }
 
 static ql_use in_order_of_target(const builder *b, const ql_indexed *whole)
 {
-    ql_joint joints[QL_MAX_AXES] = {0};
+    ql_joint joints[QL_MAX_PLAN_AXES] = {0};
     for (int k = 0; k < whole->rank; k++)
         for (int other = 0; other < whole->rank; other++)
             joints[k] += whole->index[other] < whole->index[k];
@@ -158,7 +158,7 @@ double ql_unshared_products(const ql_families *families, const ql_tree *trees)
     for (size_t id = 0; id < families->all.count; id++) {
         const ql_family *family = &families->all.items[id];
         if (trees[id].branches.count)
-            products += (double)(family->rows.count + family->cameos.count) * ql_tree_products(&trees[id]);
+            products += (double)(family->rows.count + family->cofactors.count) * ql_tree_products(&trees[id]);
     }
     return products;
 }

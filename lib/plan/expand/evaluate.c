@@ -15,7 +15,8 @@ typedef struct evaluator {
     const ql_family *family;
     const ql_tree *tree;
     ql_arena *arena;
-    /* For each branch, its distinct tuples: a pair of its children's, or for a vertex or a star one of the family's. */
+    /* For each branch, its distinct tuples: a pair of its children's, or for a vertex or a baryon block one of the
+     * family's. */
     const uint64_t **tuples;
     int64_t *slice; /* The value of each sliced index. */
 } evaluator;
@@ -64,7 +65,7 @@ static uint32_t *number_tuples(evaluator *e, uint32_t id, ql_arena *home)
     for (uint32_t tuple = 0; tuple < e->family->tuple_count; tuple++) {
         uint64_t key = right ? (uint64_t)numbers[tuple] << 32 | right[tuple] : ql_family_tuple(e->family, tuple)[id];
         numbers[tuple] = ql_number(scratch, &numbering, key);
-        if ((is_vertex || branch->is_dressed) && numbers[tuple] == examples.count)
+        if ((is_vertex || branch->is_block) && numbers[tuple] == examples.count)
             QL_PUSH(e->arena, &examples, tuple);
     }
     e->tuples[id] = examples.items ? examples.items : QL_COPY(e->arena, numbering.keys.items, numbering.keys.count);
@@ -101,7 +102,7 @@ static ql_use make_vertex(const evaluator *e, uint32_t vertex, const uint32_t *l
     ql_use use = unfold(e->graph, whole, ql_atom_form(catalog, label.atom), ql_pattern_of(catalog, label.pattern), 0);
     if (e->tree->sliced.count) {
         const ql_branch *branch = &e->tree->branches.items[vertex];
-        ql_joint joints[QL_MAX_AXES] = {0}, kept = 0;
+        ql_joint joints[QL_MAX_PLAN_AXES] = {0}, kept = 0;
         for (int k = 0; k < branch->rank; k++)
             joints[k] =
                 ql_tree_is_sliced(e->tree, branch->index[k]) ? QL_COMPONENT(e->slice[branch->index[k]]) : kept++;
@@ -110,19 +111,19 @@ static ql_use make_vertex(const evaluator *e, uint32_t vertex, const uint32_t *l
     return ql_use_conjugated_if(label.conjugated, use);
 }
 
-static ql_use make_dressed(const evaluator *e, uint32_t id, const ql_star *star, const uint32_t *labels)
+static ql_use make_block(const evaluator *e, uint32_t id, const ql_baryon_block *baryon_block, const uint32_t *labels)
 {
-    uint8_t port_of_axis[QL_DRESSED_AXES];
-    ql_star_ports(e->graph->catalog, star, labels, port_of_axis);
-    ql_indexed block = indices_of(e, star->centre);
-    block.use = make_vertex(e, star->centre, labels);
-    for (int turn = 0; turn < QL_DRESSED_AXES; turn++) {
-        int port = port_of_axis[e->tree->branches.items[id].dressing[turn]];
-        ql_indexed matrix = indices_of(e, star->matrix[port]), next = block;
-        next.index[port] = matrix.index[!star->inner_port[port]];
-        if (turn == QL_DRESSED_AXES - 1)
+    uint8_t port_of_axis[QL_BLOCK_AXES];
+    ql_baryon_block_ports(e->graph->catalog, baryon_block, labels, port_of_axis);
+    ql_indexed block = indices_of(e, baryon_block->centre);
+    block.use = make_vertex(e, baryon_block->centre, labels);
+    for (int turn = 0; turn < QL_BLOCK_AXES; turn++) {
+        int port = port_of_axis[e->tree->branches.items[id].line_order[turn]];
+        ql_indexed matrix = indices_of(e, baryon_block->matrix[port]), next = block;
+        next.index[port] = matrix.index[!baryon_block->inner_port[port]];
+        if (turn == QL_BLOCK_AXES - 1)
             next = indices_of(e, id);
-        next.use = ql_graph_product(e->graph, block.use, make_vertex(e, star->matrix[port], labels),
+        next.use = ql_graph_product(e->graph, block.use, make_vertex(e, baryon_block->matrix[port], labels),
                                     ql_pairing_for(&e->graph->catalog->axes, &block, &matrix, &next));
         block = next;
     }
@@ -154,20 +155,20 @@ static ql_matrix renumbered(ql_arena *scratch, const ql_matrix *sums, ql_numberi
 
 static void evaluate_directly(const evaluator *e, ql_arena *scratch, uint32_t id, const ql_matrix *sums, ql_use *out)
 {
-    bool is_dressed = e->tree->branches.items[id].is_dressed;
-    ql_star star = {0};
-    if (is_dressed) {
+    bool is_block = e->tree->branches.items[id].is_block;
+    ql_baryon_block baryon_block = {0};
+    if (is_block) {
         uint32_t centre = id;
         while (e->tree->branches.items[centre].child[0] != QL_NONE)
             centre = e->tree->branches.items[centre].child[0];
-        ql_star_around(e->tree->web, centre, &star);
+        ql_baryon_block_around(e->tree->topology, centre, &baryon_block);
     }
     ql_numbering needed = {0};
     ql_matrix positions = renumbered(scratch, sums, &needed);
     ql_use *values = QL_NEW(scratch, ql_use, needed.keys.count);
     for (size_t i = 0; i < needed.keys.count; i++) {
         const uint32_t *labels = ql_family_tuple(e->family, (uint32_t)e->tuples[id][needed.keys.items[i]]);
-        values[i] = is_dressed ? make_dressed(e, id, &star, labels) : make_vertex(e, id, labels);
+        values[i] = is_block ? make_block(e, id, &baryon_block, labels) : make_vertex(e, id, labels);
     }
     add_up(e, scratch, &positions, values, out);
 }
@@ -294,7 +295,7 @@ static void evaluate(const evaluator *e, uint32_t id, const ql_matrix *sums, ql_
 {
     const ql_branch *branch = &e->tree->branches.items[id];
     ql_arena *scratch = ql_arena_child(e->arena);
-    if (branch->child[0] == QL_NONE || branch->is_dressed) {
+    if (branch->child[0] == QL_NONE || branch->is_block) {
         evaluate_directly(e, scratch, id, sums, out);
         ql_arena_destroy(scratch);
         return;
@@ -318,7 +319,7 @@ static void evaluate(const evaluator *e, uint32_t id, const ql_matrix *sums, ql_
 static bool next_slice(const evaluator *e)
 {
     QL_EACH (const uint32_t, index, &e->tree->sliced) {
-        if (++e->slice[*index] < e->tree->web->length[*index])
+        if (++e->slice[*index] < e->tree->topology->length[*index])
             return true;
         e->slice[*index] = 0;
     }
@@ -335,7 +336,7 @@ void ql_evaluate_family(ql_graph *graph, const ql_use *defined, const ql_family 
                    .tree = tree,
                    .arena = arena,
                    .tuples = QL_NEW(arena, const uint64_t *, tree->branches.count),
-                   .slice = QL_NEW(arena, int64_t, tree->web->index_count)};
+                   .slice = QL_NEW(arena, int64_t, tree->topology->index_count)};
     uint32_t root = (uint32_t)tree->branches.count - 1;
     number_tuples(&e, root, arena); /* The root's numbers are the family's own. */
     evaluate(&e, root, sums, out);

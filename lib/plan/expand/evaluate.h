@@ -6,11 +6,11 @@
 #include "plan/families/families.h"
 #include "plan/trees/tree.h"
 
-/* A tensor in the graph with an index of a web, or an axis of a target, on each of its axes. */
+/* A tensor in the graph with an index of a topology, or an axis of a target, on each of its axes. */
 typedef struct ql_indexed {
     ql_use use;
     int rank;
-    uint32_t index[QL_MAX_AXES];
+    uint32_t index[QL_MAX_PLAN_AXES];
 } ql_indexed;
 
 /* The pairing that sums the indices of `a` and `b` that `result` lacks. Their uses are ignored. */

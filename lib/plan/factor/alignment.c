@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-static ql_aspect work_out(ql_aspects *aspects, const ql_pairing *product, const uint8_t *to, int side)
+static ql_alignment work_out(ql_alignments *alignments, const ql_pairing *product, const uint8_t *to, int side)
 {
     ql_pairing row = {.rank = product->rank,
                       .operand_rank = {product->operand_rank[side], product->operand_rank[!side]}};
     const uint8_t *of_a = product->index[side], *of_x = product->index[!side];
-    uint8_t place[QL_MAX_AXES] = {0}, placed = 0, summed = product->rank;
+    uint8_t place[QL_MAX_PLAN_AXES] = {0}, placed = 0, summed = product->rank;
     uint64_t role = 0;
     for (int k = 0; k < row.operand_rank[0]; k++) {
         const uint8_t *met = memchr(of_x, of_a[k], row.operand_rank[1]);
@@ -25,29 +25,29 @@ static ql_aspect work_out(ql_aspects *aspects, const ql_pairing *product, const 
                 place[k] = placed;
                 row.index[1][placed++] = axis;
             }
-    return (ql_aspect){ql_pairing_id(aspects->axes, &row), ql_order_id(aspects->axes, place, placed),
-                       ql_number(aspects->arena, &aspects->roles, role), shared_axes};
+    return (ql_alignment){ql_pairing_id(alignments->axes, &row), ql_order_id(alignments->axes, place, placed),
+                          ql_number(alignments->arena, &alignments->roles, role), shared_axes};
 }
 
-ql_aspect ql_aspect_of(ql_aspects *aspects, uint32_t pairing, uint32_t order, int side)
+ql_alignment ql_alignment_of(ql_alignments *alignments, uint32_t pairing, uint32_t order, int side)
 {
     uint32_t id =
-        ql_number(aspects->arena, &aspects->asked, (uint64_t)pairing << 32 | (uint64_t)order << 1 | (side > 0));
-    if (id == aspects->answers.count) {
-        ql_aspect aspect =
-            work_out(aspects, ql_pairing_of(aspects->axes, pairing), ql_order_of(aspects->axes, order), side);
-        QL_PUSH(aspects->arena, &aspects->answers, aspect);
+        ql_number(alignments->arena, &alignments->asked, (uint64_t)pairing << 32 | (uint64_t)order << 1 | (side > 0));
+    if (id == alignments->answers.count) {
+        ql_alignment alignment =
+            work_out(alignments, ql_pairing_of(alignments->axes, pairing), ql_order_of(alignments->axes, order), side);
+        QL_PUSH(alignments->arena, &alignments->answers, alignment);
     }
-    return aspects->answers.items[id];
+    return alignments->answers.items[id];
 }
 
-uint32_t ql_aspect_straighten(ql_axes *axes, ql_aspect aspect)
+uint32_t ql_alignment_straighten(ql_axes *axes, ql_alignment alignment)
 {
-    if (aspect.order == QL_IDENTITY)
+    if (alignment.order == QL_IDENTITY)
         return QL_IDENTITY;
-    const uint8_t *place = ql_order_of(axes, aspect.order);
-    uint8_t to[QL_MAX_AXES] = {0}, next = (uint8_t)aspect.shared_axes;
-    for (int k = 0; k < QL_MAX_AXES; k++)
-        to[place[k]] = place[k] < aspect.shared_axes ? place[k] : next++;
-    return ql_order_id(axes, to, QL_MAX_AXES);
+    const uint8_t *place = ql_order_of(axes, alignment.order);
+    uint8_t to[QL_MAX_PLAN_AXES] = {0}, next = (uint8_t)alignment.shared_axes;
+    for (int k = 0; k < QL_MAX_PLAN_AXES; k++)
+        to[place[k]] = place[k] < alignment.shared_axes ? place[k] : next++;
+    return ql_order_id(axes, to, QL_MAX_PLAN_AXES);
 }

@@ -6,24 +6,24 @@
 
 #include "plan/algebra/axes.h"
 
-typedef struct ql_aspect {
+typedef struct ql_alignment {
     uint32_t pairing; /* Of `a` with the arranged `x`, giving the sum's axes. */
     uint32_t order;   /* Arranges `x`: the axes that it shares with `a` in a's order, then its own in the sum's. */
     uint32_t role;    /* Equal for two terms if the same axes of `a` are summed, and the same ones shared. */
     int shared_axes;
-} ql_aspect;
+} ql_alignment;
 
-typedef struct ql_aspects {
+typedef struct ql_alignments {
     ql_arena *arena;
     ql_axes *axes;
     ql_numbering asked, roles;
-    QL_VEC(ql_aspect) answers;
-} ql_aspects;
+    QL_VEC(ql_alignment) answers;
+} ql_alignments;
 
 /* For a product under `pairing` that the sum uses in `order`, with `a` as operand number `side`. */
-ql_aspect ql_aspect_of(ql_aspects *aspects, uint32_t pairing, uint32_t order, int side);
+ql_alignment ql_alignment_of(ql_alignments *alignments, uint32_t pairing, uint32_t order, int side);
 
 /* The order that puts the own axes of an arranged `x` back as they are in `x`, and leaves the shared ones. */
-uint32_t ql_aspect_straighten(ql_axes *axes, ql_aspect aspect);
+uint32_t ql_alignment_straighten(ql_axes *axes, ql_alignment alignment);
 
 #endif

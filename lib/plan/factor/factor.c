@@ -26,7 +26,7 @@ typedef struct group {
 typedef struct sweep {
     ql_arena *arena, *scratch;
     ql_graph *graph;
-    ql_aspects aspects;
+    ql_alignments alignments;
     ql_edits edits;
     uint32_t *depths;
     bool *is_kept;            /* For each node: something but a sum uses it. */
@@ -53,9 +53,9 @@ static ql_use term_of(const sweep *s, const member *m)
     return ql_weight_use(s->graph->sums.rows.weights.items[m->weight]);
 }
 
-static ql_aspect aspect_of(sweep *s, const member *m)
+static ql_alignment alignment_of(sweep *s, const member *m)
 {
-    return ql_aspect_of(&s->aspects, s->graph->nodes.items[m->product].detail, term_of(s, m).order, (int)m->side);
+    return ql_alignment_of(&s->alignments, s->graph->nodes.items[m->product].detail, term_of(s, m).order, (int)m->side);
 }
 
 /* Whether the term conjugates its product's operand. */
@@ -87,7 +87,7 @@ static void enrol(sweep *s, ql_numbering *keys, member m)
     const ql_expression *product = &s->graph->nodes.items[m.product];
     uint32_t *known = &s->groups_of[m.product][m.side], shared = product->operand[m.side];
     if (!*known) {
-        uint64_t key = (uint64_t)shared << 32 | (uint64_t)aspect_of(s, &m).role << 2 | product->dependence;
+        uint64_t key = (uint64_t)shared << 32 | (uint64_t)alignment_of(s, &m).role << 2 | product->dependence;
         *known = ql_number(s->arena, keys, key) + 1;
     }
     m.group = *known - 1;
@@ -137,15 +137,15 @@ static rows list_rows(sweep *s, group *g)
     g->count = count;
     rows found = {0};
     for (member *start = members, *end = members; start < members + count; start = end) {
-        ql_aspect aspect = aspect_of(s, start);
+        ql_alignment alignment = alignment_of(s, start);
         row r = {start->sum,
-                 aspect.pairing,
-                 ql_aspect_straighten(s->aspects.axes, aspect),
+                 alignment.pairing,
+                 ql_alignment_straighten(s->alignments.axes, alignment),
                  conjugates(s, start, start->side),
                  start,
                  0};
         for (member *m = start; m < members + count && m->sum == r.sum; m++)
-            if (aspect_of(s, m).pairing == r.pairing && conjugates(s, m, m->side) == r.conjugated) {
+            if (alignment_of(s, m).pairing == r.pairing && conjugates(s, m, m->side) == r.conjugated) {
                 member held = *m;
                 *m = *end;
                 *end++ = held;
@@ -162,7 +162,7 @@ static void add_partners(sweep *s, const row *r, ql_matrix *matrix)
     size_t start = matrix->weights.count;
     for (const member *m = r->members; m < r->members + r->count; m++) {
         ql_use x = {term_of(s, m).coefficient, s->graph->nodes.items[m->product].operand[!m->side],
-                    ql_order_compose(s->aspects.axes, aspect_of(s, m).order, r->straighten),
+                    ql_order_compose(s->alignments.axes, alignment_of(s, m).order, r->straighten),
                     conjugates(s, m, !m->side)};
         QL_PUSH(s->scratch, &matrix->weights,
                 ql_use_weight(ql_use_reduced(s->graph, ql_use_conjugated_if(r->conjugated, x))));
@@ -192,7 +192,7 @@ static void replace_block(sweep *s, const group *g, const row *block, const ql_f
         sums[k] = ql_graph_sum(s->graph, terms, basis.count);
     }
     for (const row *r = block; r < block + f->mix.ends.count; r++) {
-        ql_use bend = {1, 0, ql_order_inverse(s->aspects.axes, r->straighten), false};
+        ql_use bend = {1, 0, ql_order_inverse(s->alignments.axes, r->straighten), false};
         ql_vector mix = ql_matrix_row(&f->mix, (size_t)(r - block));
         for (const ql_weight *w = mix.items; w < mix.items + mix.count; w++) {
             ql_use x = ql_use_scaled(ql_use_within(s->graph, sums[w->key], bend), w->value);
@@ -311,7 +311,7 @@ static bool run_sweep(ql_graph *graph, ql_outputs outputs)
     sweep s = {.arena = arena,
                .scratch = ql_arena_child(arena),
                .graph = graph,
-               .aspects = {.arena = arena, .axes = &graph->catalog->axes},
+               .alignments = {.arena = arena, .axes = &graph->catalog->axes},
                .edits = ql_edits_begin(arena, graph),
                .depths = QL_NEW(arena, uint32_t, count),
                .is_kept = QL_NEW(arena, bool, count),

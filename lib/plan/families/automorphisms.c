@@ -9,28 +9,28 @@ static int precedence_of(const ql_vertex_type *type)
     return type->is_gamma ? 8 : 2 * by_dependence[type->dependence] + (type->atom_rank > 3);
 }
 
-const uint32_t *ql_web_precedence(ql_arena *arena, const ql_web *web)
+const uint32_t *ql_topology_precedence(ql_arena *arena, const ql_topology *topology)
 {
-    uint32_t *precedence = QL_NEW(arena, uint32_t, web->vertex_count), *next = precedence;
-    for (int turn = 0; next < precedence + web->vertex_count; turn++)
-        for (uint32_t v = 0; v < web->vertex_count; v++)
-            if (precedence_of(web->vertices[v].type) == turn)
+    uint32_t *precedence = QL_NEW(arena, uint32_t, topology->vertex_count), *next = precedence;
+    for (int turn = 0; next < precedence + topology->vertex_count; turn++)
+        for (uint32_t v = 0; v < topology->vertex_count; v++)
+            if (precedence_of(topology->vertices[v].type) == turn)
                 *next++ = v;
     return precedence;
 }
 
-ql_variants ql_variants_create(ql_arena *arena, ql_catalog *catalog, const ql_sketch_part *part,
-                               const uint32_t *precedence)
+ql_automorphisms ql_automorphisms_create(ql_arena *arena, ql_catalog *catalog, const ql_component *part,
+                                         const uint32_t *precedence)
 {
     size_t count = part->vertex_count;
-    return (ql_variants){.catalog = catalog,
-                         .part = part,
-                         .precedence = precedence,
-                         .patterns = memset(QL_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t)),
-                         .atoms = QL_NEW(arena, uint32_t, count),
-                         .has_changed = QL_NEW(arena, bool, count),
-                         .rewired = QL_NEW(arena, ql_signed_pattern, count * part->embeddings.count),
-                         .signs = QL_NEW(arena, int, part->embeddings.count)};
+    return (ql_automorphisms){.catalog = catalog,
+                              .part = part,
+                              .precedence = precedence,
+                              .patterns = memset(QL_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t)),
+                              .atoms = QL_NEW(arena, uint32_t, count),
+                              .has_changed = QL_NEW(arena, bool, count),
+                              .rewired = QL_NEW(arena, ql_signed_pattern, count * part->embeddings.count),
+                              .signs = QL_NEW(arena, int, part->embeddings.count)};
 }
 
 /* Fills the components into a vertex's pattern, and says whether that has changed it. */
@@ -50,10 +50,10 @@ static bool update_pattern(ql_catalog *catalog, const ql_vertex *vertex, const i
     return changed;
 }
 
-void ql_variants_choose(ql_variants *of, const int64_t *components)
+void ql_automorphisms_choose(ql_automorphisms *of, const int64_t *components)
 {
     ql_catalog *catalog = of->catalog;
-    const ql_sketch_part *part = of->part;
+    const ql_component *part = of->part;
     size_t count = part->vertex_count;
     for (size_t v = 0; v < count; v++)
         of->has_changed[v] = update_pattern(catalog, &part->vertices[v], components, &of->patterns[v]);
@@ -70,7 +70,7 @@ void ql_variants_choose(ql_variants *of, const int64_t *components)
     }
 }
 
-static int compare_variants(const ql_variants *of, size_t a, size_t b)
+static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
 {
     size_t count = of->part->vertex_count;
     const ql_origin *origins = of->part->embeddings.origins;
@@ -79,7 +79,7 @@ static int compare_variants(const ql_variants *of, size_t a, size_t b)
         size_t at_a = a * count + of->precedence[turn], at_b = b * count + of->precedence[turn];
         uint32_t atom_a = of->atoms[origins[at_a].vertex], atom_b = of->atoms[origins[at_b].vertex];
         if (atom_a != atom_b)
-            return QL_COMPARE(atoms[atom_a].rarity, atoms[atom_b].rarity);
+            return QL_COMPARE(atoms[atom_a].label_rank, atoms[atom_b].label_rank);
         if (of->rewired[at_a].pattern != of->rewired[at_b].pattern)
             return QL_COMPARE(of->rewired[at_a].pattern, of->rewired[at_b].pattern);
     }
@@ -87,12 +87,12 @@ static int compare_variants(const ql_variants *of, size_t a, size_t b)
 }
 
 /* The embedding with the least labels. A part that an automorphism turns into its own negative gets the sign 0. */
-static size_t least_variant(const ql_variants *of, int *sign)
+static size_t least_variant(const ql_automorphisms *of, int *sign)
 {
     size_t least = 0;
     *sign = of->signs[0];
     for (size_t e = 1; e < of->part->embeddings.count && *sign; e++) {
-        int order = compare_variants(of, e, least);
+        int order = compare_automorphisms(of, e, least);
         if (order < 0)
             least = e, *sign = of->signs[e];
         else if (order == 0 && of->signs[e] != *sign)
@@ -101,7 +101,7 @@ static size_t least_variant(const ql_variants *of, int *sign)
     return least;
 }
 
-int ql_variants_label(ql_variants *of, const ql_instance *instance, uint32_t *labels)
+int ql_automorphisms_label(ql_automorphisms *of, const ql_instance *instance, uint32_t *labels)
 {
     const ql_vertex *vertices = of->part->vertices;
     size_t count = of->part->vertex_count;

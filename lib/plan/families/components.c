@@ -6,11 +6,11 @@
 
 typedef struct splitter {
     ql_catalog *catalog;
-    ql_webs *webs;
+    ql_topologies *topologies;
     ql_arena *arena;
-    const ql_sketch *sketch;
-    uint32_t *number; /* Of each index of the sketch in its part's web, or QL_NONE. */
-    int8_t *open;     /* For the web being made. */
+    const ql_reduced_network *reduced;
+    uint32_t *number; /* Of each index of the reduced network in its part's topology, or QL_NONE. */
+    int8_t *open;     /* For the topology being made. */
     size_t index_count;
 } splitter;
 
@@ -26,21 +26,21 @@ int64_t ql_conjugation_vote(const ql_vertex_type *type)
 /* The lowest vertex of each vertex's part. */
 static uint32_t *find_parts(const splitter *s)
 {
-    const ql_sketch *sketch = s->sketch;
-    uint32_t *parent = ql_sets_create(s->arena, sketch->vertices.count);
-    uint32_t *holder_plus_one = QL_NEW(s->arena, uint32_t, sketch->index_count);
-    for (uint32_t v = 0; v < sketch->vertices.count; v++) {
-        const ql_vertex *vertex = &sketch->vertices.items[v];
+    const ql_reduced_network *reduced = s->reduced;
+    uint32_t *parent = ql_sets_create(s->arena, reduced->vertices.count);
+    uint32_t *holder_plus_one = QL_NEW(s->arena, uint32_t, reduced->index_count);
+    for (uint32_t v = 0; v < reduced->vertices.count; v++) {
+        const ql_vertex *vertex = &reduced->vertices.items[v];
         for (int axis = (int)ql_atom_form(s->catalog, vertex->atom)->rank; axis-- > 0;) {
             ql_joint index = vertex->joints[axis];
-            if (index < 0 || sketch->is_chosen[index])
+            if (index < 0 || reduced->is_chosen[index])
                 continue;
             if (holder_plus_one[index])
                 ql_sets_join(parent, v, holder_plus_one[index] - 1);
             holder_plus_one[index] = v + 1;
         }
     }
-    for (uint32_t v = 0; v < sketch->vertices.count; v++)
+    for (uint32_t v = 0; v < reduced->vertices.count; v++)
         parent[v] = ql_sets_find(parent, v);
     return parent;
 }
@@ -64,14 +64,14 @@ static void classify_ports(ql_vertex_type *type, const int8_t *group)
 static uint32_t number_index(splitter *s, ql_joint index)
 {
     if (s->number[index] == QL_NONE) {
-        s->open[s->index_count] = (int8_t)((size_t)index < s->sketch->open_count ? index : -1);
+        s->open[s->index_count] = (int8_t)((size_t)index < s->reduced->open_count ? index : -1);
         s->number[index] = (uint32_t)s->index_count++;
     }
     return s->number[index];
 }
 
 /* Turns the vertex's indices into ports, and notes what is on them. */
-static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type, ql_web_vertex *out)
+static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type, ql_topology_vertex *out)
 {
     const ql_atom *atom = &s->catalog->atoms.items[vertex->atom];
     const ql_form *form = ql_atom_form(s->catalog, vertex->atom);
@@ -83,7 +83,7 @@ static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type
     type->conjugated = vertex->conjugated && !atom->is_real;
     for (int axis = 0; axis < form->rank; axis++) {
         ql_joint joint = vertex->joints[axis];
-        if (joint < 0 || s->sketch->is_chosen[joint]) {
+        if (joint < 0 || s->reduced->is_chosen[joint]) {
             type->sliced |= (uint16_t)(1U << axis);
             vertex->joints[axis] = joint < 0 ? joint : QL_CHOSEN(joint);
             continue;
@@ -102,46 +102,46 @@ static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type
     classify_ports(type, group);
 }
 
-static ql_sketch_part make_part(splitter *s, ql_vertex *vertices, size_t count)
+static ql_component make_part(splitter *s, ql_vertex *vertices, size_t count)
 {
-    ql_web_vertex *web_vertices = QL_NEW(s->arena, ql_web_vertex, count);
+    ql_topology_vertex *topology_vertices = QL_NEW(s->arena, ql_topology_vertex, count);
     ql_vertex_type *types = QL_NEW(s->arena, ql_vertex_type, count);
     int64_t votes = 0;
     s->index_count = 0;
     for (size_t v = 0; v < count; v++) {
-        describe_vertex(s, &vertices[v], &types[v], &web_vertices[v]);
+        describe_vertex(s, &vertices[v], &types[v], &topology_vertices[v]);
         votes += ql_conjugation_vote(&types[v]);
     }
     for (size_t v = 0; v < count; v++) {
         types[v].conjugated ^= votes < 0 && !types[v].is_real;
         vertices[v].conjugated = types[v].conjugated;
-        ql_webs_set_type(s->webs, &types[v], &web_vertices[v]);
+        ql_topologies_set_type(s->topologies, &types[v], &topology_vertices[v]);
     }
-    const ql_web web = {
-        .vertex_count = count, .index_count = s->index_count, .vertices = web_vertices, .open = s->open};
-    return (ql_sketch_part){count, vertices, votes < 0, ql_webs_embed(s->webs, s->arena, &web)};
+    const ql_topology topology = {
+        .vertex_count = count, .index_count = s->index_count, .vertices = topology_vertices, .open = s->open};
+    return (ql_component){count, vertices, votes < 0, ql_topologies_embed(s->topologies, s->arena, &topology)};
 }
 
-bool ql_split_sketch(ql_catalog *catalog, ql_webs *webs, ql_arena *scratch, const ql_sketch *sketch,
-                     ql_sketch_parts *parts)
+bool ql_find_components(ql_catalog *catalog, ql_topologies *topologies, ql_arena *scratch,
+                        const ql_reduced_network *reduced, ql_components *parts)
 {
     splitter s = {.catalog = catalog,
-                  .webs = webs,
+                  .topologies = topologies,
                   .arena = scratch,
-                  .sketch = sketch,
-                  .number = QL_NEW(scratch, uint32_t, sketch->index_count),
-                  .open = QL_NEW(scratch, int8_t, sketch->index_count)};
-    memset(s.number, 0xff, sketch->index_count * sizeof *s.number);
+                  .reduced = reduced,
+                  .number = QL_NEW(scratch, uint32_t, reduced->index_count),
+                  .open = QL_NEW(scratch, int8_t, reduced->index_count)};
+    memset(s.number, 0xff, reduced->index_count * sizeof *s.number);
     const uint32_t *lowest = find_parts(&s);
-    ql_vertex *sorted = QL_NEW(scratch, ql_vertex, sketch->vertices.count);
-    *parts = (ql_sketch_parts){0};
-    for (uint32_t first = 0; first < sketch->vertices.count; first++) {
+    ql_vertex *sorted = QL_NEW(scratch, ql_vertex, reduced->vertices.count);
+    *parts = (ql_components){0};
+    for (uint32_t first = 0; first < reduced->vertices.count; first++) {
         if (lowest[first] != first)
             continue;
         size_t count = 0;
-        for (uint32_t v = first; v < sketch->vertices.count; v++)
+        for (uint32_t v = first; v < reduced->vertices.count; v++)
             if (lowest[v] == first)
-                sorted[count++] = sketch->vertices.items[v];
+                sorted[count++] = reduced->vertices.items[v];
         if (count > QL_MOST_VERTICES)
             return false;
         QL_PUSH(scratch, parts, make_part(&s, sorted, count));

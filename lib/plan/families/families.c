@@ -12,7 +12,7 @@ enum { MOST_WAITING = 32 };
 
 /* A part of the network in hand, and what it is in each waiting diagram. */
 typedef struct strand {
-    ql_variants variants;
+    ql_automorphisms automorphisms;
     ql_family *family;
     uint32_t *labels;
     uint32_t hashes[MOST_WAITING], tuples[MOST_WAITING];
@@ -22,8 +22,8 @@ typedef struct filing {
     ql_families *families;
     ql_arena *scratch;
     const ql_batch *batch;
-    ql_piece_memo memo;
-    ql_sketch sketch;
+    ql_small_tensor_cache cache;
+    ql_reduced_network reduced;
     int64_t *components; /* Of the chosen indices. */
     strand *parts;
     size_t part_count, waiting;
@@ -34,21 +34,23 @@ typedef struct filing {
 
 void ql_families_init(ql_families *families, ql_arena *arena, ql_catalog *catalog)
 {
-    *families = (ql_families){.arena = arena, .catalog = catalog, .webs = {.arena = arena, .axes = &catalog->axes}};
+    *families =
+        (ql_families){.arena = arena, .catalog = catalog, .topologies = {.arena = arena, .axes = &catalog->axes}};
 }
 
-static void adopt_new_webs(ql_families *families, uint32_t target)
+static void adopt_new_topologies(ql_families *families, uint32_t target)
 {
-    while (families->all.count < families->webs.canonical.count) {
-        const ql_web *web = families->webs.canonical.items[families->all.count];
-        const uint32_t *precedence = ql_web_precedence(families->arena, web);
-        QL_PUSH(families->arena, &families->all, (ql_family){.web = web, .precedence = precedence, .target = target});
+    while (families->all.count < families->topologies.canonical.count) {
+        const ql_topology *topology = families->topologies.canonical.items[families->all.count];
+        const uint32_t *precedence = ql_topology_precedence(families->arena, topology);
+        QL_PUSH(families->arena, &families->all,
+                (ql_family){.topology = topology, .precedence = precedence, .target = target});
     }
 }
 
 static uint32_t intern_tuple(ql_arena *arena, ql_family *family, const uint32_t *labels, uint32_t hash)
 {
-    size_t count = family->web->vertex_count, bytes = count * sizeof *labels;
+    size_t count = family->topology->vertex_count, bytes = count * sizeof *labels;
     ql_probe probe = ql_index_probe(arena, &family->tuple_index, hash);
     for (uint32_t id; (id = ql_index_next(&family->tuple_index, &probe)) != QL_NONE;)
         if (!memcmp(ql_family_tuple(family, id), labels, bytes))
@@ -60,11 +62,11 @@ static uint32_t intern_tuple(ql_arena *arena, ql_family *family, const uint32_t 
     return (uint32_t)family->tuple_count++;
 }
 
-/* A total order, with the parts that are likely to be dearest last. */
-static bool comes_before(const ql_families *families, ql_part a, ql_part b)
+/* A total order, with the parts that are likely to be most expensive last. */
+static bool comes_before(const ql_families *families, ql_component_use a, ql_component_use b)
 {
-    size_t size_a = families->all.items[a.family].web->index_count;
-    size_t size_b = families->all.items[b.family].web->index_count;
+    size_t size_a = families->all.items[a.family].topology->index_count;
+    size_t size_b = families->all.items[b.family].topology->index_count;
     if (size_a != size_b)
         return size_a < size_b;
     if (a.family != b.family)
@@ -107,17 +109,17 @@ static void add_row(ql_families *families, ql_family *family, ql_row row)
 static void file_diagram(const filing *f, size_t turn)
 {
     ql_families *families = f->families;
-    ql_part *sorted = f->context->others;
+    ql_component_use *sorted = f->context->others;
     for (size_t p = 0; p < f->part_count; p++) {
-        const ql_sketch_part *part = f->parts[p].variants.part;
-        ql_part name = {part->embeddings.web, f->parts[p].tuples[turn], part->conjugated};
+        const ql_component *part = f->parts[p].automorphisms.part;
+        ql_component_use name = {part->embeddings.topology, f->parts[p].tuples[turn], part->conjugated};
         size_t at = p;
         for (; at > 0 && comes_before(families, name, sorted[at - 1]); at--)
             sorted[at] = sorted[at - 1];
         sorted[at] = name;
     }
     size_t others = f->part_count ? f->part_count - 1 : 0;
-    ql_part dearest = f->part_count ? sorted[others] : (ql_part){0};
+    ql_component_use dearest = f->part_count ? sorted[others] : (ql_component_use){0};
     f->context->target = f->targets[turn];
     f->context->conjugated = dearest.conjugated;
     size_t bytes = sizeof *f->context + others * sizeof *sorted;
@@ -128,7 +130,7 @@ static void file_diagram(const filing *f, size_t turn)
 
 static uint32_t *labels_of(const strand *part, size_t turn)
 {
-    return part->labels + turn * part->family->web->vertex_count;
+    return part->labels + turn * part->family->topology->vertex_count;
 }
 
 static void file_waiting(filing *f)
@@ -150,11 +152,12 @@ static void add_diagram(filing *f, const ql_instance *instance, ql_complex coeff
 {
     for (strand *part = f->parts; part < f->parts + f->part_count; part++) {
         uint32_t *labels = labels_of(part, f->waiting);
-        int sign = ql_variants_label(&part->variants, instance, labels);
+        int sign = ql_automorphisms_label(&part->automorphisms, instance, labels);
         if (!sign)
             return;
         coefficient *= sign;
-        part->hashes[f->waiting] = (uint32_t)ql_hash_bytes(labels, part->family->web->vertex_count * sizeof *labels);
+        part->hashes[f->waiting] =
+            (uint32_t)ql_hash_bytes(labels, part->family->topology->vertex_count * sizeof *labels);
         ql_index_prefetch(&part->family->tuple_index, part->hashes[f->waiting]);
     }
     f->coefficients[f->waiting] = coefficient;
@@ -174,8 +177,8 @@ static void file_choices(filing *f, size_t next, ql_complex coefficient)
 {
     if (f->families->diagram_count > MOST_DIAGRAMS)
         return;
-    if (next < f->sketch.choices.count) {
-        const ql_choice *choice = &f->sketch.choices.items[next];
+    if (next < f->reduced.choices.count) {
+        const ql_choice *choice = &f->reduced.choices.items[next];
         for (size_t entry = 0; entry < choice->count; entry++) {
             for (int k = 0; k < choice->rank; k++)
                 f->components[choice->index[k]] = choice->components[entry * (size_t)choice->rank + (size_t)k];
@@ -184,24 +187,24 @@ static void file_choices(filing *f, size_t next, ql_complex coefficient)
         return;
     }
     for (size_t p = 0; p < f->part_count; p++)
-        ql_variants_choose(&f->parts[p].variants, f->components);
+        ql_automorphisms_choose(&f->parts[p].automorphisms, f->components);
     for (const ql_instance *i = f->batch->instances; i < f->batch->instances + f->batch->instance_count; i++)
         if (is_needed(f->families->catalog, i))
             add_diagram(f, i, coefficient * i->coefficient);
 }
 
-static void take_parts(filing *f, const ql_sketch_parts *parts)
+static void take_parts(filing *f, const ql_components *parts)
 {
     f->part_count = parts->count;
     f->parts = QL_NEW(f->scratch, strand, parts->count);
     for (size_t p = 0; p < parts->count; p++) {
-        const ql_sketch_part *part = &parts->items[p];
-        ql_family *family = f->parts[p].family = &f->families->all.items[part->embeddings.web];
-        f->parts[p].variants = ql_variants_create(f->scratch, f->families->catalog, part, family->precedence);
+        const ql_component *part = &parts->items[p];
+        ql_family *family = f->parts[p].family = &f->families->all.items[part->embeddings.topology];
+        f->parts[p].automorphisms = ql_automorphisms_create(f->scratch, f->families->catalog, part, family->precedence);
         f->parts[p].labels = QL_NEW(f->scratch, uint32_t, MOST_WAITING * part->vertex_count);
     }
-    f->components = QL_NEW(f->scratch, int64_t, f->sketch.index_count);
-    f->context = ql_arena_alloc(f->scratch, 1, sizeof *f->context + parts->count * sizeof(ql_part));
+    f->components = QL_NEW(f->scratch, int64_t, f->reduced.index_count);
+    f->context = ql_arena_alloc(f->scratch, 1, sizeof *f->context + parts->count * sizeof(ql_component_use));
 }
 
 static ql_status file_network(filing *f, const ql_network *network, ql_error *err)
@@ -209,20 +212,20 @@ static ql_status file_network(filing *f, const ql_network *network, ql_error *er
     ql_families *families = f->families;
     uint32_t target_id = f->batch->instances[0].target;
     const ql_target *target = &families->catalog->diagrams->targets[target_id];
-    if (!ql_sketch_network(families->catalog, f->scratch, &f->memo, f->batch, network, &f->sketch))
+    if (!ql_reduce_network(families->catalog, f->scratch, &f->cache, f->batch, network, &f->reduced))
         return ql_fail_at(err, target->place,
                           "`%s` sums an index within one tensor, and its length passes the limit of %d", target->name,
                           QL_LONGEST_LOOSE_INDEX);
-    if (f->sketch.coefficient == 0)
+    if (f->reduced.coefficient == 0)
         return QL_OK;
-    ql_sketch_parts parts;
-    if (!ql_split_sketch(families->catalog, &families->webs, f->scratch, &f->sketch, &parts))
+    ql_components parts;
+    if (!ql_find_components(families->catalog, &families->topologies, f->scratch, &f->reduced, &parts))
         return ql_fail_at(err, target->place,
                           "`%s` has a product of more than %d connected tensors, which is the limit", target->name,
                           QL_MOST_VERTICES);
-    adopt_new_webs(families, target_id);
+    adopt_new_topologies(families, target_id);
     take_parts(f, &parts);
-    file_choices(f, 0, f->sketch.coefficient);
+    file_choices(f, 0, f->reduced.coefficient);
     file_waiting(f);
     if (families->diagram_count > MOST_DIAGRAMS)
         return ql_fail_at(err, target->place,
@@ -234,7 +237,7 @@ static ql_status file_network(filing *f, const ql_network *network, ql_error *er
 ql_status ql_families_add(ql_families *families, const ql_batch *batch, ql_error *err)
 {
     ql_arena *arena = ql_arena_child(families->arena);
-    filing f = {.families = families, .scratch = ql_arena_child(arena), .batch = batch, .memo = {.arena = arena}};
+    filing f = {.families = families, .scratch = ql_arena_child(arena), .batch = batch, .cache = {.arena = arena}};
     for (size_t n = 0; n < batch->network_count; n++) {
         QL_TRY(file_network(&f, &batch->networks[n], err));
         ql_arena_reset(f.scratch);
@@ -255,25 +258,25 @@ static void drop_cancelled(ql_families *families, ql_family *family)
     ql_index_release(&family->row_index);
 }
 
-static uint64_t hash_part(ql_part part)
+static uint64_t hash_part(ql_component_use part)
 {
     return ql_hash_step(2 * (uint64_t)part.family + part.conjugated, part.tuple);
 }
 
-static void list_cameos(ql_families *families, uint32_t family, const ql_row *row)
+static void list_cofactors(ql_families *families, uint32_t family, const ql_row *row)
 {
     size_t count;
     const ql_context *context = ql_context_of(families, row->context, &count);
-    uint64_t whole = ql_mix(context->target) + hash_part((ql_part){family, row->tuple, context->conjugated});
+    uint64_t whole = ql_mix(context->target) + hash_part((ql_component_use){family, row->tuple, context->conjugated});
     for (size_t p = 0; p < count; p++)
         whole += hash_part(context->others[p]);
-    for (const ql_part *part = context->others; part < context->others + count; part++) {
+    for (const ql_component_use *part = context->others; part < context->others + count; part++) {
         ql_family *host = &families->all.items[part->family];
         /* A lone tensor needs no tree, so one mention of each is enough. Every diagram may have a sign. */
-        if (host->web->vertex_count == 1 && host->cameos.count && host->cameos.items[0].tuple == part->tuple)
+        if (host->topology->vertex_count == 1 && host->cofactors.count && host->cofactors.items[0].tuple == part->tuple)
             continue;
-        ql_row cameo = {row->coefficient, row->terms, part->tuple, (uint32_t)ql_mix(whole - hash_part(*part))};
-        QL_PUSH(families->arena, &host->cameos, cameo);
+        ql_row cofactor = {row->coefficient, row->terms, part->tuple, (uint32_t)ql_mix(whole - hash_part(*part))};
+        QL_PUSH(families->arena, &host->cofactors, cofactor);
     }
 }
 
@@ -284,6 +287,6 @@ void ql_families_close(ql_families *families)
         ql_family *family = &families->all.items[id];
         drop_cancelled(families, family);
         QL_EACH (const ql_row, row, &family->rows)
-            list_cameos(families, id, row);
+            list_cofactors(families, id, row);
     }
 }

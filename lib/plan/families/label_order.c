@@ -48,7 +48,7 @@ static void take(cover *c, uint32_t atom)
     }
 }
 
-void ql_rank_by_rarity(ql_catalog *catalog)
+void ql_rank_labels(ql_catalog *catalog)
 {
     const ql_diagrams *diagrams = catalog->diagrams;
     cover c = {.arena = ql_arena_child(catalog->arena), .catalog = catalog};
@@ -64,14 +64,14 @@ void ql_rank_by_rarity(ql_catalog *catalog)
         c.uncovered[atom] = count + count / (count + 1);
         ql_heap_push(c.arena, &queue, c.uncovered[atom], atom);
     }
-    for (uint32_t rarity = 0; queue.count;) {
+    for (uint32_t label_rank = 0; queue.count;) {
         bool is_stale = queue.items[0].priority != c.uncovered[queue.items[0].id];
         uint32_t atom = ql_heap_pop(&queue);
         if (is_stale) {
             ql_heap_push(c.arena, &queue, c.uncovered[atom], atom);
             continue;
         }
-        catalog->atoms.items[atom].rarity = rarity++;
+        catalog->atoms.items[atom].label_rank = label_rank++;
         take(&c, atom);
     }
     ql_arena_destroy(c.arena);

@@ -1,4 +1,4 @@
-/* Ranks the tensors that diagrams name, for choosing among a web's automorphisms.
+/* Ranks the tensors that diagrams name, for choosing among a topology's automorphisms.
  *
  * The least labels go to the first vertex, so a trace is turned to begin with its first-ranked tensor. The fewer
  * tensors that all traces begin with, the more they share; so the ranks follow a greedy cover of the diagrams.
@@ -8,7 +8,7 @@
 
 #include "plan/algebra/catalog.h"
 
-/* Sets the rarity of the diagrams' own atoms. */
-void ql_rank_by_rarity(ql_catalog *catalog);
+/* Sets the label rank of the diagrams' own atoms. */
+void ql_rank_labels(ql_catalog *catalog);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum {
     GROWTH = 64,        /* How much larger than the largest vertex an intermediate may be, at first. */
-    MOST_SHARING = 256, /* The dearest families are searched in view of each other, the rest each by itself. */
+    MOST_SHARING = 256, /* The most expensive families are searched in view of each other, the rest each by itself. */
     ROUNDS = 4,
     STARTS = 6,
     MOST_PAIRS = 20000000,    /* Of subsets to look at: for one family, */
@@ -21,8 +21,8 @@ typedef struct candidate {
     uint32_t family;
     double weight; /* A rough cost. */
     ql_subsets subsets;
-    ql_table table;
-    ql_search *search;
+    ql_family_sample table;
+    ql_tree_search *search;
 } candidate;
 
 typedef struct forester {
@@ -44,13 +44,13 @@ static void plant(forester *f, ql_arena *arena)
     ql_arena *scratch = ql_arena_child(arena);
     for (uint32_t id = 0; id < f->families->all.count; id++) {
         const ql_family *family = &f->families->all.items[id];
-        size_t rows = family->rows.count + family->cameos.count;
+        size_t rows = family->rows.count + family->cofactors.count;
         if (!rows)
             continue;
-        ql_tree_init(&f->trees[id], f->families->arena, family->web);
+        ql_tree_init(&f->trees[id], f->families->arena, family->topology);
         ql_tree_grow_greedily(&f->trees[id], f->families->arena, scratch);
         ql_arena_reset(scratch);
-        if (family->web->vertex_count > 2)
+        if (family->topology->vertex_count > 2)
             QL_PUSH(arena, &f->candidates, (candidate){id, .weight = (double)rows * ql_tree_products(&f->trees[id])});
     }
     QL_EACH (const candidate, c, &f->candidates)
@@ -72,10 +72,10 @@ static bool find_subsets(const forester *f, ql_arena *arena, candidate *c)
 {
     const ql_tree *greedy = &f->trees[c->family];
     double needed = largest_branch(greedy, greedy->branches.count);
-    double roomy = fmax(needed, GROWTH * largest_branch(greedy, greedy->web->vertex_count));
+    double roomy = fmax(needed, GROWTH * largest_branch(greedy, greedy->topology->vertex_count));
     ql_subset_limits limits = {roomy, f->footprint, QL_MIN(MOST_PAIRS, ALL_PAIRS / f->candidates.count)};
     for (;;) {
-        ql_subsets_outcome outcome = ql_subsets_find(arena, greedy->web, limits, &c->subsets);
+        ql_subsets_outcome outcome = ql_subsets_find(arena, greedy->topology, limits, &c->subsets);
         if (outcome == QL_SUBSETS_FOUND)
             return true;
         if (outcome == QL_SUBSETS_TOO_MANY && limits.elements > needed)
@@ -87,7 +87,8 @@ static bool find_subsets(const forester *f, ql_arena *arena, candidate *c)
     }
 }
 
-static void start_search(const forester *f, ql_arena *arena, candidate *c, ql_ledger *ledger, double share)
+static void start_search(const forester *f, ql_arena *arena, candidate *c, ql_shared_products *shared_products,
+                         double share)
 {
     const ql_family *family = &f->families->all.items[c->family];
     if (!find_subsets(f, arena, c))
@@ -95,7 +96,8 @@ static void start_search(const forester *f, ql_arena *arena, candidate *c, ql_le
     size_t most = QL_MAX(FEWEST_ROWS, (size_t)(f->cells * share) / c->subsets.all.count);
     const ql_sampling sampling = {QL_MIN(USUAL_ROWS, most), most, 1};
     c->table = ql_table_create(arena, f->families->catalog, family, sampling);
-    c->search = ql_search_create(arena, f->families->catalog, family->web, &c->table, &c->subsets, ledger);
+    c->search =
+        ql_search_create(arena, f->families->catalog, family->topology, &c->table, &c->subsets, shared_products);
 }
 
 static void take_tree(const forester *f, const candidate *c)
@@ -103,7 +105,7 @@ static void take_tree(const forester *f, const candidate *c)
     ql_tree *tree = &f->trees[c->family];
     if (!c->search)
         return;
-    tree->branches.count = tree->web->vertex_count;
+    tree->branches.count = tree->topology->vertex_count;
     ql_search_tree(c->search, f->families->arena, tree);
 }
 
@@ -111,7 +113,7 @@ static void take_tree(const forester *f, const candidate *c)
 static double share_of(const forester *f, const candidate *c)
 {
     const ql_family *family = &f->families->all.items[c->family];
-    return (double)(family->rows.count + family->cameos.count) / (double)f->families->diagram_count;
+    return (double)(family->rows.count + family->cofactors.count) / (double)f->families->diagram_count;
 }
 
 /* Lets the families choose in turn, each in view of the others, until none changes. Returns their cost together. */
@@ -124,7 +126,7 @@ static double negotiate(const candidate *all, size_t count, size_t first)
     for (int round = 0; round < ROUNDS && changed; round++) {
         changed = round == 0 && count > 1;
         for (size_t turn = 0; turn < count; turn++) {
-            ql_search *search = all[turn ? turn - (turn <= first) : first].search;
+            ql_tree_search *search = all[turn ? turn - (turn <= first) : first].search;
             changed |= search && ql_search_run(search);
         }
     }
@@ -134,13 +136,13 @@ static double negotiate(const candidate *all, size_t count, size_t first)
     return cost;
 }
 
-/* Two families can hold each other to a poor choice, so each of the dearest gets a turn at choosing first. */
+/* Two families can hold each other to a poor choice, so each of the most expensive gets a turn at choosing first. */
 static void search_together(forester *f, ql_arena *arena, size_t count)
 {
-    ql_ledger ledger = {.arena = arena};
+    ql_shared_products shared_products = {.arena = arena};
     candidate *all = f->candidates.items;
     for (candidate *c = all; c < all + count; c++)
-        start_search(f, arena, c, &ledger, share_of(f, c));
+        start_search(f, arena, c, &shared_products, share_of(f, c));
     double least = INFINITY;
     for (size_t first = 0; first < QL_MIN(count, STARTS); first++) {
         double cost = negotiate(all, count, first);
@@ -162,7 +164,7 @@ static ql_status finish_trees(const forester *f, ql_arena *scratch, ql_error *er
             return ql_fail_at(err, target->place,
                               "`%s` cannot be planned: it needs an intermediate tensor beyond the limit of %d indices "
                               "or 2^58 elements",
-                              target->name, QL_MAX_AXES);
+                              target->name, QL_MAX_PLAN_AXES);
         ql_tree_slice(&f->trees[id], f->families->arena, f->footprint);
         ql_arena_reset(scratch);
     }

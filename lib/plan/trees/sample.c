@@ -15,7 +15,7 @@ typedef struct sampler {
 
 static const ql_row *row_at(const ql_family *family, size_t at)
 {
-    return at < family->rows.count ? &family->rows.items[at] : &family->cameos.items[at - family->rows.count];
+    return at < family->rows.count ? &family->rows.items[at] : &family->cofactors.items[at - family->rows.count];
 }
 
 static uint32_t atom_at(const sampler *s, size_t row, size_t vertex)
@@ -54,7 +54,7 @@ static void add_to_cast(const sampler *s, size_t row, ql_numbering *seen, ql_ids
         QL_PUSH(s->scratch, cast, (uint32_t)row);
 }
 
-static void list_cast(ql_arena *arena, const sampler *s, const ql_ids *chosen, ql_table *table)
+static void list_cast(ql_arena *arena, const sampler *s, const ql_ids *chosen, ql_family_sample *table)
 {
     ql_numbering seen = {0};
     ql_ids cast = {0};
@@ -71,9 +71,9 @@ static void list_cast(ql_arena *arena, const sampler *s, const ql_ids *chosen, q
     table->cast_count = cast.count;
 }
 
-static ql_table tabulate(ql_arena *arena, const ql_family *family, const ql_ids *chosen)
+static ql_family_sample tabulate(ql_arena *arena, const ql_family *family, const ql_ids *chosen)
 {
-    size_t count = chosen->count, width = family->web->vertex_count;
+    size_t count = chosen->count, width = family->topology->vertex_count;
     uint64_t *hashes = QL_NEW(arena, uint64_t, count * width), *totals = QL_NEW(arena, uint64_t, count);
     ql_complex *coefficients = QL_NEW(arena, ql_complex, count);
     const uint32_t **labels = QL_NEW(arena, const uint32_t *, count);
@@ -89,24 +89,25 @@ static ql_table tabulate(ql_arena *arena, const ql_family *family, const ql_ids 
     }
     for (size_t r = 0; r < count; r++)
         coefficients[r] /= largest;
-    return (ql_table){
+    return (ql_family_sample){
         .row_count = count, .hashes = hashes, .totals = totals, .coefficients = coefficients, .labels = labels};
 }
 
-ql_table ql_table_create(ql_arena *arena, const ql_catalog *catalog, const ql_family *family, ql_sampling sampling)
+ql_family_sample ql_table_create(ql_arena *arena, const ql_catalog *catalog, const ql_family *family,
+                                 ql_sampling sampling)
 {
     sampler s = {.scratch = ql_arena_child(arena),
                  .catalog = catalog,
                  .family = family,
-                 .count = family->rows.count + family->cameos.count,
-                 .width = family->web->vertex_count};
+                 .count = family->rows.count + family->cofactors.count,
+                 .width = family->topology->vertex_count};
     if (s.count > sampling.wanted)
         deal_turns(&s, sampling);
     ql_ids chosen = {0};
     for (uint32_t row = 0; row < s.count && chosen.count < sampling.most; row++)
         if (!s.turns || s.turns[row] <= s.last_turn)
             QL_PUSH(s.scratch, &chosen, row);
-    ql_table table = tabulate(arena, family, &chosen);
+    ql_family_sample table = tabulate(arena, family, &chosen);
     if (s.turns)
         list_cast(arena, &s, &chosen, &table);
     ql_arena_destroy(s.scratch);
@@ -152,7 +153,7 @@ static void number_lines(ql_arena *scratch, side *s, size_t count)
     ql_index_release(&index);
 }
 
-static void group_lines(ql_arena *scratch, const ql_table *table, side *s, const side *across)
+static void group_lines(ql_arena *scratch, const ql_family_sample *table, side *s, const side *across)
 {
     ql_complex *projections = QL_NEW(scratch, ql_complex, 2 * (size_t)s->line_count);
     for (size_t r = 0; r < table->row_count; r++)
@@ -196,7 +197,7 @@ static uint64_t *add_hashes(ql_arena *scratch, const uint64_t *hashes, size_t co
 
 /* Work grows with the choices of tensors that a subset has: a sample of the momenta on each side has that share of the
  * work on one side, but only its square of the work that joins the two. */
-static double find_scale(ql_arena *scratch, const ql_table *table, uint64_t vertices)
+static double find_scale(ql_arena *scratch, const ql_family_sample *table, uint64_t vertices)
 {
     const uint64_t *hashes = add_hashes(scratch, table->cast, table->cast_count, vertices);
     ql_index index = {0};
@@ -209,7 +210,7 @@ static double find_scale(ql_arena *scratch, const ql_table *table, uint64_t vert
     return (double)index.count / (double)sampled;
 }
 
-ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_table *table, uint64_t vertices)
+ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_family_sample *table, uint64_t vertices)
 {
     static const uint32_t first = 0;
     size_t count = table->row_count;
@@ -230,7 +231,8 @@ ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_table *
     return classes;
 }
 
-size_t ql_table_pairs(ql_arena *scratch, const ql_table *table, const ql_classes *a, const ql_classes *b, size_t enough)
+size_t ql_table_pairs(ql_arena *scratch, const ql_family_sample *table, const ql_classes *a, const ql_classes *b,
+                      size_t enough)
 {
     uint64_t possible = (uint64_t)a->count * b->count;
     if (a->count == 1 || b->count == 1)

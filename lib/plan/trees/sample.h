@@ -6,7 +6,7 @@
 
 #include "plan/families/families.h"
 
-typedef struct ql_table {
+typedef struct ql_family_sample {
     size_t row_count;
     const uint64_t *hashes;         /* Vertex after vertex, the hash of each row's label there. */
     const uint64_t *totals;         /* For each row, the sum of those and of the hash of its context. */
@@ -16,7 +16,7 @@ typedef struct ql_table {
     /* If the rows are a sample: the family's tuples of bare tensors, hashed likewise, and those of the sample first. */
     const uint64_t *cast;
     size_t cast_count, sampled_cast_count;
-} ql_table;
+} ql_family_sample;
 
 /* A subset of the vertices makes the table a sparse matrix: labels inside against all the rest. Its proportional rows,
  * or its proportional columns if those are fewer, form classes. A class is one tensor, often a sum, to be made. */
@@ -34,15 +34,16 @@ typedef struct ql_sampling {
     uint64_t seed;
 } ql_sampling;
 
-/* The family's rows and cameos. If they are more than is wanted, it takes those of a random subset of the tensors:
+/* The family's rows and cofactors. If they are more than is wanted, it takes those of a random subset of the tensors:
  * that keeps the pattern of spins and flavours whole, where a random subset of the rows would not. */
-ql_table ql_table_create(ql_arena *arena, const ql_catalog *catalog, const ql_family *family, ql_sampling sampling);
+ql_family_sample ql_table_create(ql_arena *arena, const ql_catalog *catalog, const ql_family *family,
+                                 ql_sampling sampling);
 
 /* Resets `scratch`, like the next function. */
-ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_table *table, uint64_t vertices);
+ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_family_sample *table, uint64_t vertices);
 
 /* How many different pairs of classes the rows have, or any number above `enough` if they have more. */
-size_t ql_table_pairs(ql_arena *scratch, const ql_table *table, const ql_classes *a, const ql_classes *b,
+size_t ql_table_pairs(ql_arena *scratch, const ql_family_sample *table, const ql_classes *a, const ql_classes *b,
                       size_t enough);
 
 /* Adds to two random projections of a vector, of which `hash` names the component. */

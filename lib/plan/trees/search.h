@@ -10,22 +10,25 @@
 #include "plan/trees/subsets.h"
 #include "plan/trees/tree.h"
 
-typedef struct ql_search ql_search;
+typedef struct ql_tree_search ql_tree_search;
 
-/* Keeps `web`, `table` and `subsets`, which must outlive it. `ledger` may be NULL: then nothing is shared. */
-ql_search *ql_search_create(ql_arena *arena, const ql_catalog *catalog, const ql_web *web, const ql_table *table,
-                            const ql_subsets *subsets, ql_ledger *ledger);
+/* Keeps `topology`, `table` and `subsets`, which must outlive it. `shared_products` may be NULL: then nothing is
+ * shared. */
+ql_tree_search *ql_search_create(ql_arena *arena, const ql_catalog *catalog, const ql_topology *topology,
+                                 const ql_family_sample *table, const ql_subsets *subsets,
+                                 ql_shared_products *shared_products);
 
-/* Chooses a tree in view of the ledger, and enters it there in place of its last choice. True if it has changed. */
-bool ql_search_run(ql_search *search);
+/* Chooses a tree in view of the table of shared products, and enters it there in place of its last choice. True if it
+ * has changed. */
+bool ql_search_run(ql_tree_search *search);
 
-/* Takes its tree out of the ledger. */
-void ql_search_withdraw(ql_search *search);
+/* Takes its tree out of the table of shared products. */
+void ql_search_withdraw(ql_tree_search *search);
 
 /* The cost of the chosen tree, with that of each tensor divided among all who make it. */
-double ql_search_cost(const ql_search *search);
+double ql_search_cost(const ql_tree_search *search);
 
 /* Adds the chosen branches to a fresh tree. */
-void ql_search_tree(const ql_search *search, ql_arena *arena, ql_tree *tree);
+void ql_search_tree(const ql_tree_search *search, ql_arena *arena, ql_tree *tree);
 
 #endif

@@ -2,22 +2,22 @@
 
 #include "plan/families/components.h"
 
-enum { MOST_PRINTS = 4096, MOST_SUMMANDS = 8192, MOST_INDICES = 64, MOST_VERTICES = 64 };
+enum { MOST_FINGERPRINTS = 4096, MOST_SUMMANDS = 8192, MOST_INDICES = 64, MOST_VERTICES = 64 };
 
 typedef struct subweb {
     const ql_catalog *catalog;
-    const ql_web *web;
+    const ql_topology *topology;
     uint32_t vertices[MOST_VERTICES];
     size_t count;
     bool is_conjugate;
 } subweb;
 
-uint64_t ql_outline(const ql_web *web, uint64_t vertices, double elements)
+uint64_t ql_outline(const ql_topology *topology, uint64_t vertices, double elements)
 {
     uint64_t outline = ql_hash_bytes(&elements, sizeof elements);
     int64_t votes = 0;
     for (; vertices; vertices &= vertices - 1) {
-        const ql_vertex_type *type = web->vertices[__builtin_ctzll(vertices)].type;
+        const ql_vertex_type *type = topology->vertices[__builtin_ctzll(vertices)].type;
         outline += ql_hash_step(type->sliced * 256U + type->port_count, type->dependence);
         votes += ql_conjugation_vote(type);
     }
@@ -47,16 +47,17 @@ static uint64_t hash_tuple(const subweb *s, const uint32_t *labels)
 {
     uint64_t colour[MOST_VERTICES], ports[MOST_VERTICES][QL_MAX_RANK], whole = 0;
     for (size_t v = 0; v < s->count; v++)
-        colour[v] = hash_label(s, labels[s->vertices[v]], ports[v], s->web->vertices[s->vertices[v]].type->port_count);
+        colour[v] =
+            hash_label(s, labels[s->vertices[v]], ports[v], s->topology->vertices[s->vertices[v]].type->port_count);
     for (int round = 0; round < 2; round++) {
         uint64_t on_index[MOST_INDICES] = {0};
         for (size_t v = 0; v < s->count; v++) {
-            const ql_web_vertex *vertex = &s->web->vertices[s->vertices[v]];
+            const ql_topology_vertex *vertex = &s->topology->vertices[s->vertices[v]];
             for (int port = 0; port < vertex->type->port_count; port++)
                 on_index[vertex->index[port]] += ql_mix(colour[v] + ports[v][port]);
         }
         for (size_t v = 0; v < s->count; v++) {
-            const ql_web_vertex *vertex = &s->web->vertices[s->vertices[v]];
+            const ql_topology_vertex *vertex = &s->topology->vertices[s->vertices[v]];
             for (int port = 0; port < vertex->type->port_count; port++)
                 colour[v] += ql_mix(on_index[vertex->index[port]] + ports[v][port]);
         }
@@ -66,68 +67,73 @@ static uint64_t hash_tuple(const subweb *s, const uint32_t *labels)
     return whole;
 }
 
-static ql_prints print_tuples(ql_arena *arena, const subweb *s, const ql_table *table, const ql_classes *classes)
+static ql_fingerprints print_tuples(ql_arena *arena, const subweb *s, const ql_family_sample *table,
+                                    const ql_classes *classes)
 {
     if (classes->tuple_count > MOST_SUMMANDS)
-        return (ql_prints){0};
-    uint64_t *prints = QL_NEW(arena, uint64_t, classes->tuple_count);
+        return (ql_fingerprints){0};
+    uint64_t *fingerprints = QL_NEW(arena, uint64_t, classes->tuple_count);
     for (size_t tuple = 0; tuple < classes->tuple_count; tuple++)
-        prints[tuple] = hash_tuple(s, table->labels[classes->examples[tuple]]);
-    return (ql_prints){.items = prints, .count = classes->tuple_count};
+        fingerprints[tuple] = hash_tuple(s, table->labels[classes->examples[tuple]]);
+    return (ql_fingerprints){.items = fingerprints, .count = classes->tuple_count};
 }
 
-static ql_prints print_classes(ql_arena *arena, const subweb *s, const ql_table *table, const ql_classes *classes)
+static ql_fingerprints print_classes(ql_arena *arena, const subweb *s, const ql_family_sample *table,
+                                     const ql_classes *classes)
 {
-    if (classes->count > MOST_PRINTS || classes->summand_count > MOST_SUMMANDS)
-        return (ql_prints){0};
+    if (classes->count > MOST_FINGERPRINTS || classes->summand_count > MOST_SUMMANDS)
+        return (ql_fingerprints){0};
     ql_complex *projections = QL_NEW(arena, ql_complex, 2 * (size_t)classes->count);
     for (const uint32_t *row = classes->summands; row < classes->summands + classes->summand_count; row++)
         ql_project(projections + 2 * (size_t)classes->of_row[*row], hash_tuple(s, table->labels[*row]),
                    table->coefficients[*row]);
-    uint64_t *prints = QL_NEW(arena, uint64_t, classes->count);
+    uint64_t *fingerprints = QL_NEW(arena, uint64_t, classes->count);
     for (size_t id = 0; id < classes->count; id++)
-        prints[id] = ql_projections_hash(projections + 2 * id, true);
-    return (ql_prints){.items = prints, .count = classes->count};
+        fingerprints[id] = ql_projections_hash(projections + 2 * id, true);
+    return (ql_fingerprints){.items = fingerprints, .count = classes->count};
 }
 
-ql_prints ql_fingerprints(ql_arena *arena, const ql_catalog *catalog, const ql_web *web, const ql_table *table,
-                          uint64_t vertices, const ql_classes *classes, bool unsummed)
+ql_fingerprints ql_fingerprints_of(ql_arena *arena, const ql_catalog *catalog, const ql_topology *topology,
+                                   const ql_family_sample *table, uint64_t vertices, const ql_classes *classes,
+                                   bool unsummed)
 {
-    subweb s = {.catalog = catalog, .web = web};
+    subweb s = {.catalog = catalog, .topology = topology};
     int64_t votes = 0;
     for (; vertices; vertices &= vertices - 1) {
         s.vertices[s.count] = (uint32_t)__builtin_ctzll(vertices);
-        votes += ql_conjugation_vote(web->vertices[s.vertices[s.count++]].type);
+        votes += ql_conjugation_vote(topology->vertices[s.vertices[s.count++]].type);
     }
     s.is_conjugate = votes < 0;
     return unsummed ? print_tuples(arena, &s, table, classes) : print_classes(arena, &s, table, classes);
 }
 
-void ql_ledger_enter(ql_ledger *ledger, ql_prints prints, int change)
+void ql_shared_products_enter(ql_shared_products *shared_products, ql_fingerprints fingerprints, int change)
 {
-    ql_number(ledger->arena, &ledger->recipes, prints.recipe);
-    for (size_t i = 0; i < prints.count; i++) {
-        uint32_t id = ql_number(ledger->arena, &ledger->prints, prints.items[i] + prints.recipe);
-        if (id == ledger->makers.count)
-            QL_PUSH(ledger->arena, &ledger->makers, 0);
-        ledger->makers.items[id] += change;
+    ql_number(shared_products->arena, &shared_products->recipes, fingerprints.recipe);
+    for (size_t i = 0; i < fingerprints.count; i++) {
+        uint32_t id = ql_number(shared_products->arena, &shared_products->fingerprints,
+                                fingerprints.items[i] + fingerprints.recipe);
+        if (id == shared_products->makers.count)
+            QL_PUSH(shared_products->arena, &shared_products->makers, 0);
+        shared_products->makers.items[id] += change;
     }
 }
 
-double ql_ledger_unmade(const ql_ledger *ledger, ql_prints prints)
+double ql_shared_products_unmade(const ql_shared_products *shared_products, ql_fingerprints fingerprints)
 {
     size_t made = 0;
-    for (size_t i = 0; i < prints.count; i++) {
-        uint32_t id = ql_number_find(&ledger->prints, prints.items[i] + prints.recipe);
-        made += id != QL_NONE && ledger->makers.items[id] > 0;
+    for (size_t i = 0; i < fingerprints.count; i++) {
+        uint32_t id = ql_number_find(&shared_products->fingerprints, fingerprints.items[i] + fingerprints.recipe);
+        made += id != QL_NONE && shared_products->makers.items[id] > 0;
     }
-    return made ? 1 - (double)made / (double)prints.count : 1;
+    return made ? 1 - (double)made / (double)fingerprints.count : 1;
 }
 
-double ql_ledger_share(const ql_ledger *ledger, ql_prints prints)
+double ql_shared_products_share(const ql_shared_products *shared_products, ql_fingerprints fingerprints)
 {
     double share = 0;
-    for (size_t i = 0; i < prints.count; i++)
-        share += 1.0 / ledger->makers.items[ql_number_find(&ledger->prints, prints.items[i] + prints.recipe)];
-    return prints.count ? share / (double)prints.count : 1;
+    for (size_t i = 0; i < fingerprints.count; i++)
+        share += 1.0 / shared_products->makers.items[ql_number_find(&shared_products->fingerprints,
+                                                                    fingerprints.items[i] + fingerprints.recipe)];
+    return fingerprints.count ? share / (double)fingerprints.count : 1;
 }

@@ -1,40 +1,42 @@
-/* The ledger: fingerprints of the tensors that the families' trees make, so that one tree can count on another's.
- * A fingerprint is the same in every family, whatever the order of the axes, the factor or the conjugation. It guides
- * choices and never decides a value. The arena owns the ledger and sets its threading. */
+/* The table of shared products: fingerprints of the tensors that the families' trees make, so that one tree can count
+ * on another's. A fingerprint is the same in every family, whatever the order of the axes, the factor or the
+ * conjugation. It guides choices and never decides a value. The arena owns the table of shared products and sets its
+ * threading. */
 #ifndef QL_PLAN_TREES_SHARED_PRODUCTS_H
 #define QL_PLAN_TREES_SHARED_PRODUCTS_H
 
 #include "plan/trees/sample.h"
 
-typedef struct ql_ledger {
+typedef struct ql_shared_products {
     ql_arena *arena;
     ql_numbering recipes; /* All that were ever entered. Most are not among them, and need no fingerprints. */
-    ql_numbering prints;
-    QL_VEC(int32_t) makers; /* For each print, how many trees make it. */
-    ql_numbering dressed;   /* The vertex types whose order of dressing is settled, */
-    ql_ids dressings;       /* and each one's order. All trees keep to it, so that they share their blocks. */
-} ql_ledger;
+    ql_numbering fingerprints;
+    QL_VEC(int32_t) makers; /* For each fingerprint, how many trees make it. */
+    ql_numbering block;     /* The vertex types whose order of dressing is settled, */
+    ql_ids line_orders;     /* and each one's order. All trees keep to it, so that they share their blocks. */
+} ql_shared_products;
 
-typedef struct ql_prints {
+typedef struct ql_fingerprints {
     const uint64_t *items;
     size_t count;    /* 0 if the tensors are too many to be worth comparing. */
     uint64_t recipe; /* A hash of the steps by which they are made, which the caller fills in. */
-} ql_prints;
+} ql_fingerprints;
 
 /* A hash of a subset's shape without its labels. */
-uint64_t ql_outline(const ql_web *web, uint64_t vertices, double elements);
+uint64_t ql_outline(const ql_topology *topology, uint64_t vertices, double elements);
 
-/* The tensors that a subset of a web's vertices makes: its classes, or with `unsummed` its tuples. */
-ql_prints ql_fingerprints(ql_arena *arena, const ql_catalog *catalog, const ql_web *web, const ql_table *table,
-                          uint64_t vertices, const ql_classes *classes, bool unsummed);
+/* The tensors that a subset of a topology's vertices makes: its classes, or with `unsummed` its tuples. */
+ql_fingerprints ql_fingerprints_of(ql_arena *arena, const ql_catalog *catalog, const ql_topology *topology,
+                                   const ql_family_sample *table, uint64_t vertices, const ql_classes *classes,
+                                   bool unsummed);
 
 /* `change` is 1 when a tree is chosen and -1 when it is given up. */
-void ql_ledger_enter(ql_ledger *ledger, ql_prints prints, int change);
+void ql_shared_products_enter(ql_shared_products *shared_products, ql_fingerprints fingerprints, int change);
 
 /* The share of these tensors that no tree makes. */
-double ql_ledger_unmade(const ql_ledger *ledger, ql_prints prints);
+double ql_shared_products_unmade(const ql_shared_products *shared_products, ql_fingerprints fingerprints);
 
 /* The mean, over these tensors, of one over the number of trees that make each. They must have been entered. */
-double ql_ledger_share(const ql_ledger *ledger, ql_prints prints);
+double ql_shared_products_share(const ql_shared_products *shared_products, ql_fingerprints fingerprints);
 
 #endif

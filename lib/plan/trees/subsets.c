@@ -4,34 +4,34 @@ enum { BITS = 64 };
 
 typedef struct finder {
     ql_arena *arena;
-    const ql_web *web;
+    const ql_topology *topology;
     ql_subset_limits limits;
     ql_subsets *subsets;
     ql_numbering numbers;
     uint64_t holders[BITS], open;
 } finder;
 
-static double volume(const ql_web *web, uint64_t indices)
+static double volume(const ql_topology *topology, uint64_t indices)
 {
     double elements = 1;
     for (; indices; indices &= indices - 1)
-        elements *= (double)web->length[__builtin_ctzll(indices)];
+        elements *= (double)topology->length[__builtin_ctzll(indices)];
     return elements;
 }
 
 static void add_vertices(finder *f)
 {
-    for (size_t index = 0; index < f->web->index_count; index++)
-        f->open |= (uint64_t)(f->web->open[index] >= 0) << index;
-    for (size_t v = 0; v < f->web->vertex_count; v++) {
-        const ql_web_vertex *vertex = &f->web->vertices[v];
+    for (size_t index = 0; index < f->topology->index_count; index++)
+        f->open |= (uint64_t)(f->topology->open[index] >= 0) << index;
+    for (size_t v = 0; v < f->topology->vertex_count; v++) {
+        const ql_topology_vertex *vertex = &f->topology->vertices[v];
         ql_subset single = {
             .vertices = (uint64_t)1 << v, .dependence = vertex->type->dependence, .last_split = QL_NONE};
         for (int port = 0; port < vertex->type->port_count; port++) {
             single.outer |= (uint64_t)1 << vertex->index[port];
             f->holders[vertex->index[port]] |= single.vertices;
         }
-        single.elements = volume(f->web, single.outer);
+        single.elements = volume(f->topology, single.outer);
         ql_number(f->arena, &f->numbers, single.vertices);
         QL_PUSH(f->arena, &f->subsets->all, single);
     }
@@ -39,7 +39,7 @@ static void add_vertices(finder *f)
 
 static bool is_gamma(const finder *f, uint32_t subset)
 {
-    return subset < f->web->vertex_count && f->web->vertices[subset].type->is_gamma;
+    return subset < f->topology->vertex_count && f->topology->vertices[subset].type->is_gamma;
 }
 
 static void try_union(finder *f, uint32_t left, uint32_t right)
@@ -53,17 +53,17 @@ static void try_union(finder *f, uint32_t left, uint32_t right)
     for (uint64_t rest = shared & ~f->open; rest; rest &= rest - 1)
         if (!(f->holders[__builtin_ctzll(rest)] & ~whole.vertices))
             whole.outer &= ~(rest & -rest);
-    whole.elements = volume(f->web, whole.outer);
+    whole.elements = volume(f->topology, whole.outer);
     if (whole.elements > f->limits.elements || whole.elements + a.elements + b.elements > f->limits.footprint ||
-        __builtin_popcountll(whole.outer) > QL_MAX_AXES)
+        __builtin_popcountll(whole.outer) > QL_MAX_PLAN_AXES)
         return;
     uint32_t id = ql_number(f->arena, &f->numbers, whole.vertices);
     if (id == f->subsets->all.count)
         QL_PUSH(f->arena, &f->subsets->all, whole);
     bool is_one_pass = (is_gamma(f, left) || is_gamma(f, right)) && !(shared & (shared - 1)) && !(shared & whole.outer);
-    ql_split split = {{left, right},
-                      f->subsets->all.items[id].last_split,
-                      is_one_pass ? whole.elements : volume(f->web, a.outer | b.outer)};
+    ql_subset_split split = {{left, right},
+                             f->subsets->all.items[id].last_split,
+                             is_one_pass ? whole.elements : volume(f->topology, a.outer | b.outer)};
     f->subsets->all.items[id].last_split = (uint32_t)f->subsets->splits.count;
     QL_PUSH(f->arena, &f->subsets->splits, split);
 }
@@ -78,13 +78,14 @@ static void join_layers(finder *f, const uint32_t *starts, size_t small, size_t 
         }
 }
 
-ql_subsets_outcome ql_subsets_find(ql_arena *arena, const ql_web *web, ql_subset_limits limits, ql_subsets *subsets)
+ql_subsets_outcome ql_subsets_find(ql_arena *arena, const ql_topology *topology, ql_subset_limits limits,
+                                   ql_subsets *subsets)
 {
     *subsets = (ql_subsets){0};
-    size_t count = web->vertex_count, effort = 0;
-    if (count > BITS || web->index_count > BITS)
+    size_t count = topology->vertex_count, effort = 0;
+    if (count > BITS || topology->index_count > BITS)
         return QL_SUBSETS_TOO_MANY;
-    finder f = {.arena = arena, .web = web, .limits = limits, .subsets = subsets};
+    finder f = {.arena = arena, .topology = topology, .limits = limits, .subsets = subsets};
     add_vertices(&f);
     uint32_t starts[BITS + 2] = {0}; /* Of the subsets of each size. */
     for (size_t size = 2; size <= count; size++) {

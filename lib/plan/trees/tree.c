@@ -6,11 +6,12 @@
 static const double MOST_ELEMENTS = 0x1p58; /* Their bytes still fit in an int64_t. */
 static const double MOST_SLICES = 4096;
 
-void ql_tree_init(ql_tree *tree, ql_arena *arena, const ql_web *web)
+void ql_tree_init(ql_tree *tree, ql_arena *arena, const ql_topology *topology)
 {
-    *tree = (ql_tree){.web = web};
-    QL_RESERVE(arena, &tree->branches, 2 * web->vertex_count - 1);
-    for (const ql_web_vertex *vertex = web->vertices; vertex < web->vertices + web->vertex_count; vertex++) {
+    *tree = (ql_tree){.topology = topology};
+    QL_RESERVE(arena, &tree->branches, 2 * topology->vertex_count - 1);
+    for (const ql_topology_vertex *vertex = topology->vertices; vertex < topology->vertices + topology->vertex_count;
+         vertex++) {
         ql_branch branch = {.child = {QL_NONE, QL_NONE}, .rank = vertex->type->port_count};
         memcpy(branch.index, vertex->index, sizeof vertex->index);
         QL_PUSH(arena, &tree->branches, branch);
@@ -32,12 +33,13 @@ static bool has_index(const ql_branch *branch, uint32_t index)
 }
 
 /* For each index, the branches that have it and are no one's child yet, and one more if it is open. */
-static uint32_t *count_holders(const ql_web *web, ql_arena *scratch)
+static uint32_t *count_holders(const ql_topology *topology, ql_arena *scratch)
 {
-    uint32_t *holders = QL_NEW(scratch, uint32_t, web->index_count);
-    for (size_t index = 0; index < web->index_count; index++)
-        holders[index] = web->open[index] >= 0;
-    for (const ql_web_vertex *vertex = web->vertices; vertex < web->vertices + web->vertex_count; vertex++)
+    uint32_t *holders = QL_NEW(scratch, uint32_t, topology->index_count);
+    for (size_t index = 0; index < topology->index_count; index++)
+        holders[index] = topology->open[index] >= 0;
+    for (const ql_topology_vertex *vertex = topology->vertices; vertex < topology->vertices + topology->vertex_count;
+         vertex++)
         for (int port = 0; port < vertex->type->port_count; port++)
             holders[vertex->index[port]]++;
     return holders;
@@ -63,9 +65,9 @@ static bool finish_branch(ql_tree *tree, uint32_t id, uint32_t *holders)
 {
     ql_branch *branch = &tree->branches.items[id];
     const ql_branch *a = &tree->branches.items[branch->child[0]], *b = &tree->branches.items[branch->child[1]];
-    uint32_t kept[2 * QL_MAX_AXES];
+    uint32_t kept[2 * QL_MAX_PLAN_AXES];
     int rank = kept_indices(a, b, holders, kept);
-    if (rank > QL_MAX_AXES)
+    if (rank > QL_MAX_PLAN_AXES)
         return false;
     branch->rank = rank;
     memcpy(branch->index, kept, (size_t)rank * sizeof *kept);
@@ -76,8 +78,8 @@ static bool finish_branch(ql_tree *tree, uint32_t id, uint32_t *holders)
 
 bool ql_tree_finish(ql_tree *tree, ql_arena *scratch)
 {
-    uint32_t *holders = count_holders(tree->web, scratch);
-    for (size_t id = tree->web->vertex_count; id < tree->branches.count; id++)
+    uint32_t *holders = count_holders(tree->topology, scratch);
+    for (size_t id = tree->topology->vertex_count; id < tree->branches.count; id++)
         if (!finish_branch(tree, (uint32_t)id, holders))
             return false;
     return true;
@@ -85,10 +87,10 @@ bool ql_tree_finish(ql_tree *tree, ql_arena *scratch)
 
 static double growth(const ql_tree *tree, uint32_t a, uint32_t b, const uint32_t *holders)
 {
-    uint32_t kept[2 * QL_MAX_AXES];
+    uint32_t kept[2 * QL_MAX_PLAN_AXES];
     double elements = 1;
     for (int k = kept_indices(&tree->branches.items[a], &tree->branches.items[b], holders, kept); k-- > 0;)
-        elements *= (double)tree->web->length[kept[k]];
+        elements *= (double)tree->topology->length[kept[k]];
     return elements / (ql_branch_elements(tree, a) + ql_branch_elements(tree, b));
 }
 
@@ -97,7 +99,7 @@ static void pick_greedily(const ql_tree *tree, const bool *is_child, const uint3
                           uint32_t best[2])
 {
     double least = INFINITY;
-    memset(last, 0xff, tree->web->index_count * sizeof *last);
+    memset(last, 0xff, tree->topology->index_count * sizeof *last);
     for (uint32_t id = 0; id < tree->branches.count; id++)
         for (int k = 0; !is_child[id] && k < tree->branches.items[id].rank; k++) {
             uint32_t *other = &last[tree->branches.items[id].index[k]];
@@ -110,8 +112,9 @@ static void pick_greedily(const ql_tree *tree, const bool *is_child, const uint3
 
 void ql_tree_grow_greedily(ql_tree *tree, ql_arena *arena, ql_arena *scratch)
 {
-    size_t total = 2 * tree->web->vertex_count - 1;
-    uint32_t *holders = count_holders(tree->web, scratch), *last = QL_NEW(scratch, uint32_t, tree->web->index_count);
+    size_t total = 2 * tree->topology->vertex_count - 1;
+    uint32_t *holders = count_holders(tree->topology, scratch),
+             *last = QL_NEW(scratch, uint32_t, tree->topology->index_count);
     bool *is_child = QL_NEW(scratch, bool, total);
     while (tree->branches.count < total) {
         uint32_t best[2] = {0};
@@ -132,7 +135,7 @@ bool ql_tree_is_sliced(const ql_tree *tree, uint32_t index)
 
 static double length_of(const ql_tree *tree, uint32_t index)
 {
-    return ql_tree_is_sliced(tree, index) ? 1 : (double)tree->web->length[index];
+    return ql_tree_is_sliced(tree, index) ? 1 : (double)tree->topology->length[index];
 }
 
 double ql_branch_elements(const ql_tree *tree, uint32_t branch)
@@ -158,14 +161,14 @@ static double count_slices(const ql_tree *tree)
 {
     double slices = 1;
     QL_EACH (const uint32_t, index, &tree->sliced)
-        slices *= (double)tree->web->length[*index];
+        slices *= (double)tree->topology->length[*index];
     return slices;
 }
 
 double ql_tree_products(const ql_tree *tree)
 {
     double products = 0;
-    for (size_t id = tree->web->vertex_count; id < tree->branches.count; id++)
+    for (size_t id = tree->topology->vertex_count; id < tree->branches.count; id++)
         products += ql_branch_products(tree, (uint32_t)id);
     return products * count_slices(tree);
 }
@@ -173,13 +176,13 @@ double ql_tree_products(const ql_tree *tree)
 /* By how many elements, all told, the products pass the limit. A slice of a vertex takes the room of the whole. */
 static double excess(const ql_tree *tree, double limit)
 {
-    const ql_tree whole = {.web = tree->web, .branches = tree->branches};
+    const ql_tree whole = {.topology = tree->topology, .branches = tree->branches};
     double total = 0;
-    for (size_t id = tree->web->vertex_count; id < tree->branches.count; id++) {
+    for (size_t id = tree->topology->vertex_count; id < tree->branches.count; id++) {
         double footprint = ql_branch_elements(tree, (uint32_t)id);
         for (int side = 0; side < 2; side++) {
             uint32_t child = tree->branches.items[id].child[side];
-            footprint += ql_branch_elements(child < tree->web->vertex_count ? &whole : tree, child);
+            footprint += ql_branch_elements(child < tree->topology->vertex_count ? &whole : tree, child);
         }
         total += fmax(0, footprint - limit);
     }
@@ -191,8 +194,8 @@ static uint32_t best_to_slice(ql_tree *tree, double limit)
 {
     double before = excess(tree, limit), least = INFINITY;
     uint32_t best = QL_NONE;
-    for (uint32_t index = 0; before > 0 && index < tree->web->index_count; index++) {
-        if (tree->web->open[index] >= 0 || ql_tree_is_sliced(tree, index))
+    for (uint32_t index = 0; before > 0 && index < tree->topology->index_count; index++) {
+        if (tree->topology->open[index] >= 0 || ql_tree_is_sliced(tree, index))
             continue;
         tree->sliced.items[tree->sliced.count++] = index;
         double gain = before - excess(tree, limit);
@@ -212,6 +215,6 @@ void ql_tree_slice(ql_tree *tree, ql_arena *arena, double limit)
             return;
         QL_PUSH(arena, &tree->sliced, index);
         QL_EACH (ql_branch, branch, &tree->branches)
-            branch->is_dressed = false;
+            branch->is_block = false;
     }
 }

@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "schedule/order/options.h"
 
-/* Steps for each unit of a forest's work. */
-enum { QL_FOREST_STEPS = 5, QL_RS_GS_STEPS = 12, QL_TREE_STEPS = 14, QL_GREEDY_STEPS = 30 };
+/* Steps for each unit of a tree index's work. */
+enum { QL_TREE_INDEX_STEPS = 5, QL_RS_GS_STEPS = 12, QL_TREE_STEPS = 14, QL_GREEDY_STEPS = 30 };
 
 /* What one walk or simulation counts as. */
 static inline int64_t ql_pass_steps(const ql_dag *dag)

@@ -113,28 +113,29 @@ static bool group_nodes(grouping *g, int64_t max_work)
 }
 
 /* Transposing twice sorts every list in linear time. */
-static void sort_lists(ql_arena *arena, const grouping *g, ql_forest *forest)
+static void sort_lists(ql_arena *arena, const grouping *g, ql_tree_index *tree_index)
 {
-    forest->groups_of = ql_lists_transpose(arena, &g->trees_of, forest->tree_count, NULL);
-    forest->trees_of = ql_lists_transpose(arena, &forest->groups_of, forest->group_count, NULL);
+    tree_index->groups_of = ql_lists_transpose(arena, &g->trees_of, tree_index->tree_count, NULL);
+    tree_index->trees_of = ql_lists_transpose(arena, &tree_index->groups_of, tree_index->group_count, NULL);
 
-    forest->operands_of = ql_lists_transpose(arena, &g->users_of, forest->group_count, NULL);
-    QL_EACH (uint32_t, node, &forest->operands_of.items)
+    tree_index->operands_of = ql_lists_transpose(arena, &g->users_of, tree_index->group_count, NULL);
+    QL_EACH (uint32_t, node, &tree_index->operands_of.items)
         *node = g->dag->node_count - 1 - *node;
-    uint32_t *length = QL_NEW(g->arena, uint32_t, forest->group_count);
-    for (uint32_t group = 0; group < forest->group_count; group++)
+    uint32_t *length = QL_NEW(g->arena, uint32_t, tree_index->group_count);
+    for (uint32_t group = 0; group < tree_index->group_count; group++)
         length[group] = (uint32_t)ql_list(&g->trees_of, group).count;
-    ql_nodes groups = ql_nodes_below(g->arena, forest->group_count);
-    ql_lists by_length = ql_lists_by_key(g->arena, groups, length, forest->tree_count + 1);
-    forest->users_of = ql_lists_transpose(arena, &forest->operands_of, g->dag->node_count, by_length.items.items);
+    ql_nodes groups = ql_nodes_below(g->arena, tree_index->group_count);
+    ql_lists by_length = ql_lists_by_key(g->arena, groups, length, tree_index->tree_count + 1);
+    tree_index->users_of =
+        ql_lists_transpose(arena, &tree_index->operands_of, g->dag->node_count, by_length.items.items);
 }
 
-int64_t ql_forest_default_work(const ql_dag *dag)
+int64_t ql_tree_index_default_work(const ql_dag *dag)
 {
     return WORK_FLOOR + (int64_t)WORK_PER_EDGE * dag->first_child[dag->node_count];
 }
 
-ql_forest ql_forest_create(ql_arena *arena, const ql_dag *dag, int64_t max_work)
+ql_tree_index ql_tree_index_create(ql_arena *arena, const ql_dag *dag, int64_t max_work)
 {
     ql_arena *scratch = ql_arena_child(arena);
     grouping g;
@@ -146,13 +147,13 @@ ql_forest ql_forest_create(ql_arena *arena, const ql_dag *dag, int64_t max_work)
             break;
         ql_arena_reset(scratch);
     }
-    ql_forest forest = {.dag = dag,
-                        .tree_count = (uint32_t)dag->roots.count,
-                        .group_count = g.trees_of.count,
-                        .group_of = QL_COPY(arena, g.group_of, dag->node_count),
-                        .work = g.work,
-                        .exact = g.exact};
-    sort_lists(arena, &g, &forest);
+    ql_tree_index tree_index = {.dag = dag,
+                                .tree_count = (uint32_t)dag->roots.count,
+                                .group_count = g.trees_of.count,
+                                .group_of = QL_COPY(arena, g.group_of, dag->node_count),
+                                .work = g.work,
+                                .exact = g.exact};
+    sort_lists(arena, &g, &tree_index);
     ql_arena_destroy(scratch);
-    return forest;
+    return tree_index;
 }

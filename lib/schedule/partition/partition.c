@@ -23,10 +23,10 @@ static const ql_refinement STAGES[] = {
 
 typedef struct partitioner {
     ql_arena *arena, *scratch;
-    ql_sharing sharing;
+    ql_hypergraph sharing;
     uint32_t part_count;
     int64_t peak, steps_left;
-    ql_split splits[MAX_STARTS];
+    ql_tree_split splits[MAX_STARTS];
     size_t split_count;
     uint64_t random;
 } partitioner;
@@ -34,24 +34,24 @@ typedef struct partitioner {
 /* Tiles the order for that share of its peak first, unless the share is 1. */
 static void add_start(partitioner *p, ql_nodes order, double share)
 {
-    const ql_forest *forest = &p->sharing.forest;
+    const ql_tree_index *tree_index = &p->sharing.tree_index;
     int64_t steps = 0;
     if (share < 1) {
         ql_tiling tiling = ql_plain_tiling((int64_t)(share * (double)p->peak), 0.5);
-        order = ql_tile_order(p->scratch, forest->dag, order, &tiling, p->steps_left / 16, &steps);
+        order = ql_tile_order(p->scratch, tree_index->dag, order, &tiling, p->steps_left / 16, &steps);
     }
-    ql_split split = ql_split_runs(p->scratch, &p->sharing, order, p->part_count);
-    split.part_of = QL_COPY(p->arena, split.part_of, forest->tree_count);
+    ql_tree_split split = ql_split_runs(p->scratch, &p->sharing, order, p->part_count);
+    split.part_of = QL_COPY(p->arena, split.part_of, tree_index->tree_count);
     p->splits[p->split_count++] = split;
-    p->steps_left -= steps + 10 * (int64_t)forest->groups_of.items.count;
+    p->steps_left -= steps + 10 * (int64_t)tree_index->groups_of.items.count;
     ql_arena_reset(p->scratch);
 }
 
 static void add_greedy_start(partitioner *p, double share)
 {
-    const ql_forest *forest = &p->sharing.forest;
+    const ql_tree_index *tree_index = &p->sharing.tree_index;
     ql_greed greed = share < 1 ? ql_greed_for_traffic((int64_t)(share * (double)p->peak)) : (ql_greed){0.5, 0.1, 0};
-    add_start(p, ql_greedy_roots(p->scratch, forest, greed, &p->steps_left), 1);
+    add_start(p, ql_greedy_roots(p->scratch, tree_index, greed, &p->steps_left), 1);
 }
 
 typedef struct start {
@@ -67,22 +67,22 @@ static const start STARTS[MAX_STARTS - 1] = {
 
 static void add_other_start(partitioner *p, ql_nodes order, start how)
 {
-    const ql_forest *forest = &p->sharing.forest;
+    const ql_tree_index *tree_index = &p->sharing.tree_index;
     if (how.source == GIVEN) {
         add_start(p, order, how.share);
     } else if (how.source == BY_GREED) {
         add_greedy_start(p, how.share);
     } else {
-        ql_nodes roots = (how.source == BY_GAIN ? ql_tree_roots : ql_rs_gs_roots)(p->scratch, forest);
-        p->steps_left -= QL_TREE_STEPS * forest->work;
-        add_start(p, ql_depth_first(p->scratch, forest->dag, roots), how.share);
+        ql_nodes roots = (how.source == BY_GAIN ? ql_tree_roots : ql_rs_gs_roots)(p->scratch, tree_index);
+        p->steps_left -= QL_TREE_STEPS * tree_index->work;
+        add_start(p, ql_depth_first(p->scratch, tree_index->dag, roots), how.share);
     }
 }
 
 static const uint32_t *best_split(partitioner *p, ql_nodes order)
 {
-    const ql_forest *forest = &p->sharing.forest;
-    int64_t trial = STEPS_PER_PIN * (int64_t)forest->groups_of.items.count + 10 * forest->work;
+    const ql_tree_index *tree_index = &p->sharing.tree_index;
+    int64_t trial = STEPS_PER_PIN * (int64_t)tree_index->groups_of.items.count + 10 * tree_index->work;
     size_t count = 1, wanted = QL_MIN((size_t)(p->steps_left / 3 / trial), MAX_STARTS - 1) + 1;
     add_start(p, order, 1);
     for (; count < wanted; count++)
@@ -103,7 +103,7 @@ static const uint32_t *best_split(partitioner *p, ql_nodes order)
 }
 
 /* Counts 64 parts at a time, with one bit for each on every node. */
-static void count_flops(ql_arena *arena, const ql_dag *dag, const uint32_t *part_of_root, ql_part *parts,
+static void count_flops(ql_arena *arena, const ql_dag *dag, const uint32_t *part_of_root, ql_dag_part *parts,
                         uint32_t count)
 {
     uint64_t *needed_by = QL_NEW(arena, uint64_t, dag->node_count);
@@ -134,10 +134,10 @@ ql_partition ql_partition_order(ql_arena *arena, const ql_dag *dag, ql_nodes ord
     } else if (used == 1) {
         part_of_root = QL_NEW(arena, uint32_t, tree_count);
     } else {
-        int64_t steps = ql_useful_steps(dag, effort), work = QL_MIN(steps / 32, ql_forest_default_work(dag));
+        int64_t steps = ql_useful_steps(dag, effort), work = QL_MIN(steps / 32, ql_tree_index_default_work(dag));
         partitioner p = {.arena = scratch,
                          .scratch = ql_arena_child(scratch),
-                         .sharing = ql_sharing_create(scratch, dag, order, work),
+                         .sharing = ql_hypergraph_create(scratch, dag, order, work),
                          .part_count = used,
                          .peak = ql_order_peak(scratch, dag, order, NULL),
                          .steps_left = steps};
@@ -147,7 +147,7 @@ ql_partition ql_partition_order(ql_arena *arena, const ql_dag *dag, ql_nodes ord
     ql_lists members = ql_lists_by_key(arena, ql_nodes_below(scratch, tree_count), part_of_root, used);
     QL_EACH (uint32_t, tree, &members.items)
         *tree = dag->roots.items[*tree];
-    ql_part *parts = QL_NEW(arena, ql_part, part_count);
+    ql_dag_part *parts = QL_NEW(arena, ql_dag_part, part_count);
     for (uint32_t part = 0; part < used; part++)
         parts[part].roots = ql_list(&members, part);
     count_flops(scratch, dag, part_of_root, parts, used);

@@ -5,14 +5,14 @@
 
 #include "dag/dag.h"
 
-typedef struct ql_part {
+typedef struct ql_dag_part {
     ql_nodes roots; /* Ascending; ql_dag_restrict makes their DAG. Empty where more parts would not help. */
     double flops;   /* Repeated intermediates included. */
-} ql_part;
+} ql_dag_part;
 
 typedef struct ql_partition {
     uint32_t part_count;
-    const ql_part *parts;
+    const ql_dag_part *parts;
     const uint32_t *part_of_root; /* Follows dag->roots. */
 } ql_partition;
 

@@ -26,7 +26,7 @@ typedef struct net {
 
 typedef struct refiner {
     ql_arena *arena;
-    const ql_forest *forest;
+    const ql_tree_index *tree_index;
     const ql_burden *burden_of;
     int squarings;
     uint32_t part_count, *part_of;
@@ -96,7 +96,7 @@ static double energy(const refiner *r, const ql_burden *load)
 
 static void take_along(refiner *r, uint32_t tree)
 {
-    ql_nodes groups = ql_list(&r->forest->groups_of, tree);
+    ql_nodes groups = ql_list(&r->tree_index->groups_of, tree);
     QL_PUSH(r->arena, &r->moving_trees, tree);
     QL_FOR_NODES (group, groups)
         if (!r->nets[group].moving++)
@@ -151,14 +151,14 @@ static uint32_t choose_target(refiner *r, uint32_t tree)
 {
     if (random_below(r, 16) == 0)
         return random_below(r, r->part_count);
-    uint32_t group = random_item(r, ql_list(&r->forest->groups_of, tree));
-    return r->part_of[random_item(r, ql_list(&r->forest->trees_of, group))];
+    uint32_t group = random_item(r, ql_list(&r->tree_index->groups_of, tree));
+    return r->part_of[random_item(r, ql_list(&r->tree_index->trees_of, group))];
 }
 
 /* Another part that already pays for all that the tree shares, or QL_NONE. */
 static uint32_t free_target(refiner *r, uint32_t tree)
 {
-    ql_nodes groups = ql_list(&r->forest->groups_of, tree);
+    ql_nodes groups = ql_list(&r->tree_index->groups_of, tree);
     uint64_t parts = groups.count > 1 ? ~bit_of(r->part_of[tree]) : 0;
     for (size_t i = 1; i < groups.count && parts; i++, r->steps++)
         parts &= r->nets[groups.items[i]].parts;
@@ -182,10 +182,10 @@ static void scatter(refiner *r, ql_nodes trees, uint32_t from, double temperatur
 
 static void try_move(refiner *r, double temperature)
 {
-    const ql_forest *forest = r->forest;
+    const ql_tree_index *tree_index = r->tree_index;
     r->steps += MOVE_STEPS / 3;
-    ql_nodes trees =
-        ql_list(&forest->trees_of, forest->groups_of.items.items[random_below(r, forest->groups_of.items.count)]);
+    ql_nodes trees = ql_list(&tree_index->trees_of,
+                             tree_index->groups_of.items.items[random_below(r, tree_index->groups_of.items.count)]);
     /* A net is drawn as often as it has trees, and a large one must not take all the time. */
     if (trees.count > USUAL_NET && random_below(r, trees.count) >= USUAL_NET)
         return;
@@ -204,17 +204,17 @@ static void try_move(refiner *r, double temperature)
 
 static void count_trees(refiner *r)
 {
-    const ql_forest *forest = r->forest;
+    const ql_tree_index *tree_index = r->tree_index;
     uint32_t tally_count = 0;
-    for (uint32_t group = 0; group < forest->group_count; group++) {
+    for (uint32_t group = 0; group < tree_index->group_count; group++) {
         /* One to spare, so that a part that has none of the trees finds an unused tally. */
-        uint32_t wanted = (uint32_t)ql_list(&forest->trees_of, group).count + 1;
+        uint32_t wanted = (uint32_t)ql_list(&tree_index->trees_of, group).count + 1;
         r->nets[group] = (net){tally_count, 2 * wanted < r->part_count ? wanted : r->part_count, 0, 0};
         tally_count += r->nets[group].tally_count;
     }
     r->tallies = QL_NEW(r->arena, tally, tally_count);
-    for (uint32_t group = 0; group < forest->group_count; group++) {
-        QL_FOR_NODES (tree, ql_list(&forest->trees_of, group)) {
+    for (uint32_t group = 0; group < tree_index->group_count; group++) {
+        QL_FOR_NODES (tree, ql_list(&tree_index->trees_of, group)) {
             tally *t = find_tally(r, group, r->part_of[tree]);
             t->part = r->part_of[tree];
             r->nets[group].parts |= bit_of(t->part);
@@ -248,7 +248,7 @@ static double renormalise(refiner *r)
 static double typical_flops(const refiner *r)
 {
     double sum = 0, logarithms = 0;
-    for (uint32_t group = 0; group < r->forest->group_count; group++) {
+    for (uint32_t group = 0; group < r->tree_index->group_count; group++) {
         double flops = r->burden_of[group].flops;
         sum += flops;
         logarithms += flops > 0 ? flops * log(flops) : 0;
@@ -256,15 +256,16 @@ static double typical_flops(const refiner *r)
     return exp(logarithms / sum);
 }
 
-void ql_split_refine(ql_arena *arena, const ql_sharing *sharing, ql_split *split, const ql_refinement *refinement)
+void ql_split_refine(ql_arena *arena, const ql_hypergraph *sharing, ql_tree_split *split,
+                     const ql_refinement *refinement)
 {
-    const ql_forest *forest = &sharing->forest;
+    const ql_tree_index *tree_index = &sharing->tree_index;
     refiner r = {.arena = arena,
-                 .forest = forest,
+                 .tree_index = tree_index,
                  .burden_of = sharing->burden_of,
                  .part_count = split->part_count,
-                 .part_of = QL_COPY(arena, split->part_of, forest->tree_count),
-                 .nets = QL_NEW(arena, net, forest->group_count),
+                 .part_of = QL_COPY(arena, split->part_of, tree_index->tree_count),
+                 .nets = QL_NEW(arena, net, tree_index->group_count),
                  .loads = QL_NEW(arena, ql_burden, split->part_count),
                  .energies = QL_NEW(arena, double, split->part_count),
                  .squarings = refinement->squarings,
@@ -273,7 +274,7 @@ void ql_split_refine(ql_arena *arena, const ql_sharing *sharing, ql_split *split
     split->score = renormalise(&r);
     double hot = refinement->hot * typical_flops(&r), cooling = refinement->cold / refinement->hot;
     int64_t steps = refinement->steps;
-    int64_t rounds = QL_MIN(MAX_ROUNDS, steps / (forest->tree_count + (int64_t)MOVE_STEPS * 8 * r.part_count));
+    int64_t rounds = QL_MIN(MAX_ROUNDS, steps / (tree_index->tree_count + (int64_t)MOVE_STEPS * 8 * r.part_count));
     for (int64_t round = 1; round <= rounds; round++) {
         double temperature = hot * r.flop_unit * pow(cooling, (double)round / (double)rounds);
         while (r.steps < steps / rounds * round)
@@ -281,7 +282,7 @@ void ql_split_refine(ql_arena *arena, const ql_sharing *sharing, ql_split *split
         double score = renormalise(&r);
         if (score < split->score) {
             split->score = score;
-            memcpy(split->part_of, r.part_of, forest->tree_count * sizeof *r.part_of);
+            memcpy(split->part_of, r.part_of, tree_index->tree_count * sizeof *r.part_of);
         }
     }
 }

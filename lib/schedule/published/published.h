@@ -7,14 +7,14 @@
 
 ql_nodes ql_sibling_order(ql_arena *arena, const ql_dag *dag);
 
-/* These two give a sequence of roots, for ql_depth_first. They do not see the forest's common nodes. */
-ql_nodes ql_rs_gs_roots(ql_arena *arena, const ql_forest *forest);
-ql_nodes ql_tree_roots(ql_arena *arena, const ql_forest *forest);
+/* These two give a sequence of roots, for ql_depth_first. They do not see the tree index's common nodes. */
+ql_nodes ql_rs_gs_roots(ql_arena *arena, const ql_tree_index *tree_index);
+ql_nodes ql_tree_roots(ql_arena *arena, const ql_tree_index *tree_index);
 
 /* The Tree scheduler, one tree at a time. */
 typedef struct ql_tree_scheduler ql_tree_scheduler;
 
-ql_tree_scheduler *ql_tree_scheduler_create(ql_arena *arena, const ql_forest *forest);
+ql_tree_scheduler *ql_tree_scheduler_create(ql_arena *arena, const ql_tree_index *tree_index);
 uint32_t ql_tree_scheduler_next(ql_tree_scheduler *scheduler); /* Runs a tree and returns it, or QL_NONE. */
 
 /* By how much the memory in use would fall if this tree, which has not run, ran now. */

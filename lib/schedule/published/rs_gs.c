@@ -38,40 +38,40 @@ static int compare_words(const void *left, const void *right)
 }
 
 /* The trees of each shared group, in the order of the groups' first letters. */
-static ql_lists alphabet(ql_arena *arena, const ql_forest *forest)
+static ql_lists alphabet(ql_arena *arena, const ql_tree_index *tree_index)
 {
-    const ql_dag *dag = forest->dag;
+    const ql_dag *dag = tree_index->dag;
     QL_VEC(letter) letters = {0};
     for (uint32_t node = 0; node < dag->node_count; node++) {
-        uint32_t group = forest->group_of[node];
-        uint32_t frequency = group == QL_COMMON ? 0 : (uint32_t)ql_list(&forest->trees_of, group).count;
+        uint32_t group = tree_index->group_of[node];
+        uint32_t frequency = group == QL_COMMON ? 0 : (uint32_t)ql_list(&tree_index->trees_of, group).count;
         if (frequency > 1)
             QL_PUSH(arena, &letters, (letter){dag->size[node], frequency, node, group, ql_dag_is_leaf(dag, node)});
     }
     QL_SORT(&letters, compare_letters);
-    bool *listed = QL_NEW(arena, bool, forest->group_count);
+    bool *listed = QL_NEW(arena, bool, tree_index->group_count);
     ql_lists trees_of_letter = {0};
     QL_EACH (const letter, next, &letters) {
         if (listed[next->group])
             continue;
         listed[next->group] = true;
-        QL_FOR_NODES (tree, ql_list(&forest->trees_of, next->group))
+        QL_FOR_NODES (tree, ql_list(&tree_index->trees_of, next->group))
             QL_PUSH(arena, &trees_of_letter.items, tree);
         ql_lists_close(arena, &trees_of_letter);
     }
     return trees_of_letter;
 }
 
-ql_nodes ql_rs_gs_roots(ql_arena *arena, const ql_forest *forest)
+ql_nodes ql_rs_gs_roots(ql_arena *arena, const ql_tree_index *tree_index)
 {
-    ql_lists trees_of_letter = alphabet(arena, forest);
-    ql_lists letters_of_tree = ql_lists_transpose(arena, &trees_of_letter, forest->tree_count, NULL);
-    word *words = QL_NEW(arena, word, forest->tree_count);
-    for (uint32_t tree = 0; tree < forest->tree_count; tree++)
-        words[tree] = (word){ql_list(&letters_of_tree, tree), forest->dag->roots.items[tree]};
-    ql_sort(words, forest->tree_count, sizeof *words, compare_words);
-    uint32_t *roots = QL_NEW(arena, uint32_t, forest->tree_count);
-    for (uint32_t i = 0; i < forest->tree_count; i++)
+    ql_lists trees_of_letter = alphabet(arena, tree_index);
+    ql_lists letters_of_tree = ql_lists_transpose(arena, &trees_of_letter, tree_index->tree_count, NULL);
+    word *words = QL_NEW(arena, word, tree_index->tree_count);
+    for (uint32_t tree = 0; tree < tree_index->tree_count; tree++)
+        words[tree] = (word){ql_list(&letters_of_tree, tree), tree_index->dag->roots.items[tree]};
+    ql_sort(words, tree_index->tree_count, sizeof *words, compare_words);
+    uint32_t *roots = QL_NEW(arena, uint32_t, tree_index->tree_count);
+    for (uint32_t i = 0; i < tree_index->tree_count; i++)
         roots[i] = words[i].root;
-    return (ql_nodes){roots, forest->tree_count};
+    return (ql_nodes){roots, tree_index->tree_count};
 }

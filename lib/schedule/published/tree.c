@@ -9,7 +9,7 @@
 #include "schedule/published/published.h"
 
 struct ql_tree_scheduler {
-    const ql_forest *forest;
+    const ql_tree_index *tree_index;
     ql_tournament gains;
     int64_t *group_size; /* Of the nodes that may outlive a tree. */
     bool *group_done;
@@ -29,7 +29,7 @@ static bool holds(ql_nodes ascending, uint32_t wanted)
 static uint32_t next_user(ql_tree_scheduler *s, uint32_t entry, uint32_t end)
 {
     uint32_t found = entry;
-    while (found < end && s->group_done[s->forest->users_of.items.items[found]])
+    while (found < end && s->group_done[s->tree_index->users_of.items.items[found]])
         found += QL_MAX(s->skip[found], 1);
     while (entry < found) {
         uint32_t next = entry + QL_MAX(s->skip[entry], 1);
@@ -39,15 +39,15 @@ static uint32_t next_user(ql_tree_scheduler *s, uint32_t entry, uint32_t end)
     return found;
 }
 
-static ql_nodes trees_of_entry(const ql_forest *forest, uint32_t entry)
+static ql_nodes trees_of_entry(const ql_tree_index *tree_index, uint32_t entry)
 {
-    return ql_list(&forest->trees_of, forest->users_of.items.items[entry]);
+    return ql_list(&tree_index->trees_of, tree_index->users_of.items.items[entry]);
 }
 
 static bool holds_users_after(ql_tree_scheduler *s, uint32_t tree, uint32_t entry, uint32_t end)
 {
     while ((entry = next_user(s, entry + 1, end)) < end)
-        if (!holds(trees_of_entry(s->forest, entry), tree))
+        if (!holds(trees_of_entry(s->tree_index, entry), tree))
             return false;
     return true;
 }
@@ -56,53 +56,53 @@ static bool holds_users_after(ql_tree_scheduler *s, uint32_t tree, uint32_t entr
  * close it. Returns false if the node has no users left. */
 static bool credit_closers(ql_tree_scheduler *s, uint32_t node, uint32_t finished)
 {
-    const ql_forest *forest = s->forest;
-    uint32_t end = forest->users_of.first.items[node + 1];
-    uint32_t narrowest = next_user(s, forest->users_of.first.items[node], end);
+    const ql_tree_index *tree_index = s->tree_index;
+    uint32_t end = tree_index->users_of.first.items[node + 1];
+    uint32_t narrowest = next_user(s, tree_index->users_of.first.items[node], end);
     if (narrowest == end)
         return false;
-    ql_nodes candidates = trees_of_entry(forest, narrowest);
+    ql_nodes candidates = trees_of_entry(tree_index, narrowest);
     QL_FOR_NODES (tree, candidates) {
         bool unchanged = finished != QL_NONE && s->tree_of_group[tree] == finished + 1;
         if (!unchanged && holds_users_after(s, tree, narrowest, end))
-            ql_tournament_add(&s->gains, tree, forest->dag->size[node]);
+            ql_tournament_add(&s->gains, tree, tree_index->dag->size[node]);
     }
     return true;
 }
 
 static void finish_group(ql_tree_scheduler *s, uint32_t group)
 {
-    const ql_forest *forest = s->forest;
-    ql_nodes trees = ql_list(&forest->trees_of, group);
+    const ql_tree_index *tree_index = s->tree_index;
+    ql_nodes trees = ql_list(&tree_index->trees_of, group);
     s->group_done[group] = true;
     QL_FOR_NODES (tree, trees)
         s->tree_of_group[tree] = group + 1;
     int64_t change = s->group_size[group];
-    QL_FOR_NODES (node, ql_list(&forest->operands_of, group))
+    QL_FOR_NODES (node, ql_list(&tree_index->operands_of, group))
         if (!credit_closers(s, node, group))
-            change -= forest->dag->size[node]; /* It is released, and exactly these trees closed it. */
+            change -= tree_index->dag->size[node]; /* It is released, and exactly these trees closed it. */
     if (change)
         QL_FOR_NODES (tree, trees)
             ql_tournament_add(&s->gains, tree, change);
 }
 
-ql_tree_scheduler *ql_tree_scheduler_create(ql_arena *arena, const ql_forest *forest)
+ql_tree_scheduler *ql_tree_scheduler_create(ql_arena *arena, const ql_tree_index *tree_index)
 {
-    const ql_dag *dag = forest->dag;
+    const ql_dag *dag = tree_index->dag;
     ql_tree_scheduler *s = QL_NEW(arena, ql_tree_scheduler, 1);
-    *s = (ql_tree_scheduler){.forest = forest,
-                             .group_size = QL_NEW(arena, int64_t, forest->group_count),
-                             .group_done = QL_NEW(arena, bool, forest->group_count),
-                             .skip = QL_NEW(arena, uint32_t, forest->users_of.items.count),
-                             .tree_of_group = QL_NEW(arena, uint32_t, forest->tree_count)};
+    *s = (ql_tree_scheduler){.tree_index = tree_index,
+                             .group_size = QL_NEW(arena, int64_t, tree_index->group_count),
+                             .group_done = QL_NEW(arena, bool, tree_index->group_count),
+                             .skip = QL_NEW(arena, uint32_t, tree_index->users_of.items.count),
+                             .tree_of_group = QL_NEW(arena, uint32_t, tree_index->tree_count)};
     for (uint32_t node = 0; node < dag->node_count; node++)
-        if (ql_list(&forest->users_of, node).count)
-            s->group_size[forest->group_of[node]] += dag->size[node];
-    int64_t *gains = QL_NEW(arena, int64_t, forest->tree_count);
-    for (uint32_t tree = 0; tree < forest->tree_count; tree++)
-        QL_FOR_NODES (group, ql_list(&forest->groups_of, tree))
+        if (ql_list(&tree_index->users_of, node).count)
+            s->group_size[tree_index->group_of[node]] += dag->size[node];
+    int64_t *gains = QL_NEW(arena, int64_t, tree_index->tree_count);
+    for (uint32_t tree = 0; tree < tree_index->tree_count; tree++)
+        QL_FOR_NODES (group, ql_list(&tree_index->groups_of, tree))
             gains[tree] -= s->group_size[group];
-    s->gains = ql_tournament_create(arena, gains, forest->tree_count);
+    s->gains = ql_tournament_create(arena, gains, tree_index->tree_count);
     for (uint32_t node = 0; node < dag->node_count; node++)
         credit_closers(s, node, QL_NONE);
     return s;
@@ -112,7 +112,7 @@ uint32_t ql_tree_scheduler_next(ql_tree_scheduler *scheduler)
 {
     uint32_t tree = ql_tournament_take(&scheduler->gains);
     if (tree != QL_NONE)
-        QL_FOR_NODES (group, ql_list(&scheduler->forest->groups_of, tree))
+        QL_FOR_NODES (group, ql_list(&scheduler->tree_index->groups_of, tree))
             if (!scheduler->group_done[group])
                 finish_group(scheduler, group);
     return tree;
@@ -123,11 +123,11 @@ int64_t ql_tree_scheduler_gain(const ql_tree_scheduler *scheduler, uint32_t tree
     return ql_tournament_score(&scheduler->gains, tree);
 }
 
-ql_nodes ql_tree_roots(ql_arena *arena, const ql_forest *forest)
+ql_nodes ql_tree_roots(ql_arena *arena, const ql_tree_index *tree_index)
 {
-    ql_tree_scheduler *scheduler = ql_tree_scheduler_create(arena, forest);
-    uint32_t *roots = QL_NEW(arena, uint32_t, forest->tree_count);
-    for (uint32_t i = 0; i < forest->tree_count; i++)
-        roots[i] = forest->dag->roots.items[ql_tree_scheduler_next(scheduler)];
-    return (ql_nodes){roots, forest->tree_count};
+    ql_tree_scheduler *scheduler = ql_tree_scheduler_create(arena, tree_index);
+    uint32_t *roots = QL_NEW(arena, uint32_t, tree_index->tree_count);
+    for (uint32_t i = 0; i < tree_index->tree_count; i++)
+        roots[i] = tree_index->dag->roots.items[ql_tree_scheduler_next(scheduler)];
+    return (ql_nodes){roots, tree_index->tree_count};
 }

@@ -294,7 +294,7 @@ static void deal_slots(annealer *a, ql_nodes order)
     settle(a, true);
 }
 
-/* A tensor far above the mean size is worth more moves, up to a point: they are dearer too. */
+/* A tensor far above the mean size is worth more moves, up to a point: they are more expensive too. */
 static void fill_urn(annealer *a)
 {
     const ql_dag *dag = a->dag;

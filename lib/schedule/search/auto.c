@@ -10,7 +10,7 @@
 
 enum { FEWEST_PASSES = 10 }; /* With fewer left, a search would not get beyond its preparations. */
 
-void ql_search_offer(ql_search *search, ql_nodes order)
+void ql_search_offer(ql_order_search *search, ql_nodes order)
 {
     const ql_schedule_options *options = &search->options;
     int64_t peak = ql_order_peak(search->arena, search->dag, order, NULL), moved = 0;
@@ -24,7 +24,7 @@ void ql_search_offer(ql_search *search, ql_nodes order)
     }
 }
 
-static bool moves_only_leaves(const ql_search *search)
+static bool moves_only_leaves(const ql_order_search *search)
 {
     const ql_dag *dag = search->dag;
     int64_t compulsory = 0;
@@ -34,7 +34,7 @@ static bool moves_only_leaves(const ql_search *search)
     return search->best_bytes_moved <= compulsory;
 }
 
-static void start_with(ql_search *search, ql_nodes order, int64_t steps)
+static void start_with(ql_order_search *search, ql_nodes order, int64_t steps)
 {
     QL_PUSH(search->arena, &search->first_orders, order);
     ql_search_offer(search, order);
@@ -42,24 +42,25 @@ static void start_with(ql_search *search, ql_nodes order, int64_t steps)
     ql_arena_reset(search->scratch);
 }
 
-static ql_forest make_forest(ql_arena *arena, ql_search *search, const ql_dag *dag)
+static ql_tree_index make_tree_index(ql_arena *arena, ql_order_search *search, const ql_dag *dag)
 {
-    int64_t pass = ql_pass_steps(dag), work = ql_forest_default_work(dag);
+    int64_t pass = ql_pass_steps(dag), work = ql_tree_index_default_work(dag);
     if (search->options.effort)
         work = QL_MIN(work, 2 * pass + QL_MAX(search->steps_left, 0) / 32);
-    ql_forest forest = ql_forest_create(arena, dag, work);
-    search->steps_left -= pass + QL_FOREST_STEPS * forest.work;
-    return forest;
+    ql_tree_index tree_index = ql_tree_index_create(arena, dag, work);
+    search->steps_left -= pass + QL_TREE_INDEX_STEPS * tree_index.work;
+    return tree_index;
 }
 
 /* The first few run at any effort, since each is at times many times better than the others. */
-static void try_quick_methods(ql_search *search)
+static void try_quick_methods(ql_order_search *search)
 {
     const ql_dag *dag = search->dag;
-    ql_arena *arena = search->arena, *scratch = search->scratch, *forest_arena = ql_arena_child(arena);
-    ql_forest forest = make_forest(forest_arena, search, dag);
+    ql_arena *arena = search->arena, *scratch = search->scratch, *tree_index_arena = ql_arena_child(arena);
+    ql_tree_index tree_index = make_tree_index(tree_index_arena, search, dag);
     int64_t pass = ql_pass_steps(dag);
-    start_with(search, ql_depth_first(arena, dag, ql_tree_roots(scratch, &forest)), QL_TREE_STEPS * forest.work);
+    start_with(search, ql_depth_first(arena, dag, ql_tree_roots(scratch, &tree_index)),
+               QL_TREE_STEPS * tree_index.work);
     start_with(search, ql_sweep_order(arena, dag), 2 * pass);
     start_with(search, ql_depth_first(arena, dag, ql_nodes_below(scratch, dag->node_count)), pass / 2);
     ql_nodes abreast = ql_sums_abreast(scratch, dag);
@@ -67,14 +68,15 @@ static void try_quick_methods(ql_search *search)
         start_with(search, ql_eager_order(arena, dag, abreast), pass);
     if (!moves_only_leaves(search)) {
         ql_greed greed = ql_greed_for_traffic(search->options.capacity);
-        start_with(search, ql_depth_first(arena, dag, ql_greedy_roots(scratch, &forest, greed, &search->steps_left)),
-                   0);
+        start_with(search,
+                   ql_depth_first(arena, dag, ql_greedy_roots(scratch, &tree_index, greed, &search->steps_left)), 0);
     }
     if (search->steps_left > 0 || !search->options.effort) {
-        start_with(search, ql_depth_first(arena, dag, ql_rs_gs_roots(scratch, &forest)), QL_RS_GS_STEPS * forest.work);
+        start_with(search, ql_depth_first(arena, dag, ql_rs_gs_roots(scratch, &tree_index)),
+                   QL_RS_GS_STEPS * tree_index.work);
         start_with(search, ql_nodes_copy(arena, ql_sibling_order(scratch, dag)), pass);
     }
-    ql_arena_destroy(forest_arena);
+    ql_arena_destroy(tree_index_arena);
     ql_search_offer(search, ql_eager_order(scratch, dag, ql_search_best(search)));
     search->steps_left -= pass;
     ql_arena_reset(scratch);
@@ -82,14 +84,14 @@ static void try_quick_methods(ql_search *search)
 
 ql_nodes ql_auto_order(ql_arena *arena, const ql_dag *dag, const ql_schedule_options *options)
 {
-    ql_search search = {.arena = arena,
-                        .scratch = ql_arena_child(arena),
-                        .dag = dag,
-                        .options = *options,
-                        .steps_left = ql_useful_steps(dag, options->effort),
-                        .best = QL_NEW(arena, uint32_t, dag->contraction_count),
-                        .best_bytes_moved = INT64_MAX,
-                        .best_peak = INT64_MAX};
+    ql_order_search search = {.arena = arena,
+                              .scratch = ql_arena_child(arena),
+                              .dag = dag,
+                              .options = *options,
+                              .steps_left = ql_useful_steps(dag, options->effort),
+                              .best = QL_NEW(arena, uint32_t, dag->contraction_count),
+                              .best_bytes_moved = INT64_MAX,
+                              .best_peak = INT64_MAX};
     const ql_nodes best = ql_search_best(&search);
     if (!best.count)
         return best;
@@ -98,7 +100,7 @@ ql_nodes ql_auto_order(ql_arena *arena, const ql_dag *dag, const ql_schedule_opt
         return best;
     search.coarse = ql_coarsen(arena, dag);
     search.steps_left -= ql_pass_steps(dag);
-    search.forest = make_forest(arena, &search, &search.coarse.dag);
+    search.tree_index = make_tree_index(arena, &search, &search.coarse.dag);
     ql_search_low_peak(&search, search.steps_left / (moves_only_leaves(&search) ? 1 : 4));
     if (!moves_only_leaves(&search))
         ql_search_low_traffic(&search, search.steps_left);

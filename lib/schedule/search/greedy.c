@@ -17,7 +17,7 @@ typedef struct tensor {
 } tensor;
 
 typedef struct greedy {
-    const ql_forest *forest;
+    const ql_tree_index *tree_index;
     ql_greed greed;
     double score_per_byte;
     tensor *tensors;
@@ -29,7 +29,7 @@ typedef struct greedy {
 
 static void add_to_trees(greedy *g, uint32_t group, int64_t change)
 {
-    ql_nodes trees = ql_list(&g->forest->trees_of, group);
+    ql_nodes trees = ql_list(&g->tree_index->trees_of, group);
     QL_FOR_NODES (tree, trees)
         ql_tournament_add(&g->trees, tree, change);
     g->updates += (int64_t)trees.count;
@@ -37,12 +37,12 @@ static void add_to_trees(greedy *g, uint32_t group, int64_t change)
 
 static void rescore(greedy *g, uint32_t node, double share_of_size)
 {
-    int64_t score = (int64_t)((double)g->forest->dag->size[node] * g->score_per_byte * share_of_size);
+    int64_t score = (int64_t)((double)g->tree_index->dag->size[node] * g->score_per_byte * share_of_size);
     int64_t change = score - g->tensors[node].score;
     if (!change)
         return;
     g->tensors[node].score = score;
-    ql_nodes users = ql_list(&g->forest->users_of, node);
+    ql_nodes users = ql_list(&g->tree_index->users_of, node);
     QL_FOR_NODES (group, users)
         if (!g->group_done[group])
             add_to_trees(g, group, change);
@@ -53,9 +53,9 @@ static void use(greedy *g, uint32_t node)
 {
     tensor *t = &g->tensors[node];
     g->history[t->last_use = g->newest++] = node;
-    g->in_memory += t->scored_at ? 0 : g->forest->dag->size[node];
+    g->in_memory += t->scored_at ? 0 : g->tree_index->dag->size[node];
     if (--t->uses_left == 0) {
-        g->in_memory -= g->forest->dag->size[node];
+        g->in_memory -= g->tree_index->dag->size[node];
         return;
     }
     /* Rescoring only when a quarter of the uses have gone bounds the visits to each by a logarithm. */
@@ -72,7 +72,7 @@ static void forget(greedy *g)
         tensor *t = &g->tensors[node];
         if (t->last_use != g->oldest || !t->uses_left)
             continue;
-        g->in_memory -= g->forest->dag->size[node];
+        g->in_memory -= g->tree_index->dag->size[node];
         t->scored_at = 0;
         rescore(g, node, -g->greed.reluctance);
     }
@@ -81,64 +81,64 @@ static void forget(greedy *g)
 static int64_t group_score(const greedy *g, uint32_t group)
 {
     int64_t score = 0;
-    QL_FOR_NODES (node, ql_list(&g->forest->operands_of, group))
+    QL_FOR_NODES (node, ql_list(&g->tree_index->operands_of, group))
         score += g->tensors[node].score;
     return score;
 }
 
 static void run_tree(greedy *g, uint32_t tree)
 {
-    QL_FOR_NODES (group, ql_list(&g->forest->groups_of, tree)) {
+    QL_FOR_NODES (group, ql_list(&g->tree_index->groups_of, tree)) {
         if (g->group_done[group])
             continue;
         g->group_done[group] = true;
         add_to_trees(g, group, -group_score(g, group));
-        QL_FOR_NODES (node, ql_list(&g->forest->operands_of, group))
+        QL_FOR_NODES (node, ql_list(&g->tree_index->operands_of, group))
             use(g, node);
     }
 }
 
 static void score_trees(ql_arena *arena, greedy *g)
 {
-    const ql_forest *forest = g->forest;
-    const ql_dag *dag = forest->dag;
+    const ql_tree_index *tree_index = g->tree_index;
+    const ql_dag *dag = tree_index->dag;
     for (uint32_t node = 0; node < dag->node_count; node++) {
-        uint32_t uses = (uint32_t)ql_list(&forest->users_of, node).count;
+        uint32_t uses = (uint32_t)ql_list(&tree_index->users_of, node).count;
         double size = (double)dag->size[node] * g->score_per_byte;
         if (uses)
             g->tensors[node] =
                 (tensor){.score = (int64_t)(-g->greed.reluctance * size * (1 - 1.0 / uses)), .uses_left = uses};
     }
-    int64_t *scores = QL_NEW(arena, int64_t, forest->tree_count);
-    for (uint32_t group = 0; group < forest->group_count; group++) {
+    int64_t *scores = QL_NEW(arena, int64_t, tree_index->tree_count);
+    for (uint32_t group = 0; group < tree_index->group_count; group++) {
         int64_t score = group_score(g, group);
-        QL_FOR_NODES (tree, ql_list(&forest->trees_of, group))
+        QL_FOR_NODES (tree, ql_list(&tree_index->trees_of, group))
             scores[tree] += score;
     }
-    g->trees = ql_tournament_create(arena, scores, forest->tree_count);
+    g->trees = ql_tournament_create(arena, scores, tree_index->tree_count);
 }
 
-ql_nodes ql_greedy_roots(ql_arena *arena, const ql_forest *forest, ql_greed greed, int64_t *steps_left)
+ql_nodes ql_greedy_roots(ql_arena *arena, const ql_tree_index *tree_index, ql_greed greed, int64_t *steps_left)
 {
-    const ql_dag *dag = forest->dag;
+    const ql_dag *dag = tree_index->dag;
     int64_t largest = 1;
     for (uint32_t node = 0; node < dag->node_count; node++)
         largest = QL_MAX(largest, dag->size[node]);
-    greedy g = {.forest = forest,
+    greedy g = {.tree_index = tree_index,
                 .greed = greed,
                 .score_per_byte = FULL_SCORE / (double)largest,
                 .tensors = QL_NEW(arena, tensor, dag->node_count),
-                .group_done = QL_NEW(arena, bool, forest->group_count),
-                .history = QL_NEW(arena, uint32_t, forest->users_of.items.count)};
+                .group_done = QL_NEW(arena, bool, tree_index->group_count),
+                .history = QL_NEW(arena, uint32_t, tree_index->users_of.items.count)};
     score_trees(arena, &g);
-    uint32_t *roots = QL_NEW(arena, uint32_t, forest->tree_count);
-    for (uint32_t i = 0; i < forest->tree_count; i++) {
+    uint32_t *roots = QL_NEW(arena, uint32_t, tree_index->tree_count);
+    for (uint32_t i = 0; i < tree_index->tree_count; i++) {
         uint32_t tree = ql_tournament_take(&g.trees);
         roots[i] = dag->roots.items[tree];
         run_tree(&g, tree);
-        if (greed.memory > 0 && g.updates < MAX_UPDATES_PER_WORK * forest->work)
+        if (greed.memory > 0 && g.updates < MAX_UPDATES_PER_WORK * tree_index->work)
             forget(&g);
     }
-    *steps_left -= UPDATE_STEPS * (g.updates + 2 * forest->work + 4 * (int64_t)forest->tree_count);
-    return (ql_nodes){roots, forest->tree_count};
+    *steps_left -= UPDATE_STEPS * (g.updates + 2 * tree_index->work + 4 * (int64_t)tree_index->tree_count);
+    return (ql_nodes){roots, tree_index->tree_count};
 }

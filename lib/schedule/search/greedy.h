@@ -19,7 +19,7 @@ static inline ql_greed ql_greed_for_traffic(int64_t capacity)
 }
 
 /* A sequence of roots: always that of the tree whose unfinished uses score the most. Takes its work from *steps_left.
- * Forgetting has no bound of its own, so it stops once the work is many times the forest's. */
-ql_nodes ql_greedy_roots(ql_arena *arena, const ql_forest *forest, ql_greed greed, int64_t *steps_left);
+ * Forgetting has no bound of its own, so it stops once the work is many times the tree index's. */
+ql_nodes ql_greedy_roots(ql_arena *arena, const ql_tree_index *tree_index, ql_greed greed, int64_t *steps_left);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct entrant {
 } entrant;
 
 typedef struct contest {
-    ql_search *search;
+    ql_order_search *search;
     const ql_dag *dag;
     uint32_t *best;
     int64_t best_bytes_moved;
@@ -35,7 +35,7 @@ static double random_factor(contest *c, double largest)
 
 static int64_t judge(contest *c, ql_nodes order, ql_stays *stays)
 {
-    ql_search *search = c->search;
+    ql_order_search *search = c->search;
     const ql_schedule_options *options = &search->options;
     int64_t moved =
         ql_order_stays(search->scratch, c->dag, order, options->capacity, options->eviction, stays).bytes_moved;
@@ -55,7 +55,7 @@ static ql_nodes best_order(const contest *c)
 /* The coarse DAG's traffic is only an estimate, so every new best is also tried on the fine one. */
 static void offer_best(contest *c)
 {
-    ql_search *search = c->search;
+    ql_order_search *search = c->search;
     ql_nodes goals = ql_fine_goals(search->scratch, &search->coarse, best_order(c));
     ql_search_offer(search, ql_depth_first(search->scratch, search->dag, goals));
 }
@@ -64,7 +64,7 @@ static void offer_best(contest *c)
  * best. Returns the fewest bytes that it came to. */
 static int64_t try_order(contest *c, ql_nodes order, int rounds, double reach)
 {
-    ql_search *search = c->search;
+    ql_order_search *search = c->search;
     ql_stays stays = {0};
     int64_t best_before = c->best_bytes_moved, fewest = judge(c, order, &stays);
     bool late = random_below(c, 2);
@@ -84,13 +84,13 @@ static int64_t try_order(contest *c, ql_nodes order, int rounds, double reach)
 
 static void search_greeds(contest *c, int64_t floor)
 {
-    ql_search *search = c->search;
+    ql_order_search *search = c->search;
     ql_greed best = ql_greed_for_traffic(search->options.capacity);
     for (int64_t fewest = INT64_MAX; search->steps_left > floor;) {
         ql_greed greed = {.urgency = fmin(fabs(best.urgency + log2(random_factor(c, 1.5))), 2),
                           .reluctance = fmin(best.reluctance * random_factor(c, 6), 2),
                           .memory = best.memory * random_factor(c, 1.4)};
-        ql_nodes roots = ql_greedy_roots(search->scratch, &search->forest, greed, &search->steps_left);
+        ql_nodes roots = ql_greedy_roots(search->scratch, &search->tree_index, greed, &search->steps_left);
         int64_t moved = try_order(c, ql_depth_first(search->scratch, c->dag, roots), 4, 0.6);
         if (moved <= fewest) {
             fewest = moved;
@@ -101,7 +101,7 @@ static void search_greeds(contest *c, int64_t floor)
 
 static ql_nodes tile(contest *c, ql_nodes start, const ql_tiling *tiling)
 {
-    ql_search *search = c->search;
+    ql_order_search *search = c->search;
     int64_t steps = 0, allowed = QL_MAX(search->steps_left / 2, 4 * ql_pass_steps(c->dag));
     ql_nodes order = ql_tile_order(search->scratch, c->dag, start, tiling, allowed, &steps);
     search->steps_left -= steps;
@@ -134,7 +134,7 @@ static ql_tiling varied_tiling(contest *c, ql_tiling tiling)
 
 static void search_tilings(contest *c, int64_t floor)
 {
-    ql_search *search = c->search;
+    ql_order_search *search = c->search;
     entrant *entrants = QL_NEW(search->arena, entrant, search->candidates.count);
     int64_t budget = search->steps_left - floor;
     size_t count = 0;
@@ -183,7 +183,7 @@ static void try_tiling_again(contest *c)
     try_order(c, tile(c, best_order(c), &tiling), 4, 0.3);
 }
 
-void ql_search_low_traffic(ql_search *search, int64_t steps)
+void ql_search_low_traffic(ql_order_search *search, int64_t steps)
 {
     const ql_dag *dag = &search->coarse.dag;
     if (!dag->contraction_count)

@@ -12,18 +12,18 @@ namespace
 template <class Real> bool targets_overlap(ql_gpu_kernel kernel, const ql_gpu_arguments &arguments)
 {
     const ql_gpu::access<Real> memory = {arguments};
-    const ql_gpu_sweep &sweep = arguments.sweep;
-    if (sweep.target_count == 1)
+    const ql_gpu_kernel_launch &kernel_launch = arguments.kernel_launch;
+    if (kernel_launch.target_count == 1)
         return false;
     std::vector<int64_t> offsets = {0};
     for (int i = 0; i < (kernel == QL_GPU_ADD || kernel == QL_GPU_CONTRACT ? 1 : 3); i++) {
         size_t so_far = offsets.size();
-        for (int64_t value = 1; value < sweep.index[i].length; value++)
+        for (int64_t value = 1; value < kernel_launch.index[i].length; value++)
             for (size_t k = 0; k < so_far; k++)
-                offsets.push_back(offsets[k] + memory.locate(sweep.index[i], value).out);
+                offsets.push_back(offsets[k] + memory.locate(kernel_launch.index[i], value).out);
     }
     std::vector<ql_gpu::number<Real> *> starts;
-    for (int64_t target = 0; target < sweep.target_count; target++)
+    for (int64_t target = 0; target < kernel_launch.target_count; target++)
         starts.push_back(memory.at(memory.target(target).out));
     auto [lowest, highest] = std::minmax_element(starts.begin(), starts.end());
     std::vector<bool> taken(*highest - *lowest + *std::max_element(offsets.begin(), offsets.end()) + 1);

@@ -21,7 +21,7 @@ census census_of(const ql_gpu_arguments &arguments)
     const ql_gpu::access<double> memory = {arguments};
     std::set<std::pair<uint32_t, int64_t>> lefts, rights;
     census c;
-    for (int64_t number = 0; number < arguments.sweep.target_count; number++) {
+    for (int64_t number = 0; number < arguments.kernel_launch.target_count; number++) {
         const ql_gpu_target target = memory.target(number);
         c.terms += target.term_count;
         c.results += target.overwrites ? 1 : 2;
@@ -37,13 +37,13 @@ census census_of(const ql_gpu_arguments &arguments)
 }
 
 /* How many of an index's values lead to different elements of an operand. */
-double reach_of(const ql_gpu_arguments &arguments, int index, int party)
+double reach_of(const ql_gpu_arguments &arguments, int index, int operand)
 {
-    const ql_gpu_index &own = arguments.sweep.index[index];
+    const ql_gpu_index &own = arguments.kernel_launch.index[index];
     const ql_gpu_axis *axes = ql_gpu::access<double>{arguments}.list<ql_gpu_axis>(own.axes);
     double reach = 1;
     for (int64_t i = 0; i < own.axis_count; i++)
-        reach *= axes[i].stride[party] ? (double)axes[i].length : 1;
+        reach *= axes[i].stride[operand] ? (double)axes[i].length : 1;
     return reach;
 }
 
@@ -51,12 +51,12 @@ double reach_of(const ql_gpu_arguments &arguments, int index, int party)
 
 double kernel_seconds(ql_gpu_kernel kernel, bool is_single, const ql_gpu_arguments &arguments)
 {
-    const ql_gpu_sweep &sweep = arguments.sweep;
+    const ql_gpu_kernel_launch &kernel_launch = arguments.kernel_launch;
     const census c = census_of(arguments);
-    const double parts = (double)sweep.parts;
+    const double parts = (double)kernel_launch.parts;
     double length[QL_GPU_ROLES];
     for (int i = 0; i < QL_GPU_ROLES; i++)
-        length[i] = (double)std::max<int64_t>(sweep.index[i].length, 1);
+        length[i] = (double)std::max<int64_t>(kernel_launch.index[i].length, 1);
 
     double arithmetic, moved, loaded;
     if (kernel == QL_GPU_ADD || kernel == QL_GPU_TRANSPOSE) {
