@@ -34,12 +34,16 @@ typedef struct planning {
     ql_comparison comparison;
 } planning;
 
-static ql_rates rates_of(const planning *p, const ql_compile_options *options)
+static ql_machine rates_of(const planning *p, const ql_compile_options *options)
 {
-    ql_rates rates = ql_nominal_rates(options);
+    ql_machine rates = ql_machine_for(options);
     if (p->device == ON_CPU)
         rates.flops *= p->threads;
-    return (ql_rates){p->gflops > 0 ? 1e9 * p->gflops : rates.flops, p->bandwidth ? (double)p->bandwidth : rates.bytes};
+    if (p->gflops > 0)
+        rates.flops = 1e9 * p->gflops;
+    if (p->bandwidth)
+        rates.load_bytes = (double)p->bandwidth;
+    return rates;
 }
 
 /* *planned says how far it came. */
@@ -64,14 +68,14 @@ static ql_status forecast(ql_arena *arena, planning *p, const ql_compile_options
 static ql_status forecast_within_budget(ql_arena *arena, planning *p, ql_error *err)
 {
     ql_compile_options options = ql_chosen_compile_options(&p->choices);
-    options.separate_memory = p->device == ON_CUDA;
+    options.is_gpu = p->device == ON_CUDA;
     options.work_bytes = p->device == ON_CUDA ? ql_gpu_work_bytes : NULL;
     ql_memory_limit limit = ql_host_limit("", 1);
     int64_t usual = ql_default_budget(limit.bytes);
     if (!options.host_memory)
         options.host_memory = usual;
     bool planned = false;
-    if (options.memory || options.separate_memory)
+    if (options.memory || options.is_gpu)
         return forecast(arena, p, &options, &planned, err);
 
     options.memory = usual;
@@ -173,9 +177,9 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
         {"device", 0, "cpu|cuda", ql_option_choice, &p->device, "what each rank has (default: cpu)"},
         {"threads", 0, "N", ql_option_count, &p->threads, "cores of each rank (default: those here)"},
         {"gflops", 0, "RATE", parse_rate, &p->gflops,
-         "what a rank does in a second (default: 35 for each core, 20000 for a GPU; twice that in single precision)"},
+         "what a rank does in a second (default: 40 for each core, 80 in single precision; 55000 for a GPU)"},
         {"bandwidth", 0, "SIZE", ql_option_size, &p->bandwidth,
-         "what a rank moves into or out of its budget in a second (default: 2G, and 8G for a GPU)"},
+         "what a rank moves into or out of its budget in a second (default: 3 GB, and 20 GB for a GPU)"},
         {"dag", 0, "FILE", ql_option_text, &p->dag_path, "write the DAG of one (source, separation) pair"},
         {"dot", 0, "FILE", ql_option_text, &p->dot_path, "draw that DAG for Graphviz, if it is small"},
         {"compare", 0, NULL, ql_option_flag, &p->compare, "try all four schedulers on that DAG"},

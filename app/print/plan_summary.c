@@ -152,5 +152,5 @@ void ql_explain(ql_arena *arena, const ql_explanation *explanation)
     if (longest_unit(forecast) >= 1)
         print_fact("between checkpoints", "about %s", ql_duration_text(longest_unit(forecast)).text);
     print_fact("if a rank does", "%s and moves %s/s", ql_amount_text(explanation->rates.flops, "flop/s").text,
-               ql_bytes_text(explanation->rates.bytes).text);
+               ql_bytes_text(explanation->rates.load_bytes).text);
 }

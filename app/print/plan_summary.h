@@ -10,7 +10,7 @@ typedef struct ql_explanation {
     ql_plan plan;
     ql_plan_summary summary;
     ql_split split;
-    ql_rates rates;
+    ql_machine rates;
     ql_outcome forecast;
     bool rough;                /* As ql_forecast says. */
     const char *budget_origin; /* Or NULL. */

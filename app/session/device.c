@@ -25,7 +25,7 @@ static ql_status list_cards(ql_precision precision, ql_rank_hardware *own, ql_er
 static double cpu_flops(const ql_run_options *options)
 {
     int cores = options->threads ? QL_MIN(options->threads, options->cores->workers) : options->cores->workers;
-    return cores * ql_nominal_rates(&(ql_compile_options){.precision = options->compile.precision}).flops;
+    return cores * ql_machine_of(false, options->compile.precision).flops;
 }
 
 /* The figures are the whole node's, so its ranks all decide alike. */

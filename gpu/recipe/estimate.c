@@ -3,12 +3,26 @@
  * The rates are an H100's, in double precision. They only rank the methods, so other cards use them too; grids are
  * sized by the card's own count of processors. */
 #include "gpu/recipe/matrices.h"
+#include "ir/machine.h"
 
 #include <math.h>
 
-const double ql_gpu_launch_seconds = 3e-6;
-static const double multiply_add_seconds = 8 / 55e12; /* In a large product of cuBLAS. */
-static const double memory_seconds = 16 / 2.7e12;     /* To read or write an element. */
+static ql_machine h100(void)
+{
+    return ql_machine_of(true, QL_DOUBLE);
+}
+
+double ql_gpu_launch_seconds(void)
+{
+    return h100().step_seconds;
+}
+
+/* To read or write one element. */
+static double element_seconds(void)
+{
+    return (double)sizeof(ql_complex) / h100().memory_bytes;
+}
+
 static const double cache_seconds = 16 / 5e12;
 static const double pointer_seconds = 2e-9; /* For each matrix of a batch. */
 
@@ -128,7 +142,7 @@ static double operand_elements(const ql_gpu_operand_table *operand_table, ql_gpu
 static double reading_seconds(const ql_gpu_operand_table *operand_table, ql_gpu_method method)
 {
     return (operand_elements(operand_table, method, QL_GPU_A) + operand_elements(operand_table, method, QL_GPU_B)) *
-           memory_seconds;
+           element_seconds();
 }
 
 /* For our own kernels, which can cut the depth anywhere. */
@@ -150,10 +164,10 @@ static void estimate_own_kernel(ql_gpu_estimate *estimate, const ql_gpu_operand_
         parts_of_at_least(SHORTEST_SHARE, depth, fmin(ROUNDS * filling / threads, (double)work / results));
     double rounds = threads * (double)estimate->parts / filling;
     double loads = fmax(2 * products * cache_seconds, reading_seconds(operand_table, estimate->method));
-    estimate->seconds = ql_gpu_launch_seconds + loads * ceil(rounds) / rounds + results * memory_seconds;
+    estimate->seconds = ql_gpu_launch_seconds() + loads * ceil(rounds) / rounds + results * element_seconds();
     if (estimate->parts > 1) {
         estimate->work[QL_GPU_OUT] = work_space(results * (double)estimate->parts);
-        estimate->seconds += ql_gpu_launch_seconds;
+        estimate->seconds += ql_gpu_launch_seconds();
     }
 }
 
@@ -189,8 +203,8 @@ static double tile_seconds(const tiled_work *w, ql_gpu_chip chip, ql_gpu_kernel 
         w->count * w->terms * w->depth * (w->m * across * w->scatter[QL_GPU_A] + w->n * down * w->scatter[QL_GPU_B]);
     double stores = w->count * w->m * w->n * parts * (parts > 1 ? 1 : w->scatter[QL_GPU_OUT]);
     double rounds = blocks / (chip.processors * model->resident);
-    double traffic = fmax(loads * cache_seconds, w->reading_seconds + stores * memory_seconds) * (1 + 0.3 / rounds);
-    return ql_gpu_launch_seconds + fmax(arithmetic, traffic);
+    double traffic = fmax(loads * cache_seconds, w->reading_seconds + stores * element_seconds()) * (1 + 0.3 / rounds);
+    return ql_gpu_launch_seconds() + fmax(arithmetic, traffic);
 }
 
 static tiled_work tiled_work_of(const ql_gpu_estimate *estimate, const ql_gpu_operand_table *operand_table)
@@ -235,7 +249,8 @@ static void estimate_tiles(ql_gpu_estimate *estimate, const ql_gpu_operand_table
         int64_t buffer = is_gathered || parts > 1 ? work_space(w.count * w.m * w.n * (double)parts) : 0;
         if (parts > 1 && buffer > QL_MIN(work, QL_GPU_MOST_WORK_BYTES / (int64_t)sizeof(ql_complex)))
             break;
-        double adding = buffer ? ql_gpu_launch_seconds + (double)buffer * (1 + 1 / (double)parts) * memory_seconds : 0;
+        double adding =
+            buffer ? ql_gpu_launch_seconds() + (double)buffer * (1 + 1 / (double)parts) * element_seconds() : 0;
         for (ql_gpu_kernel kernel = QL_GPU_PRODUCT_16; kernel <= QL_GPU_PRODUCT_64; kernel++) {
             double seconds = tile_seconds(&w, operand_table->chip, kernel, (double)parts) + adding;
             if (seconds < estimate->seconds) {
@@ -300,13 +315,12 @@ static void estimate_gemms(ql_gpu_estimate *estimate, const ql_gpu_operand_table
     estimate->work[QL_GPU_A] = operand_work(estimate, operand_table, QL_GPU_A);
     estimate->work[QL_GPU_B] = operand_work(estimate, operand_table, QL_GPU_B);
     double volume = (m + GEMM_OVERHEAD) * (n + GEMM_OVERHEAD) * ((double)depth / parts + GEMM_OVERHEAD);
-    double each =
-        volume * multiply_add_seconds / fmin(1, tiles * parts / operand_table->chip.processors) + pointer_seconds;
+    double each = 8 * volume / h100().flops / fmin(1, tiles * parts / operand_table->chip.processors) + pointer_seconds;
     double products = fmax(count * parts * each, reading_seconds(operand_table, estimate->method));
-    estimate->seconds = count * parts > MOST_MATRICES ? INFINITY : calls * ql_gpu_launch_seconds + products;
+    estimate->seconds = count * parts > MOST_MATRICES ? INFINITY : calls * ql_gpu_launch_seconds() + products;
     for (int operand = 0; operand < QL_GPU_OPERANDS; operand++)
         if (estimate->work[operand])
-            estimate->seconds += ql_gpu_launch_seconds + 2 * (double)estimate->work[operand] * memory_seconds;
+            estimate->seconds += ql_gpu_launch_seconds() + 2 * (double)estimate->work[operand] * element_seconds();
 }
 
 ql_gpu_estimate ql_gpu_estimate_of(const ql_gpu_operand_table *operand_table, ql_gpu_method method, int64_t work)

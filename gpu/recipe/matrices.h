@@ -66,7 +66,7 @@ static inline int64_t ql_gpu_work_of(const ql_gpu_estimate *estimate)
 
 /* approach.c. The depth is cut into no more parts than `work` elements can take. */
 ql_gpu_estimate ql_gpu_estimate_of(const ql_gpu_operand_table *operand_table, ql_gpu_method method, int64_t work);
-extern const double ql_gpu_launch_seconds;
+double ql_gpu_launch_seconds(void);
 
 /* The fastest estimate by the methods before `end` that needs at most `work`. Our own kernel can do without any. */
 ql_gpu_estimate ql_gpu_fastest(const ql_gpu_operand_table *operand_table, ql_gpu_method end, int64_t work);

@@ -114,7 +114,7 @@ static bool is_worth_stacking(ql_gpu_writer *writer, const ql_gpu_group *group, 
 {
     double otherwise = (double)count * seconds_per_cell;
     bool told = ql_gpu_stacks(writer->method);
-    if (told || count < 2 || otherwise < 2 * ql_gpu_launch_seconds)
+    if (told || count < 2 || otherwise < 2 * ql_gpu_launch_seconds())
         return told && count > 1;
     ql_gpu_group component = collect(writer->scratch, group, members, count);
     ql_gpu_operand_table operand_table = ql_gpu_operand_table_of(writer, &component);

@@ -125,7 +125,7 @@ void ql_gpu_write_sub_batch(ql_gpu_writer *writer, const ql_gpu_group *group)
         ql_gpu_estimate fitting = ql_gpu_fastest(&operand_table, QL_GPU_METHOD_COUNT, writer->work_limit);
         if (writer->work_limit > 0) {
             double pieces = 2 * (double)ql_gpu_work_of(&estimate) / (double)writer->work_limit;
-            bool pays = estimate.seconds + pieces * LAUNCHES_PER_SUB_BATCH * ql_gpu_launch_seconds < fitting.seconds;
+            bool pays = estimate.seconds + pieces * LAUNCHES_PER_SUB_BATCH * ql_gpu_launch_seconds() < fitting.seconds;
             if ((told || pays) && halve(writer, group, &estimate))
                 return;
         }

@@ -231,6 +231,7 @@ static ql_status wait_for(ql_device *device, ql_event event, ql_error *err)
 
 const ql_device_ops ql_gpu_ops = {
     .name = "cuda",
+    .is_gpu = true,
     .destroy = ql_gpu_destroy,
     .reserve = reserve,
     .allocate_pinned = allocate_pinned,

@@ -105,16 +105,16 @@ static void place_phases(ql_arena *arena, int64_t capacity, ql_candidate *candid
         .capacity = capacity,
         .host_capacity = ql_host_tier_limit(input) - homes[QL_TIER_HOST],
         .eviction = input->options.eviction,
-        .rates = input->speeds.transfers,
+        .machine = input->machine,
     };
     for (int which = 0; which < QL_PHASES; which++) {
         ql_phase *phase = &candidate->phases[which];
         phase->program = ql_program_create(arena, &phase->workload, &options);
-        if (input->options.separate_memory)
+        if (input->options.is_gpu)
             ql_gather_steps(arena, &phase->program, QL_LONGEST_STRETCH);
         double runs = (double)candidate->hoisting.runs[which];
         candidate->seconds += runs * phase->program.seconds;
-        candidate->transfer_seconds += runs * (double)phase->program.bytes_moved / options.rates.load;
+        candidate->transfer_seconds += runs * (double)phase->program.bytes_moved / input->machine.load_bytes;
         candidate->evicts |= phase->program.evictions > 0;
         for (int tier = 0; tier < QL_TIER_COUNT; tier++)
             candidate->bytes[tier] = QL_MAX(candidate->bytes[tier], homes[tier] + phase->program.bytes[tier]);
@@ -126,7 +126,7 @@ static void place_phases(ql_arena *arena, int64_t capacity, ql_candidate *candid
 static ql_status complete(ql_arena *arena, const allowance *allowed, ql_candidate *candidate, ql_error *err)
 {
     const ql_compile_input *input = &candidate->input;
-    bool is_ample = allowed->kept == INT64_MAX, is_separate = input->options.separate_memory;
+    bool is_ample = allowed->kept == INT64_MAX, is_separate = input->options.is_gpu;
     int64_t for_reading = allowed->read_ahead;
     if (is_separate) /* A mirror of part of the ring would be of no use. */
         for_reading = for_reading >= USUAL_RING_LIMIT ? USUAL_RING_LIMIT : 0;
@@ -305,11 +305,11 @@ static ql_status candidate_thriftily(ql_arena *arena, const ql_compile_input *in
  * single precision, the plan's powers of two keep only its own nodes in range. */
 static ql_compile_input with_sums_fused(ql_arena *arena, const ql_compile_input *input)
 {
-    const ql_speeds *speeds = &input->speeds;
-    ql_fusing fusing = {(speeds->flops / 8) / (speeds->bytes / sizeof(ql_complex)), SMALLEST_FUSED_SUM};
+    const ql_machine *machine = &input->machine;
+    ql_fusing fusing = {(machine->flops / 8) / (machine->memory_bytes / sizeof(ql_complex)), SMALLEST_FUSED_SUM};
     ql_fused_plan *fused = QL_NEW(arena, ql_fused_plan, 1);
     ql_compile_input changed = *input;
-    if (input->options.separate_memory && input->options.precision == QL_DOUBLE &&
+    if (input->options.is_gpu && input->options.precision == QL_DOUBLE &&
         ql_fuse_sums(arena, input->plan, input->roots, fusing, fused)) {
         changed.plan = &fused->plan;
         changed.roots = fused->roots;

@@ -7,12 +7,6 @@
 #include "lower/lower.h"
 #include "memory/program.h"
 
-/* Rough speeds, which only weigh one choice against another. They do not follow the number of threads. */
-typedef struct ql_speeds {
-    double flops, bytes; /* A second, on the device. */
-    ql_transfer_rates transfers;
-} ql_speeds;
-
 /* What every stage is given. */
 typedef struct ql_compile_input {
     const ql_plan *plan;
@@ -20,7 +14,7 @@ typedef struct ql_compile_input {
     ql_pairs pairs;
     const ql_reuse_schedule *reuse;
     ql_compile_options options;
-    ql_speeds speeds;
+    ql_machine machine;
     int64_t ring_limit; /* The part of `host_memory` that is set aside for feeding a device. */
 } ql_compile_input;
 

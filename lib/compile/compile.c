@@ -2,9 +2,6 @@
 
 #include "cpu/cpu.h"
 
-static const ql_speeds CPU_SPEEDS = {.flops = 4e10, .bytes = 1.5e10, .transfers = {.load = 3e9, .store = 1.5e9}};
-static const ql_speeds GPU_SPEEDS = {.flops = 5.5e13, .bytes = 2.5e12, .transfers = {.load = 2e10, .store = 2e10}};
-
 /* Runs a body in an arena that lasts no longer. */
 static ql_status run_briefly(ql_status (*body)(ql_arena *, void *, ql_error *), void *context, ql_error *err)
 {
@@ -53,7 +50,7 @@ static ql_compile_input input_of(ql_arena *arena, const ql_assignment *assignmen
     *reuse = ql_reuse_schedule_create(arena, &assignment->plan->times, assignment->pairs);
     if (!options.work_bytes)
         options.work_bytes = ql_cpu_work_bytes;
-    if (!options.separate_memory)
+    if (!options.is_gpu)
         options.host_memory = 0;
     ql_compile_input input = {
         .plan = assignment->plan,
@@ -61,9 +58,9 @@ static ql_compile_input input_of(ql_arena *arena, const ql_assignment *assignmen
         .pairs = {QL_COPY(arena, assignment->pairs.items, assignment->pairs.count), assignment->pairs.count},
         .reuse = reuse,
         .options = options,
-        .speeds = options.separate_memory ? GPU_SPEEDS : CPU_SPEEDS,
+        .machine = ql_machine_for(&options),
     };
-    input.ring_limit = options.separate_memory ? ql_ring_limit(&input) : 0;
+    input.ring_limit = options.is_gpu ? ql_ring_limit(&input) : 0;
     return input;
 }
 

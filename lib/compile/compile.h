@@ -6,6 +6,7 @@
 #ifndef QL_COMPILE_COMPILE_H
 #define QL_COMPILE_COMPILE_H
 
+#include "ir/machine.h"
 #include "ir/step.h"
 #include "schedule/schedule.h"
 
@@ -31,12 +32,17 @@ typedef struct ql_compile_options {
     ql_precision precision;
     ql_scheduler scheduler;
     ql_eviction eviction;
-    int64_t memory;       /* Bytes for tensors on the device, or 0 for no limit. */
-    bool separate_memory; /* The device's memory is not the host's. */
-    int64_t host_memory;  /* If so, the bytes of host memory that evicted tensors may fill before the scratch file. */
+    int64_t memory;      /* Bytes for tensors on the device, or 0 for no limit. */
+    bool is_gpu;         /* The device has memory of its own, and a launch on it is expensive. */
+    int64_t host_memory; /* If so, the bytes of host memory that evicted tensors may fill before the scratch file. */
     int64_t (*work_bytes)(const ql_step *step, ql_precision precision); /* The device's, or NULL for the CPU's. */
     double search_seconds; /* About the most to spend on finding orders, or 0 to let the size of one pair decide. */
 } ql_compile_options;
+
+static inline ql_machine ql_machine_for(const ql_compile_options *options)
+{
+    return ql_machine_of(options->is_gpu, options->precision);
+}
 
 /* The figures of the report, for one rank. */
 typedef struct ql_figures {

@@ -83,7 +83,7 @@ static const uint32_t *count_parents(ql_arena *arena, const ql_plan *plan, const
 static const bool *cheaper_to_repeat(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting)
 {
     const ql_plan *plan = input->plan;
-    const ql_speeds *speeds = &input->speeds;
+    const ql_machine *machine = &input->machine;
     const uint32_t *parents = count_parents(arena, plan, hoisting);
     double *to_make = QL_NEW(arena, double, plan->node_count), *to_get = QL_NEW(arena, double, plan->node_count);
     bool *repeated = QL_NEW(arena, bool, plan->node_count);
@@ -93,12 +93,12 @@ static const bool *cheaper_to_repeat(ql_arena *arena, const ql_compile_input *in
         if (!hoisting->nodes[id].phases || phase == QL_ON_PAIR)
             continue;
         int64_t bytes = ql_node_bytes(input, id);
-        to_get[id] = ql_transfer_seconds(bytes, speeds->transfers.load);
+        to_get[id] = ql_load_seconds(machine, bytes);
         if (node->kind != QL_NODE_COMPUTED)
             continue;
-        to_get[id] += ql_transfer_seconds(bytes, speeds->transfers.store) * (double)hoisting->runs[phase] /
-                      (double)hoisting->runs[QL_ON_PAIR];
-        to_make[id] = ql_node_flops(plan, id) / speeds->flops + 2 * (double)bytes / speeds->bytes +
+        to_get[id] +=
+            ql_store_seconds(machine, bytes) * (double)hoisting->runs[phase] / (double)hoisting->runs[QL_ON_PAIR];
+        to_make[id] = ql_work_seconds(machine, ql_node_flops(plan, id), 2 * (double)bytes) +
                       (node->base == QL_NONE ? 0 : to_make[node->base]);
         for (size_t i = 0; i < operand_count(node); i++) {
             uint32_t operand = operand_of(plan, node, i);

@@ -19,19 +19,19 @@ static int compare_applicants(const void *left, const void *right)
 /* A tensor with many uses in a phase is likely to be loaded more than once. */
 static double gain_of(const ql_compile_input *input, const ql_hoisting *hoisting, uint32_t node, ql_dependence phase)
 {
-    const ql_transfer_rates *rates = &input->speeds.transfers;
+    const ql_machine *machine = &input->machine;
     int64_t bytes = ql_node_bytes(input, node);
     double loads = 0;
     for (int user = 0; user < QL_PHASES; user++)
         if (hoisting->nodes[node].users & 1U << user)
             loads += (double)hoisting->runs[user];
-    double seconds = loads * sqrt(hoisting->nodes[node].use_count) * ql_transfer_seconds(bytes, rates->load);
+    double seconds = loads * sqrt(hoisting->nodes[node].use_count) * ql_load_seconds(machine, bytes);
     if (input->plan->nodes[node].kind == QL_NODE_COMPUTED)
-        seconds += (double)hoisting->runs[phase] * ql_transfer_seconds(bytes, rates->store);
+        seconds += (double)hoisting->runs[phase] * ql_store_seconds(machine, bytes);
     return seconds / ((double)ql_aligned(bytes) * hoisting->buffers[phase]);
 }
 
-static void house_roots(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting, ql_home *homes,
+static void place_roots(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting, ql_home *homes,
                         ql_persistent_memory *persistent)
 {
     int64_t address = 0;
@@ -56,7 +56,7 @@ ql_persistent_memory ql_place_persistent(ql_arena *arena, const ql_compile_input
     const ql_plan *plan = input->plan;
     ql_home *homes = QL_NEW(arena, ql_home, plan->node_count);
     ql_persistent_memory persistent = {.homes = homes};
-    house_roots(arena, input, hoisting, homes, &persistent);
+    place_roots(arena, input, hoisting, homes, &persistent);
 
     ql_arena *work = ql_arena_child(arena);
     QL_VEC(applicant) applicants = {0};

@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-static const double STEP_LATENCY = 1e-6;
 static const double LONGEST_PHASE = 100; /* A phase that takes more seconds earns no longer search. */
 enum { ALL_PHASES = (1 << QL_PHASES) - 1 };
 
@@ -75,7 +74,7 @@ static ql_status dag_of_phases(excerpt *e, const ql_hoisting *hoisting, unsigned
 static ql_schedule_options schedule_options(const ql_compile_input *input, const ql_dag *dag, ql_phase_limits limits)
 {
     const ql_compile_options *options = &input->options;
-    double seconds = ql_dag_flops(dag) / input->speeds.flops;
+    double seconds = ql_dag_flops(dag) / input->machine.flops;
     seconds = limits.search_share * QL_MIN(seconds, LONGEST_PHASE);
     if (options->search_seconds > 0)
         seconds = QL_MIN(seconds, options->search_seconds / QL_PHASES);
@@ -181,11 +180,11 @@ static ql_demand demand_of(inventory *stock, const ql_step *step, uint32_t numbe
         uses[count++] = (ql_tensor_use){add_tensor(stock, QL_NONE, (ql_managed_tensor){.bytes = step->work_bytes}),
                                         QL_ACCESS_CREATE};
 
-    const ql_speeds *speeds = &stock->input->speeds;
-    double seconds = STEP_LATENCY + step->flops / speeds->flops;
+    double bytes = 0;
     for (uint32_t i = 0; i < count; i++)
-        seconds += (double)stock->tensors.items[uses[i].tensor].bytes / speeds->bytes;
-    return (ql_demand){uses, count, number, seconds};
+        bytes += (double)stock->tensors.items[uses[i].tensor].bytes;
+    const ql_machine *machine = &stock->input->machine;
+    return (ql_demand){uses, count, number, machine->step_seconds + ql_work_seconds(machine, step->flops, bytes)};
 }
 
 static void take_stock(inventory *stock, ql_phase *phase)
@@ -208,7 +207,7 @@ static void take_stock(inventory *stock, ql_phase *phase)
 static int64_t waiting_bytes_for(const ql_compile_options *options)
 {
     static const int64_t least = (int64_t)2 << 30, most = (int64_t)16 << 30;
-    return options->separate_memory ? QL_MIN(QL_MAX(options->memory / 5, least), most) : 0;
+    return options->is_gpu ? QL_MIN(QL_MAX(options->memory / 5, least), most) : 0;
 }
 
 ql_status ql_compile_phase(ql_arena *arena, const ql_compile_input *input, const ql_hoisting *hoisting,
@@ -228,7 +227,7 @@ ql_status ql_compile_phase(ql_arena *arena, const ql_compile_input *input, const
         .step_bytes = is_ample ? INT64_MAX : limits.capacity / 4 * 3,
         .extra_bytes = is_ample ? INT64_MAX : limits.capacity / 4,
         .work_bytes = input->options.work_bytes,
-        .for_gpu = input->options.separate_memory,
+        .is_gpu = input->options.is_gpu,
         .waiting_bytes = waiting_bytes_for(&input->options),
     };
     if (phase->order.count > 0)

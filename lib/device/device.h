@@ -43,15 +43,16 @@ typedef struct ql_call {
 
 typedef struct ql_device_ops {
     const char *name;
+    bool is_gpu;                        /* Its pool is memory of its own, and a launch on it is expensive. */
     void (*destroy)(ql_device *device); /* Waits for its queues. Release its kernels first. */
 
     /* Makes the pool `bytes` long. What it held is lost. */
     ql_status (*reserve)(ql_device *device, int64_t bytes, ql_error *err);
-    /* NULL unless the pool is host memory. Gives the bytes at `address` to a reader to fill, or to a writer to save,
+    /* Not on a GPU. Gives the bytes at `address` to a reader to fill, or to a writer to save,
      * in place of a copy. The caller first waits for all work that touches them. Safe on any thread. */
     void *(*map)(ql_device *device, ql_address address, int64_t bytes);
 
-    /* These five exist only where there is no `map`. There the host end of a copy must lie in pinned memory. One
+    /* These five exist only on a GPU. There the host end of a copy must lie in pinned memory. One
      * thread at a time allocates it, and frees it only when no queue is in use. */
     ql_status (*allocate_pinned)(ql_device *device, int64_t bytes, void **out, ql_error *err);
     void (*free_pinned)(ql_device *device, void *block);
@@ -66,7 +67,7 @@ typedef struct ql_device_ops {
     ql_status (*prepare)(ql_device *device, const ql_step *step, ql_kernel **out, ql_error *err);
     void (*release)(ql_device *device, ql_kernel *kernel); /* Accepts NULL. */
     ql_status (*launch)(ql_device *device, int queue, const ql_launch *launch, ql_error *err);
-    /* NULL unless launches are expensive. Enqueues a stretch of calls, with the effect of running them in order. The
+    /* Only on a GPU. Enqueues a stretch of calls, with the effect of running them in order. The
      * device overlaps those that share no memory, and replays a stretch that it has seen before with a single launch.
      */
     ql_status (*launch_stretch)(ql_device *device, int queue, const ql_call *calls, size_t count, ql_error *err);

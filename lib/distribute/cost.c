@@ -3,17 +3,6 @@
 #include "base/hash.h"
 #include "schedule/order/measure.h"
 
-/* What it takes to start a step, however small. */
-static const double seconds_for_a_node = 0.5e-6;
-
-ql_rates ql_nominal_rates(const ql_compile_options *options)
-{
-    ql_rates rates = options->separate_memory ? (ql_rates){20e12, 0x1p33} : (ql_rates){35e9, 0x1p31};
-    if (options->precision == QL_SINGLE)
-        rates.flops *= 2;
-    return rates;
-}
-
 int64_t ql_sink_of(const ql_times *times, ql_pair pair)
 {
     /* In this form nothing overflows. */
@@ -47,11 +36,12 @@ double ql_total_work(const ql_by_dependence *work, const ql_by_dependence *runs)
 
 double ql_node_work(const ql_plan *plan, uint32_t node, const ql_compile_options *options)
 {
-    ql_rates rates = ql_nominal_rates(options);
-    double seconds = seconds_for_a_node;
+    ql_machine machine = ql_machine_for(options);
+    double seconds = machine.node_seconds;
     if (plan->nodes[node].kind != QL_NODE_COMPUTED)
-        seconds += (double)plan->nodes[node].elements * (double)ql_element_bytes(options->precision) / rates.bytes;
-    return ql_node_flops(plan, node) + seconds * rates.flops;
+        seconds +=
+            (double)plan->nodes[node].elements * (double)ql_element_bytes(options->precision) / machine.load_bytes;
+    return ql_node_flops(plan, node) + seconds * machine.flops;
 }
 
 double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_compile_options *options)
@@ -68,8 +58,8 @@ double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_compile_option
     int64_t smallest = ql_min_capacity(dag), capacity = QL_MAX(options->memory, smallest);
     ql_order_traffic traffic = ql_order_simulate(scratch, dag, order, capacity, options->eviction);
     ql_arena_destroy(scratch);
-    ql_rates rates = ql_nominal_rates(options);
-    return (double)QL_MAX(traffic.bytes_moved - leaf_bytes, 0) / rates.bytes * rates.flops;
+    ql_machine machine = ql_machine_for(options);
+    return (double)QL_MAX(traffic.bytes_moved - leaf_bytes, 0) / machine.load_bytes * machine.flops;
 }
 
 bool ql_trial_work(const ql_assignment *assignment, const ql_compile_options *options, double *work)
@@ -80,8 +70,8 @@ bool ql_trial_work(const ql_assignment *assignment, const ql_compile_options *op
     bool exists = ql_compile(assignment, options, &compile, &unused) == QL_OK &&
                   ql_compiled_predict(compile, assignment->pairs, &figures, &unused) == QL_OK;
     ql_compiled_destroy(compile);
-    ql_rates rates = ql_nominal_rates(options);
+    ql_machine machine = ql_machine_for(options);
     if (exists)
-        *work = figures.flops + (double)figures.bytes_moved / rates.bytes * rates.flops;
+        *work = figures.flops + (double)figures.bytes_moved / machine.load_bytes * machine.flops;
     return exists;
 }

@@ -5,15 +5,6 @@
 
 #include "compile/compile.h"
 
-/* What one rank does in a second: arithmetic, and traffic into and out of its memory budget. */
-typedef struct ql_rates {
-    double flops, bytes;
-} ql_rates;
-
-/* Of one CPU core, or of a device with memory of its own. Every choice is made with these, so that it is the same on
- * any machine and for any number of threads. */
-ql_rates ql_nominal_rates(const ql_compile_options *options);
-
 /* A number for each ql_dependence: how often such a node runs, or the work of one run of all such nodes. */
 typedef struct ql_by_dependence {
     double of[QL_ON_PAIR + 1];

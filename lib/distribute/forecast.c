@@ -24,15 +24,14 @@ static ql_status predict_share(const ql_split *split, const ql_compile_options *
     return status;
 }
 
-ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_rates rates, int threads,
+ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_machine rates, int threads,
                       ql_outcome *outcome, bool *rough, ql_error *err)
 {
     ql_compile_options options = split->compile;
     double one_pair = 0;
     for (size_t i = 0; i < split->share_count; i++)
         one_pair += split->shares[i].first_work + split->shares[i].pair_work;
-    *rough =
-        split->share_count > 2 && search_share * one_pair / ql_nominal_rates(&options).flops > seconds_for_searches;
+    *rough = split->share_count > 2 && search_share * one_pair / ql_machine_for(&options).flops > seconds_for_searches;
     if (*rough)
         options.search_seconds = seconds_for_searches / (double)split->share_count;
     ql_rank_outcome *each = QL_NEW(arena, ql_rank_outcome, (size_t)ranks);
@@ -44,7 +43,7 @@ ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_rate
         ql_rank_figures *own = &each[rank].figures;
         own->threads = threads;
         own->run_seconds =
-            own->counters.figures.flops / rates.flops + (double)own->counters.figures.bytes_moved / rates.bytes;
+            own->counters.figures.flops / rates.flops + (double)own->counters.figures.bytes_moved / rates.load_bytes;
         outcome->run_seconds = fmax(outcome->run_seconds, own->run_seconds);
     }
     outcome->ranks = each;

@@ -17,7 +17,7 @@ typedef struct splitter {
     ql_arena *arena;
     const ql_plan *plan;
     const ql_split_options *options;
-    ql_rates rates;
+    ql_machine rates;
     ql_pairs pairs; /* The untouched ones, in order. */
     ql_dag dag;     /* Only if the trees may be split. */
     double *node_work;
@@ -328,7 +328,7 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
                           const ql_split_options *options, ql_split *split, ql_error *err)
 {
     ql_backlog left = backlog ? *backlog : (ql_backlog){.untouched = all_pairs(arena, &plan->times)};
-    splitter s = {arena, plan, options, ql_nominal_rates(&options->compile), .pairs = left.untouched};
+    splitter s = {arena, plan, options, ql_machine_for(&options->compile), .pairs = left.untouched};
     s.load = QL_NEW(arena, double, (size_t)options->ranks);
     *split = (ql_split){.compile = options->compile};
     QL_TRY(weigh_nodes(&s, options->ranks > 1 || options->wish.parts > 1 || left.remnant_count > 0, err));

@@ -13,7 +13,7 @@ const char *const ql_activity_names[QL_ACTIVITY_COUNT] = {"read", "spill", "mult
 ql_task_options ql_engine_workers(const ql_device *device, unsigned threads)
 {
     threads = QL_MAX(threads, 1);
-    if (device->ops->map)
+    if (!device->ops->is_gpu)
         return (ql_task_options){.workers = {[QL_TASK_CPU] = threads, [QL_TASK_IO] = 1}};
     return (ql_task_options){.workers = {[QL_TASK_CPU] = 1, [QL_TASK_GPU] = 1, [QL_TASK_IO] = threads}};
 }
@@ -118,13 +118,13 @@ static ql_status set_up(ql_arena *arena, void *context, ql_error *err)
     ql_device *device = engine->resources.device;
     const ql_compile_options *options = &engine->input->options;
     if (device->precision != options->precision || device->ops->work_bytes != options->work_bytes ||
-        options->separate_memory == (device->ops->map != NULL))
-        return ql_fail(err, QL_ERR_INTERNAL, "the blueprint was not made for this %s device", device->ops->name);
+        options->is_gpu != device->ops->is_gpu)
+        return ql_fail(err, QL_ERR_INTERNAL, "the part was not compiled for this %s device", device->ops->name);
     int64_t scratch_bytes = engine->candidate->bytes[QL_TIER_SCRATCH];
     if (scratch_bytes > 0)
         QL_TRY(ql_scratch_create(engine->resources.scratch, scratch_bytes, &engine->scratch, err));
     QL_TRY(device->ops->reserve(device, engine->candidate->bytes[QL_TIER_POOL], err));
-    QL_TRY(options->separate_memory ? ql_queues_open(engine, err) : ql_read_ahead_open(engine, err));
+    QL_TRY(options->is_gpu ? ql_queues_open(engine, err) : ql_read_ahead_open(engine, err));
     for (ql_dependence which = QL_ON_NOTHING; which <= QL_ON_PAIR; which++)
         QL_TRY(prepare_phase(engine, which, err));
     QL_TRY(ql_build_graphs(engine, err));

@@ -134,7 +134,7 @@ static void add_device_tasks(ql_arena *work, ql_running_phase *running, const ql
 static void build_module(ql_running_phase *running)
 {
     ql_engine *engine = running->engine;
-    bool on_host = !engine->queues.feed;
+    bool on_host = !engine->input->options.is_gpu;
     ql_arena *work = ql_arena_child(engine->arena);
     ql_precedence order = ql_precedence_of(work, &running->phase->program, on_host ? CPU_GRAIN : GPU_GRAIN);
     ql_stretch *stretches = QL_NEW(engine->arena, ql_stretch, order.task_count);
@@ -153,7 +153,7 @@ ql_status ql_build_graphs(ql_engine *engine, ql_error *err)
     ql_task_graph *loop = engine->graph = ql_task_graph_create();
     if (!loop)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    ql_task_domain domain = engine->queues.feed ? QL_TASK_GPU : QL_TASK_CPU;
+    ql_task_domain domain = engine->input->options.is_gpu ? QL_TASK_GPU : QL_TASK_CPU;
     ql_task choose = ql_task_add_condition(loop, ql_choose_phase, engine);
     ql_task_set_name(loop, choose, "next");
     ql_task_set_domain(loop, choose, domain);

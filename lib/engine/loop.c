@@ -95,7 +95,7 @@ int ql_end_phase(ql_task_context *context, void *data)
         return LEAVE;
     ql_error err;
     ql_status status =
-        running->engine->queues.feed ? ql_queues_end_phase(running, &err) : end_phase_on_host(running, &err);
+        running->engine->input->options.is_gpu ? ql_queues_end_phase(running, &err) : end_phase_on_host(running, &err);
     if (running->which == QL_ON_PAIR)
         running->engine->present = NULL;
     ql_report(running->engine, context, status, &err);

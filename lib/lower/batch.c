@@ -127,7 +127,7 @@ static void run_waiting(batcher *b)
 
 static bool gains_by_waiting(const batcher *b, uint32_t node)
 {
-    if (b->options->for_gpu && bytes_of(b, node) <= GPU_SMALL_BYTES)
+    if (b->options->is_gpu && bytes_of(b, node) <= GPU_SMALL_BYTES)
         return true;
     const ql_node *n = &b->plan->nodes[node];
     for (uint32_t i = 0; i < n->count; i++) {

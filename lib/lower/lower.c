@@ -224,7 +224,7 @@ static ql_status lower(ql_arena *arena, void *context, ql_error *err)
             step = make_step(l, nodes);
         }
         int64_t excess = bytes_of_step(l, &step) - l->options->step_bytes;
-        if (l->options->for_gpu && excess > 0)
+        if (l->options->is_gpu && excess > 0)
             step.work_bytes = QL_MAX(0, ql_aligned(step.work_bytes) - ql_aligned(excess));
         QL_PUSH(arena, &l->steps, step);
     }

@@ -18,7 +18,7 @@ typedef struct ql_lower_options {
     int64_t extra_bytes;
     int64_t (*work_bytes)(const ql_step *step, ql_precision precision); /* The device's, or NULL for none. */
     /* Batches are wider. And since a GPU can do with less work space, a step of one node gets only what fits. */
-    bool for_gpu;
+    bool is_gpu;
     int64_t waiting_bytes; /* So much may be kept alive for the sake of batches, if it is more than the usual. */
 } ql_lower_options;
 

@@ -11,7 +11,7 @@ ql_program ql_place_in_pool(ql_arena *arena, const ql_memory_workload *workload,
 /* Makes a workload that repeats steps where `program` moves their results at a greater cost. False if there
  * are none. */
 bool ql_add_recomputation(ql_arena *arena, const ql_memory_workload *workload, const ql_program *program,
-                          ql_transfer_rates rates, ql_memory_workload *out);
+                          const ql_machine *machine, ql_memory_workload *out);
 
 /* Gives spilled tensors their tiers and offsets, and keeps leaves that are read again in the host tier. */
 void ql_place_below(ql_arena *arena, ql_program *program, int64_t host_capacity);

@@ -2,13 +2,6 @@
 
 #include "memory/passes.h"
 
-static const double TRANSFER_LATENCY = 2e-6;
-
-double ql_transfer_seconds(int64_t bytes, double rate)
-{
-    return TRANSFER_LATENCY + (double)bytes / rate;
-}
-
 int64_t ql_smallest_capacity(const ql_memory_workload *workload)
 {
     int64_t largest = 0;
@@ -25,7 +18,7 @@ int64_t ql_smallest_capacity(const ql_memory_workload *workload)
     return largest;
 }
 
-static ql_program with_totals(ql_program program, ql_transfer_rates rates)
+static ql_program with_totals(ql_program program, const ql_machine *machine)
 {
     for (uint32_t i = 0; i < program.action_count; i++) {
         const ql_action *action = &program.actions[i];
@@ -37,7 +30,8 @@ static ql_program with_totals(ql_program program, ql_transfer_rates rates)
             program.transfers++;
             if (!ql_add(program.bytes_moved, bytes, &program.bytes_moved))
                 program.bytes_moved = INT64_MAX;
-            program.seconds += ql_transfer_seconds(bytes, action->kind == QL_ACTION_STORE ? rates.store : rates.load);
+            program.seconds +=
+                action->kind == QL_ACTION_STORE ? ql_store_seconds(machine, bytes) : ql_load_seconds(machine, bytes);
         }
     }
     return program;
@@ -46,11 +40,11 @@ static ql_program with_totals(ql_program program, ql_transfer_rates rates)
 ql_program ql_program_create(ql_arena *arena, const ql_memory_workload *workload, const ql_memory_options *options)
 {
     ql_arena *first = ql_arena_child(arena), *second = ql_arena_child(arena), *loser = second;
-    ql_program program = with_totals(ql_place_in_pool(first, workload, options), options->rates);
+    ql_program program = with_totals(ql_place_in_pool(first, workload, options), &options->machine);
 
     ql_memory_workload repeating;
-    if (program.evictions > 0 && ql_add_recomputation(second, workload, &program, options->rates, &repeating)) {
-        ql_program rival = with_totals(ql_place_in_pool(second, &repeating, options), options->rates);
+    if (program.evictions > 0 && ql_add_recomputation(second, workload, &program, &options->machine, &repeating)) {
+        ql_program rival = with_totals(ql_place_in_pool(second, &repeating, options), &options->machine);
         if (rival.seconds < program.seconds) {
             program = rival;
             loser = first;

@@ -6,6 +6,7 @@
 #ifndef QL_MEMORY_PROGRAM_H
 #define QL_MEMORY_PROGRAM_H
 
+#include "ir/machine.h"
 #include "ir/step.h"
 #include "schedule/order/options.h"
 
@@ -41,16 +42,11 @@ typedef struct ql_memory_workload {
     uint32_t tensor_count, demand_count;
 } ql_memory_workload;
 
-/* Estimates in bytes a second. They only weigh one choice against another. */
-typedef struct ql_transfer_rates {
-    double load, store;
-} ql_transfer_rates;
-
 typedef struct ql_memory_options {
     int64_t capacity;      /* Of the pool. INT64_MAX for no limit. */
     int64_t host_capacity; /* Of the tier between the pool and the scratch file, or 0 if there is none. */
     ql_eviction eviction;
-    ql_transfer_rates rates;
+    ql_machine machine;
 } ql_memory_options;
 
 typedef enum ql_action_kind {
@@ -90,8 +86,6 @@ static inline bool ql_action_is_transfer(const ql_action *action)
 {
     return action->kind != QL_ACTION_STEP && action->address != QL_NOWHERE;
 }
-
-double ql_transfer_seconds(int64_t bytes, double rate);
 
 /* The tensors of the largest step. Any capacity from there up works, and none below. */
 int64_t ql_smallest_capacity(const ql_memory_workload *workload);

@@ -39,7 +39,7 @@ static void note_use(ql_arena *arena, study *s, uint32_t step, ql_tensor_use use
 
 /* What one more run of the step that made `tensor` costs, if its operands have to be fetched. Negative if it would
  * change another tensor, or keep one alive for longer. */
-static double repeat_seconds(const study *s, uint32_t tensor, double load_rate)
+static double repeat_seconds(const study *s, uint32_t tensor, const ql_machine *machine)
 {
     uint32_t step = s->tensors[tensor].last_write;
     const ql_demand *demand = &s->workload->demands[step];
@@ -58,25 +58,24 @@ static double repeat_seconds(const study *s, uint32_t tensor, double load_rate)
         if (!lasts || past->last_write > step)
             return -1;
         if (other->home != QL_TIER_POOL)
-            seconds += ql_transfer_seconds(other->bytes, load_rate);
+            seconds += ql_load_seconds(machine, other->bytes);
     }
     return seconds;
 }
 
-static bool is_worth_repeating(const study *s, uint32_t tensor, ql_transfer_rates rates)
+static bool is_worth_repeating(const study *s, uint32_t tensor, const ql_machine *machine)
 {
     const history *past = &s->tensors[tensor];
     const ql_managed_tensor *made = &s->workload->tensors[tensor];
     if (past->loads == 0 || past->writes != 1 || made->home != QL_TIER_NONE)
         return false;
-    double repeat = repeat_seconds(s, tensor, rates.load);
-    double move =
-        ql_transfer_seconds(made->bytes, rates.store) / past->loads + ql_transfer_seconds(made->bytes, rates.load);
+    double repeat = repeat_seconds(s, tensor, machine);
+    double move = ql_store_seconds(machine, made->bytes) / past->loads + ql_load_seconds(machine, made->bytes);
     return repeat >= 0 && repeat < move;
 }
 
 bool ql_add_recomputation(ql_arena *arena, const ql_memory_workload *workload, const ql_program *program,
-                          ql_transfer_rates rates, ql_memory_workload *out)
+                          const ql_machine *machine, ql_memory_workload *out)
 {
     ql_arena *work = ql_arena_child(arena);
     study s = {.workload = workload, .tensors = QL_NEW(work, history, workload->tensor_count)};
@@ -88,7 +87,7 @@ bool ql_add_recomputation(ql_arena *arena, const ql_memory_workload *workload, c
             note_use(work, &s, (uint32_t)(action->demand - workload->demands), action->demand->uses[k]);
     }
     for (uint32_t i = 0; i < workload->tensor_count; i++)
-        s.tensors[i].is_repeated = is_worth_repeating(&s, i, rates);
+        s.tensors[i].is_repeated = is_worth_repeating(&s, i, machine);
 
     QL_VEC(ql_demand) demands = {0};
     size_t next = 0;

@@ -43,7 +43,7 @@ typedef struct crowding {
 
 static void note_crowding(crowding *c, int rank, const ql_capacity *capacity)
 {
-    if (capacity->separate_memory || capacity->threads <= capacity->cores)
+    if (capacity->is_gpu || capacity->threads <= capacity->cores)
         return;
     if (c->count++ == 0 || rank < c->rank)
         *c = (crowding){c->count, rank, capacity->threads, capacity->cores};
@@ -124,7 +124,7 @@ ql_status ql_leader_handshake(ql_leader *leader, ql_error *err)
 static ql_compile_options compile_options(const ql_leader *leader)
 {
     ql_compile_options options = leader->state->options->compile;
-    options.separate_memory = leader->capacity.separate_memory;
+    options.is_gpu = leader->capacity.is_gpu;
     options.work_bytes = leader->state->runner.device->ops->work_bytes;
     if (!options.memory)
         options.memory = leader->capacity.memory;
@@ -172,9 +172,9 @@ static ql_status share_out(ql_leader *leader, const ql_compile_options *compile,
     broadcast->compile = leader->split.compile;
     QL_TRY(ql_runner_take_job(&state->runner, broadcast, leader->workload.source, err));
 
-    double rate = ql_nominal_rates(compile).flops * (compile->separate_memory ? 1 : leader->capacity.threads);
+    double rate = ql_machine_for(compile).flops * (compile->is_gpu ? 1 : leader->capacity.threads);
     leader->dispatcher = ql_dispatcher_create(leader->arena, &leader->split, state->cluster->size, rate,
-                                              compile->separate_memory ? QL_DEVICE_PAIRS_AHEAD : 1);
+                                              compile->is_gpu ? QL_DEVICE_PAIRS_AHEAD : 1);
     return QL_OK;
 }
 

@@ -38,7 +38,7 @@ ql_status ql_runner_open(ql_runner *runner, const ql_cluster *cluster, const ql_
     int64_t own_memory = 0;
     QL_TRY(hooks->open_device(hooks->context, &request, &runner->device, &own_memory, err));
     runner->device->spans = (ql_span_listener){trace_kernels, runner->profile};
-    runner->capacity = (ql_capacity){.separate_memory = own_memory > 0,
+    runner->capacity = (ql_capacity){.is_gpu = runner->device->ops->is_gpu,
                                      .card = runner->device->identity,
                                      .threads = threads,
                                      .cores = options->cores->allowed_count};

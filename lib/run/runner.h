@@ -9,7 +9,7 @@
 /* What a rank can do. Plain data. */
 typedef struct ql_capacity {
     char device[16];
-    bool separate_memory;
+    bool is_gpu;
     uint64_t card;               /* The device's identity. */
     int64_t memory, host_memory; /* The default budgets. */
     int threads, cores;

@@ -424,15 +424,18 @@ static void poison_destroy(ql_device *device)
     .await = poison_await, .wait = poison_wait
 
 static const ql_device_ops HOST_OPS = {POISON_OPS, .map = poison_map};
-static const ql_device_ops SEPARATE_OPS = {POISON_OPS, .launch_stretch = poison_launch_stretch,
-                                           .copy_within = poison_copy_within, .allocate_pinned = poison_allocate_pinned,
+static const ql_device_ops SEPARATE_OPS = {.is_gpu = true,
+                                           POISON_OPS,
+                                           .launch_stretch = poison_launch_stretch,
+                                           .copy_within = poison_copy_within,
+                                           .allocate_pinned = poison_allocate_pinned,
                                            .free_pinned = poison_free_pinned};
 
 ql_device *poison_create(poison_options options)
 {
     poison *p = must_allocate(1, sizeof *p);
-    p->device = (ql_device){options.separate_memory ? &SEPARATE_OPS : &HOST_OPS, options.precision, options.queue_count,
-                            .identity = 0};
+    p->device =
+        (ql_device){options.is_gpu ? &SEPARATE_OPS : &HOST_OPS, options.precision, options.queue_count, .identity = 0};
     p->plan = options.plan;
     p->element_bytes = (int64_t)ql_element_bytes(options.precision);
     p->launches_left = options.failing_launch;

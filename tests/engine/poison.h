@@ -12,7 +12,7 @@ typedef struct poison_options {
     const ql_plan *plan; /* For the sizes of nodes. */
     ql_precision precision;
     int queue_count;
-    bool separate_memory;   /* It lets nobody map its pool, and takes stretches of calls. */
+    bool is_gpu;            /* It lets nobody map its pool, and takes stretches of calls. */
     int64_t failing_launch; /* Counting from 1; 0 for none. */
 } poison_options;
 

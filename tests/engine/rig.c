@@ -41,7 +41,7 @@ void rig_start(rig *r)
                   err);
     else
         r->device = poison_create((poison_options){r->compiled->candidate.input.plan, r->options.precision, queues,
-                                                   r->options.separate_memory, r->failing_launch});
+                                                   r->options.is_gpu, r->failing_launch});
     ql_task_options workers = ql_engine_workers(r->device, r->threads);
     workers.observer = r->observer;
     ck_assert_int_eq(ql_task_executor_create(&workers, &r->executor, NULL), QL_TASK_OK);

@@ -39,7 +39,7 @@ ARENA_TEST(every_scheduler_eviction_budget_and_thread_count_gives_the_plain_resu
     rig *r = small_rig(arena, random, TIMES[round % QL_COUNT(TIMES)]);
     r->options.scheduler = (ql_scheduler)(round % QL_SCHEDULER_COUNT);
     r->options.eviction = (ql_eviction)(round / 4 % QL_EVICTION_COUNT);
-    r->options.separate_memory = round / 8 % 2;
+    r->options.is_gpu = round / 8 % 2;
     r->options.precision = ql_random(&random) % 4 ? QL_DOUBLE : QL_SINGLE;
     int64_t smallest = rig_smallest_budget(r), peak = rig_predict(r).peak_bytes;
     const int64_t budgets[] = {0, smallest, smallest + (peak - smallest) / 4, smallest + (peak - smallest) / 4 * 3};
@@ -301,7 +301,7 @@ ARENA_TEST(a_missing_tensor_loses_no_earlier_pair_and_keeps_its_message)
 {
     rig *r = small_rig(arena, 2, (ql_times){64, true, COUNTING, COUNTING, 1, 6});
     r->store.missing_time = 4;
-    r->options.separate_memory = round;
+    r->options.is_gpu = round;
     r->threads = 2;
     rig_start(r);
     ql_error err;
@@ -316,7 +316,7 @@ ARENA_TEST(a_failing_device_ends_the_run)
 {
     rig *r = small_rig(arena, 2, TIMES[0]);
     r->failing_launch = 1 + 61 * round;
-    r->options.separate_memory = round % 2;
+    r->options.is_gpu = round % 2;
     r->threads = 3;
     rig_start(r);
     ql_error err;
@@ -355,7 +355,7 @@ ARENA_TEST(for_a_gpu_several_threads_read_and_go_on_to_later_pairs)
     overtaking o = {0};
     r->store.before_read = hold_first_read;
     r->store.context = &o;
-    r->options.separate_memory = true;
+    r->options.is_gpu = true;
     r->threads = 2;
     rig_start(r);
     ql_error err;
@@ -372,7 +372,7 @@ ARENA_TEST(a_stop_abandons_the_rest_and_what_came_back_is_right)
 {
     rig *r = small_rig(arena, 2, (ql_times){64, true, COUNTING, COUNTING, 20, 20});
     r->store.before_read = dawdle;
-    r->options.separate_memory = round;
+    r->options.is_gpu = round;
     r->threads = 2;
     rig_start(r);
     ql_error err;

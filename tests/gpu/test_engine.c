@@ -9,7 +9,7 @@ void run_on_engine(ql_arena *arena, ql_device *device, const ql_plan *plan, int6
                    int64_t host_percent)
 {
     rig *r = rig_of(arena, plan);
-    r->options = (ql_compile_options){.precision = device->precision, .separate_memory = true};
+    r->options = (ql_compile_options){.precision = device->precision, .is_gpu = true};
     int64_t smallest = rig_smallest_budget(r), peak = rig_predict(r).peak_bytes;
     r->options.memory = memory_percent == 100 ? 0 : smallest + (peak - smallest) * memory_percent / 100;
     r->options.host_memory = peak * host_percent / 100;

@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 enum { UNIT = 1 << 20 };
-static const ql_transfer_rates RATES = {1e9, 1e9};
+static const ql_machine MACHINE = {.load_bytes = 1e9, .store_bytes = 1e9, .transfer_seconds = 2e-6};
 static const ql_grain FINE = {0};
 
 typedef struct draft {
@@ -26,7 +26,7 @@ static void add_step(ql_arena *arena, draft *d, const ql_tensor_use *uses, uint3
 
 static ql_program place_and_replay(ql_arena *arena, const ql_memory_workload *workload, ql_memory_options options)
 {
-    options.rates = RATES;
+    options.machine = MACHINE;
     ql_program program = ql_program_create(arena, workload, &options);
     ck_assert_int_le(program.bytes[QL_TIER_POOL], options.capacity);
     ck_assert_int_le(program.bytes[QL_TIER_HOST], options.host_capacity);
@@ -134,7 +134,7 @@ ARENA_TEST(tiny_steps_share_tasks_and_gather_across_loads)
 {
     draft d = spelt(arena, "aQ bR cS dT eU fV gW hX qrstuvwx", 1e-6);
     ql_memory_workload workload = workload_of(&d);
-    ql_program program = ql_program_create(arena, &workload, &(ql_memory_options){INT64_MAX, .rates = RATES});
+    ql_program program = ql_program_create(arena, &workload, &(ql_memory_options){INT64_MAX, .machine = MACHINE});
     ql_grain coarse = {1, INT64_MAX, 100};
     uint32_t before = ql_precedence_of(arena, &program, coarse).task_count;
     ql_gather_steps(arena, &program, 100);
@@ -194,7 +194,7 @@ ARENA_TEST(any_order_of_the_tasks_is_right_at_every_capacity)
         ql_arena *work = ql_arena_child(arena);
         draft d = random_draft(work, seed);
         ql_memory_workload workload = workload_of(&d);
-        ql_memory_options options = {INT64_MAX, (int64_t)(seed % 3) * 4000, (ql_eviction)(seed % 2), RATES};
+        ql_memory_options options = {INT64_MAX, (int64_t)(seed % 3) * 4000, (ql_eviction)(seed % 2), MACHINE};
         int64_t smallest = ql_smallest_capacity(&workload);
         int64_t ample = place_and_replay(work, &workload, options).bytes[QL_TIER_POOL];
         const int64_t capacities[] = {smallest, smallest + 100, smallest + (ample - smallest) / 3, ample};
