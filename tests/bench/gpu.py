@@ -16,7 +16,7 @@ import numpy as np
 WORK = Path(os.environ["QUARKLOOM_WORK"])
 PROGRAM = Path(os.environ["QUARKLOOM_BUILD"]) / "tests/gpu/quarkloom_on_stand_in"
 LARGE = Path(__file__).parents[1] / "gpu/large"
-MAKE_JOB = Path(os.environ["QUARKLOOM_SHARED"]) / "production/make_job.py"
+MAKE_JOB = Path(__file__).parent / "production/make_job.py"
 ZGEMM, HOST_CORES = 55e12, 8
 EXTENT, ROUNDS = 16, 3
 

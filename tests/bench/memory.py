@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 PROGRAM = os.environ["QUARKLOOM"]
-MAKE_JOB = Path(os.environ["QUARKLOOM_SHARED"]) / "bench" / "make_job.py"
+MAKE_JOB = Path(__file__).parent / "jobs/make_job.py"
 WORK = Path(os.environ["QUARKLOOM_WORK"])
 JOBS = ["mesons", "two-mesons", "three-mesons", "nucleon-pion", "two-nucleons"]
 SCHEDULERS = ["auto", "rs-gs", "sibling", "tree"]

@@ -16,7 +16,7 @@ import numpy as np
 import yaml
 
 PROGRAM = os.environ["QUARKLOOM"]
-BENCH = Path(os.environ["QUARKLOOM_SHARED"]) / "bench"
+BENCH = Path(__file__).resolve().parent / "jobs"
 WORK = Path(os.environ["QUARKLOOM_WORK"])
 JOBS = ["mesons", "two-mesons", "three-mesons", "nucleon-pion", "two-nucleons"]
 Job = dict[str, Any]

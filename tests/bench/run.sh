@@ -6,7 +6,6 @@
 # A benchmark finds these in its environment:
 #     QUARKLOOM         the program
 #     QUARKLOOM_BUILD   the build folder; build/ unless it is set
-#     QUARKLOOM_SHARED  the folder of reference jobs and baselines, which may be missing; ../shared unless it is set
 #     QUARKLOOM_PYTHON  a Python with NumPy, SciPy, h5py, PyYAML and opt_einsum
 #     QUARKLOOM_WORK    an empty folder, which is removed afterwards
 # A line "# Targets: A B" in it names the CMake targets that it needs in place of the program. It exits with 77 if it

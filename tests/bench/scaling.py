@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 from timing import WORK, print_table, report_targets, time_job, timed, zgemm_rate
 
 VECTORS = {"rho": 64, "f0": 60, "a0": 64, "pions4": 36}  # Each makes about 1.3 Tflop: half a minute with AVX2.
-MAKER = Path(os.environ["QUARKLOOM_SHARED"]).resolve() / "production/make_job.py"
+MAKER = Path(__file__).resolve().parent / "production/make_job.py"
 
 
 def make_job(name, options):

@@ -10,9 +10,10 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-DAGS = Path(os.environ["QUARKLOOM_SHARED"]) / "dags"
+DAGS = Path(__file__).parent / "dags"
 WORK = Path(os.environ["QUARKLOOM_WORK"])
 REFERENCE = json.loads((DAGS / "reference.json").read_text())["instances"]
+FLOPS = {"the CPU": 40e9, "a GPU": 55e12}  # As in lib/ir/machine.c.
 PUBLISHED = ["rs-gs", "sibling", "tree"]
 
 
@@ -57,6 +58,15 @@ def compare(table: Table, names: list[str], figure: str, under_budget: bool) -> 
         table.ratios(
             f"`{scheduler}` over that", [run[0][figure] / size for run, size in zip(results, best, strict=True)]
         )
+    for device, flops in FLOPS.items():
+        efforts = [search_seconds(name, flops, under_budget) for name in names]
+        results = [
+            schedule(name, "--effort", f"{effort:.6f}", *(["--memory", budget_of(name)] if under_budget else []))
+            for name, effort in zip(names, efforts, strict=True)
+        ]
+        ratios = [run[0][figure] / size for run, size in zip(results, best, strict=True)]
+        table.ratios(f"`auto` with the search time of a run on {device}", ratios)
+        table.seconds("that search time", efforts)
     if not under_budget:
         for scheduler in ["sibling", "tree"]:
             peaks = [REFERENCE[name]["schedulers"][scheduler]["peak"] for name in names]
@@ -64,6 +74,11 @@ def compare(table: Table, names: list[str], figure: str, under_budget: bool) -> 
             table.ratios(f"`{scheduler}` over the reference's", ratios)
             table.seconds(f"`{scheduler}`", [seconds for _, seconds in runs[scheduler]])
     table.seconds("`auto`", [seconds for _, seconds in runs["auto"]])
+
+
+def search_seconds(name: str, flops: float, under_budget: bool) -> float:
+    """The most that lib/compile gives one search, if this DAG is one pair's."""
+    return (0.1 if under_budget else 0.02) * min(REFERENCE[name]["flops"] / flops, 100)
 
 
 def budget_of(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 from timing import VARIANTS, WORK, print_table, report_targets, time_job, timed, zgemm_rate
 
 JOBS = ["mesons", "two-mesons", "three-mesons", "nucleon-pion", "two-nucleons"]
-BASELINES = Path(os.environ["QUARKLOOM_SHARED"]).resolve() / "bench"
+BASELINES = Path(__file__).resolve().parent / "jobs"
 # The job maker has no option for the separations.
 WITH_SEPARATIONS = """import sys, make_job
 count, name = int(sys.argv.pop(1)), sys.argv[1]
@@ -41,8 +40,9 @@ def make_job(name, options, separations=None):
     timed([sys.executable, *program, name, WORK / "job", "--seed", str(options.seed), *vectors], BASELINES)
 
 
-def run_expert(name):
-    seconds, resident, output = timed([sys.executable, "baseline.py", name, WORK / "job", WORK / "out.h5"], BASELINES)
+def run_expert(name, blas):
+    command = ["env", f"BASELINE_BLAS={blas}", sys.executable, "baseline.py", name, WORK / "job", WORK / "out.h5"]
+    seconds, resident, output = timed(command, BASELINES)
     return Run(seconds, resident, json.loads(output), correlator(name))
 
 
@@ -56,7 +56,8 @@ def measure(name, options):
     make_job(name, options)
     rounds = []
     for _ in range(options.rounds):
-        runs = {"expert": run_expert(name)} | {variant: run_ours(name, variant) for variant in VARIANTS}
+        runs = {"expert": run_expert(name, "numpy"), "expert 3m": run_expert(name, "numpy3m")}
+        runs |= {variant: run_ours(name, variant) for variant in VARIANTS}
         rounds.append((runs, zgemm_rate(1), zgemm_rate(2)))
     best = {key: min((runs[key] for runs, *_ in rounds), key=lambda run: run.seconds) for key in rounds[0][0]}
     one, two = (max(entry[k] for entry in rounds) for k in (1, 2))
@@ -72,24 +73,28 @@ def wanted_gain():
 
 
 def one_thread(results):
-    rows, gains, errors = [], [], []
+    rows, gains, best_gains, errors = [], [], [], []
     for name, (runs, zgemm, _) in results.items():
         ours, expert = runs["one"], runs["expert"]
         gains.append(expert.seconds / ours.seconds)
-        errors.append(max(error_of(runs[variant], expert) for variant in ("one", "threads", "ranks")))
+        best_gains.append(min(expert.seconds, runs["expert 3m"].seconds) / ours.seconds)
+        errors.append(max(error_of(runs[variant], expert) for variant in ("expert 3m", "one", "threads", "ranks")))
         tasks = ours.report["seconds_by_task"]
         spent = [ours.report["plan_seconds"], tasks["multiply"], tasks["sum"] + tasks["permute"]]
         shares = [f"{seconds / ours.seconds:.0%}" for seconds in [*spent, ours.seconds - sum(spent)]]
         rate = ours.report["flops"] / ours.seconds / 1e9
-        times = [f"{expert.seconds:.2f}", f"{ours.seconds:.2f}", f"{gains[-1]:.2f}"]
+        figures = (expert.seconds, runs["expert 3m"].seconds, ours.seconds, gains[-1], best_gains[-1])
+        times = [f"{figure:.2f}" for figure in figures]
         rows.append(
             [name, *times, f"{ours.report['flops'] / expert.report['flops']:.2f}", f"{rate / zgemm:.0%}", *shares]
         )
-    header = ["job", "expert s", "ours s", "gain", "flops", "of zgemm", "planning", "products", "sums", "rest"]
+    header = ["job", "NumPy s", "with zgemm3m", "ours s", "gain", "over the better", "flops", "of zgemm"]
+    header += ["planning", "products", "sums", "rest"]
     print_table(f"One thread; zgemm reaches {max(entry[1] for entry in results.values()):.1f} Gflop/s", header, rows)
     return [
         ("gain over the expert, geometric mean", geometric_mean(gains), ">=", wanted_gain()),
-        ("gain over the expert, least", min(gains), ">=", 1),
+        ("gain over the expert's better form, geometric mean", geometric_mean(best_gains), ">=", 1),
+        ("gain over the expert's better form, least", min(best_gains), ">=", 1),
         ("error in double precision", max(errors), "<=", 1e-10),
     ]
 

@@ -1,4 +1,5 @@
-/* The rate of our kernels on the shapes of real jobs, beside OpenBLAS on contiguous matrices of the same size.
+/* The rate of our kernels on the shapes of real jobs, beside OpenBLAS at its best: one call for a whole batch, on
+ * contiguous matrices, with or without a transposition, by gemm or gemm3m.
  *
  *     bench_kernels [double|single [KERNELS [WORDS]]]     the table, or its rows with those words
  *     bench_kernels zgemm SECONDS                         the Gflop/s of large zgemm calls, by wall time */
@@ -36,7 +37,7 @@ static const shape shapes[] = {
     {"23 x 23 of 192, turned", "ij", "ji", "", {192, 192}, 23, 23},
 };
 
-enum { ROUNDS = 15 };
+enum { ROUNDS = 16 };
 static const double round_flops = 2e8;
 
 static int64_t stride_in(const shape *s, const char *axes, char letter)
@@ -83,23 +84,25 @@ static void fill(void *numbers, int64_t count, ql_precision precision)
     }
 }
 
-static void call_blas(ql_precision precision, ql_product_size size, const void *a, const void *b, void *out)
+enum { TRANSPOSED = 1, THREE_PRODUCTS = 2, BLAS_FORMS = 4 };
+
+static void call_blas(ql_precision precision, int form, ql_product_size size, const void *a, const void *b, void *out)
 {
     static const double double_factors[] = {1, 0, 0, 0};
     static const float single_factors[] = {1, 0, 0, 0};
     int rows = (int)size.rows;
     int columns = (int)size.columns;
     int depth = (int)size.depth;
-    if (rows == 1 && precision == QL_SINGLE)
-        cblas_cdotu_sub(depth, a, 1, b, 1, out);
-    else if (rows == 1)
-        cblas_zdotu_sub(depth, a, 1, b, 1, out);
-    else if (precision == QL_SINGLE)
-        cblas_cgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, columns, depth, single_factors, a, rows, b, depth,
-                    single_factors + 2, out, rows);
+    CBLAS_TRANSPOSE reading = form & TRANSPOSED ? CblasTrans : CblasNoTrans;
+    int leading = form & TRANSPOSED ? depth : rows;
+    if (precision == QL_SINGLE)
+        (form & THREE_PRODUCTS ? cblas_cgemm3m : cblas_cgemm)(CblasColMajor, reading, CblasNoTrans, rows, columns,
+                                                              depth, single_factors, a, leading, b, depth,
+                                                              single_factors + 2, out, rows);
     else
-        cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, columns, depth, double_factors, a, rows, b, depth,
-                    double_factors + 2, out, rows);
+        (form & THREE_PRODUCTS ? cblas_zgemm3m : cblas_zgemm)(CblasColMajor, reading, CblasNoTrans, rows, columns,
+                                                              depth, double_factors, a, leading, b, depth,
+                                                              double_factors + 2, out, rows);
 }
 
 typedef struct trial {
@@ -109,17 +112,18 @@ typedef struct trial {
     ql_address *homes; /* By node. */
 } trial;
 
-static void run_blas(const trial *t)
+/* The operands of each side lie one after another, and so make one matrix. */
+static void run_blas(const trial *t, int form)
 {
     const ql_plan *plan = &t->plan;
+    const shape *s = t->shape;
     char *pool = t->device->ops->map(t->device, 0, 0);
-    bool swapped = plan->nodes[plan->terms->a.node].elements < plan->nodes[plan->terms->b.node].elements;
-    for (size_t node = t->shape->as + t->shape->bs; node < plan->node_count; node++) {
-        const ql_term *term = &plan->terms[plan->nodes[node].first];
-        call_blas(t->device->precision, ql_product_size_of(term, plan->loops),
-                  pool + t->homes[swapped ? term->b.node : term->a.node],
-                  pool + t->homes[swapped ? term->a.node : term->b.node], pool + t->homes[node]);
-    }
+    ql_product_size size = ql_product_size_of(plan->terms, plan->loops);
+    bool swapped = plan->nodes[0].elements < plan->nodes[s->as].elements;
+    size.rows *= swapped ? s->bs : s->as;
+    size.columns *= swapped ? s->as : s->bs;
+    call_blas(t->device->precision, form, size, pool + t->homes[swapped ? s->as : 0],
+              pool + t->homes[swapped ? 0 : s->as], pool + t->homes[s->as + s->bs]);
 }
 
 static double thread_seconds(void)
@@ -141,7 +145,7 @@ static ql_status compare(const trial *t, const ql_kernel *kernel, const ql_addre
             QL_TRY(ql_device_run(t->device, 0, kernel, addresses, err));
         double middle = thread_seconds();
         for (int i = 0; i < repeats; i++)
-            run_blas(t);
+            run_blas(t, round % BLAS_FORMS);
         double end = thread_seconds();
         ours = QL_MAX(ours, 1e-9 * repeats * kernel->step->flops / (middle - start));
         theirs = QL_MAX(theirs, 1e-9 * repeats * kernel->step->flops / (end - middle));
@@ -210,7 +214,7 @@ static ql_status print_zgemm_rate(ql_arena *arena, void *seconds, ql_error *err)
     double start = ql_seconds();
     double flops = 0;
     do {
-        call_blas(QL_DOUBLE, (ql_product_size){1, side, side, side}, matrices, matrices + side * side,
+        call_blas(QL_DOUBLE, 0, (ql_product_size){1, side, side, side}, matrices, matrices + side * side,
                   matrices + 2 * side * side);
         flops += 8.0 * (double)(side * side * side);
     } while (ql_seconds() - start < strtod(seconds, NULL));

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from cluster.runs import assert_same, correlators, quarkloom
 
-BENCH = Path(os.environ["QUARKLOOM_SHARED"], "bench")
+BENCH = Path(os.environ["QUARKLOOM_ROOT"], "tests/bench/jobs")
 JOBS = ["mesons", "two-mesons", "three-mesons", "nucleon-pion", "two-nucleons"]
 
-if not (BENCH / "baseline.py").exists() or not all(map(importlib.util.find_spec, ["scipy", "opt_einsum"])):
-    print(f"skipped: this needs the baselines in {BENCH}, SciPy and opt_einsum")
+if not all(map(importlib.util.find_spec, ["scipy", "opt_einsum"])):
+    print("skipped: this needs SciPy and opt_einsum")
     sys.exit(77)
 
 os.environ["OMP_NUM_THREADS"] = "1"

@@ -30,13 +30,9 @@ add_programs() {
 
 # The node compares with results that were checked here, where there is a Python.
 add_cases() {
-    if [[ -f $QUARKLOOM_SHARED/cases/check.py ]]; then
-        "$QUARKLOOM_PYTHON" -B "$QUARKLOOM_SHARED/cases/check.py" "'$program' run --device cpu" ||
-            fail "the cases are wrong on the CPU already"
-        cp -r --no-preserve=mode "$QUARKLOOM_SHARED"/cases/*/ "$contents/cases"
-    else
-        say "The reference cases are not here, so the bundle has only the sample job"
-    fi
+    "$QUARKLOOM_PYTHON" -B "$QUARKLOOM_ROOT/tests/cases/check.py" "'$program' run --device cpu" ||
+        fail "the cases are wrong on the CPU already"
+    cp -r --no-preserve=mode "$QUARKLOOM_ROOT"/tests/cases/*/ "$contents/cases"
     "$program" sample "$contents/cases/sample" --time 16 --minimal &>"$contents/log" || fail "$(cat "$contents/log")"
     local job
     for job in "$contents"/cases/*/job.yaml; do
@@ -47,8 +43,7 @@ add_cases() {
 }
 
 add_production_jobs() {
-    local name maker=$QUARKLOOM_SHARED/production/make_job.py
-    [[ -f $maker ]] || return 0
+    local name maker=$QUARKLOOM_ROOT/tests/bench/production/make_job.py
     for name in rho f0 deuteron; do
         "$QUARKLOOM_PYTHON" -B "$maker" "$name" "$contents/production"
         mv "$contents/production/job.yaml" "$contents/production/$name.yaml"

@@ -153,8 +153,7 @@ part_check() {
 # The first argument of these two goes in front of the program.
 part_cases() {
     need_python
-    [[ -f $QUARKLOOM_SHARED/cases/check.py ]] || skip "the reference cases are not here"
-    "$QUARKLOOM_PYTHON" "$QUARKLOOM_SHARED/cases/check.py" "$1 '$program' run --device cuda"
+    "$QUARKLOOM_PYTHON" "$QUARKLOOM_ROOT/tests/cases/check.py" "$1 '$program' run --device cuda"
 }
 
 part_property() {

@@ -31,10 +31,7 @@ def errors(case, most_work):
 
 def main():
     most_work = float(sys.argv[1]) if sys.argv[1:] else 3e6
-    cases = sorted(Path(os.environ["QUARKLOOM_SHARED"]).glob("cases/*/job.yaml"))
-    if not cases:
-        print("skipped: there are no reference cases in", os.environ["QUARKLOOM_SHARED"])
-        return 77
+    cases = sorted(Path(os.environ["QUARKLOOM_ROOT"]).glob("tests/cases/*/job.yaml"))
     found = []
     for job in cases:
         of_case = list(errors(job.parent, most_work))

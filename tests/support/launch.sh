@@ -7,7 +7,7 @@
 #     QUARKLOOM           the program
 #     QUARKLOOM_ROOT      the source tree
 #     QUARKLOOM_BUILD     the build folder
-#     QUARKLOOM_SHARED    the folder of reference cases, which may be missing
+#     QUARKLOOM_SHARED    the folder of other groups' data, which may be missing
 #     QUARKLOOM_PYTHON    a Python with NumPy, h5py and PyYAML, or nothing
 #     QUARKLOOM_SANITIZE  the sanitizers of this build, or nothing
 set -euo pipefail

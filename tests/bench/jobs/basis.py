@@ -41,7 +41,7 @@ class Basis:
 
     def momenta(self, kind: str) -> list[Momentum]:
         terms = itertools.chain(*self.multis)
-        return sorted({p for term in terms for p, k in zip(term.momenta, self.hadrons, strict=False) if k == kind})
+        return sorted({p for term in terms for p, k in zip(term.momenta, self.hadrons, strict=True) if k == kind})
 
     def elementals(self, kind: str) -> list[Elemental]:
         singles = self.nucleons if kind == "baryon" else [b.elemental for op in self.mesons for b in op]
@@ -50,13 +50,13 @@ class Basis:
     def gamma(self, digits: str) -> np.ndarray:
         pauli = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
         signs, time = ((1, -1, 1), pauli[0]) if self.spin == "degrand-rossi" else ((-1, -1, -1), pauli[2])
-        g = [np.kron(-c * pauli[1], s) for c, s in zip(signs, pauli, strict=False)] + [np.kron(time, np.eye(2))]
+        g = [np.kron(-c * pauli[1], s) for c, s in zip(signs, pauli, strict=True)] + [np.kron(time, np.eye(2))]
         g.append(np.linalg.multi_dot(g))
         return np.linalg.multi_dot([np.eye(4), *(g[int(d) - 1] for d in digits)])
 
 
 def minus(p: Momentum, *others: Momentum) -> Momentum:
-    x, y, z = (a - sum(rest) for a, *rest in zip(p, *others, strict=False))
+    x, y, z = (a - sum(rest) for a, *rest in zip(p, *others, strict=True))
     return x, y, z
 
 
@@ -79,7 +79,7 @@ def moving(levels: list[tuple[int, ...]], identical: bool = False) -> list[list[
     for squares in levels:
         for momenta in itertools.product(*map(shell, squares)):
             if minus((0, 0, 1), *momenta) == REST:
-                orbit = tuple(sorted((n, p[2]) for n, p in zip(squares, momenta, strict=False)))
+                orbit = tuple(sorted((n, p[2]) for n, p in zip(squares, momenta, strict=True)))
                 orbits.setdefault((squares, orbit), {})[tuple(sorted(momenta)) if identical else momenta] = None
     return [normalised([Term(1, momenta) for momenta in orbit]) for orbit in orbits.values()]
 

@@ -50,7 +50,7 @@ def two_nucleons(basis: Basis, data: Data, t0: int) -> Iterator[Array]:
     rows, closed = xp.empty((3, 2, 2 * n, n, n), complex), xp.empty((2, 2 * n, n, n), complex)
     for t in (t0 + dt for dt in data.separations):
         f = flat(data.tau(t, t0))[: 2 * n, : 2 * n].copy()
-        for out, p in zip(opened, momenta, strict=False):
+        for out, p in zip(opened, momenta, strict=True):
             v = first(diquark(data.elemental("baryon", Elemental(0, p), t), f), f[:n])
             psi = (v - v.swapaxes(0, 1)).reshape(2 * n, 2, n, 2, n)
             odd = psi.reshape(2, n, 2, n, 2 * n)[0].transpose(3, 0, 1, 2)
@@ -112,7 +112,7 @@ def nucleon_pion(basis: Basis, data: Data, t0: int) -> Iterator[Array]:
         )
 
     def vertices(singles: Array, line: Array, b: Array, chi: Array, lines: Array) -> tuple[Array, Array]:
-        like, odd = zip(*(fused(b[group], chi[group], lines[group]) for group in groups), strict=False)
+        like, odd = zip(*(fused(b[group], chi[group], lines[group]) for group in groups), strict=True)
         return xp.array([*(lone(x[None], up, line) for x in singles), *like]), xp.array(odd)
 
     singles0, b0, phi0 = load(t0)

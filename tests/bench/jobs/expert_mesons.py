@@ -37,16 +37,16 @@ class SingleMesons:
 
     def fill(self, tau: Array, at_sink: list[Array], at_source: list[Array], sink: Array, source: Array) -> None:
         sink[:], source[:], block = 0, 0, xp.empty_like(tau)
-        for uses, phi, phi0 in zip(self.uses.values(), at_sink, at_source, strict=False):
+        for uses, phi, phi0 in zip(self.uses.values(), at_sink, at_source, strict=True):
             mm(phi, tau, block)
             for row, gamma in uses:  # a gamma has four entries
                 spin = -self.g5 @ gamma
-                for a, b in zip(*spin.nonzero(), strict=False):
+                for a, b in zip(*spin.nonzero(), strict=True):
                     axpy(spin[a, b], block[b], sink[row, a])
             right(tau, phi0, block)
             for row, gamma in uses:
                 spin = self.g5 @ self.g4 @ gamma @ self.g4
-                for a, (b, c) in itertools.product(range(4), zip(*spin.nonzero(), strict=False)):
+                for a, (b, c) in itertools.product(range(4), zip(*spin.nonzero(), strict=True)):
                     axpy(spin[b, c], block[a, b], source[row, a, c])
 
 
@@ -88,7 +88,7 @@ def two_mesons(basis: Basis, data: Data, t0: int) -> Iterator[Array]:
         tau, phi, local = data.tau(t, t0), pions(basis, data, t), flat(data.tau(t, t)) * -g5
         forward = flat(tau)
         singles.fill(tau, singles.mixtures(t), at_source, sink[:k], source[:k])
-        for row, (op, vertex0) in enumerate(zip(basis.multis, fused0, strict=False), k):
+        for row, (op, vertex0) in enumerate(zip(basis.multis, fused0, strict=True), k):
             sink[row] = mm(fused(op, phi, local), forward).reshape(4, n, 4, n).swapaxes(1, 2)
             source[row] = mm(forward, vertex0).reshape(4, n, 4, n).swapaxes(1, 2)
         for row, p in enumerate(momenta):
@@ -158,6 +158,6 @@ def three_mesons(basis: Basis, data: Data, t0: int) -> Iterator[Array]:
                 ends = mm(right(ends, dagger).reshape(ends.shape).swapaxes(1, 2), f.T)
             else:
                 heads = mm(right(heads, f).reshape(heads.shape).swapaxes(2, 3), dagger.T)
-            for (b, q), end in zip(tails, ends, strict=False):
+            for (b, q), end in zip(tails, ends, strict=True):
                 matrix[ops, b] += mm(heads[:, q].reshape(len(ops), -1), end.ravel())
         yield matrix

@@ -1,6 +1,6 @@
 """What the baselines share: the job's data, and BLAS calls that count their flops.
 
-Arrays are NumPy's, or CuPy's on a GPU where the environment has BASELINE_ARRAYS=cupy.
+BASELINE_BLAS in the environment chooses the calls: numpy (the default), numpy3m, or cupy on a GPU.
 """
 
 import importlib
@@ -13,9 +13,9 @@ import yaml
 from basis import Elemental
 from make_job import ELEMENTAL, PERAMBULATOR
 
-ARRAYS = os.environ.get("BASELINE_ARRAYS", "numpy")
-xp = importlib.import_module(ARRAYS)
-blas = importlib.import_module(f"blas_{ARRAYS}")
+BLAS = os.environ.get("BASELINE_BLAS", "numpy")
+xp = importlib.import_module(BLAS.removesuffix("3m"))
+blas = importlib.import_module(f"blas_{BLAS}")
 Array = np.ndarray
 flops = 0  # 8 for each complex multiply-add; copies and plain sums are free
 

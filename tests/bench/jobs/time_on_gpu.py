@@ -7,7 +7,7 @@ import argparse
 import os
 import time
 
-os.environ.setdefault("BASELINE_ARRAYS", "cupy")
+os.environ.setdefault("BASELINE_BLAS", "cupy")
 
 from baseline import EXPERTS
 from basis import Elemental, make_basis
