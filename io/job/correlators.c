@@ -6,12 +6,12 @@
 #include <string.h>
 
 enum { MOST_FAMILY_MEMBERS = 1000000, LONGEST_NAME = 4096 };
-enum { FOR, FORMULA, ROWS, COLUMNS, FIELD_COUNT };
-static const char *const FIELDS[] = {"for", "formula", "rows[", "columns["};
+enum { FOR, FORMULA, ROWS, COLUMNS, MEAN, FIELD_COUNT };
+static const char *const FIELDS[] = {"for", "formula", "rows[", "columns[", "mean"};
 
 typedef QL_VEC(const int64_t *) key_values;
 
-/* The bindings of a `for`; there may be none. */
+/* The bindings of a `for` or a `mean`; there may be none. */
 typedef struct family {
     QL_VEC(const ql_binding *) bindings;
     ql_place place;
@@ -48,9 +48,10 @@ static ql_status read_family(ql_job_reader *r, const ql_yaml *node, const ql_sco
     if (!node)
         return QL_OK;
     ql_text text;
+    const char *what = ql_arena_printf(r->scratch, "`%s`", node[-1].text);
     if (node->kind == QL_YAML_LIST)
-        return ql_wrong_kind(r, node, "`for`", "one value, as in `mu in 1..3; p in 0..2`");
-    QL_TRY(ql_read_text(r, node, "`for`", &text));
+        return ql_wrong_kind(r, node, what, "one value, as in `mu in 1..3; p in 0..2`");
+    QL_TRY(ql_read_text(r, node, what, &text));
     ql_scanner scanner = ql_scan(&r->draft, &text);
     f->place = ql_yaml_place(r, node);
     do {
@@ -58,7 +59,7 @@ static ql_status read_family(ql_job_reader *r, const ql_yaml *node, const ql_sco
         QL_TRY(ql_parse_binding(&scanner, &f->scope, &binding));
         QL_PUSH(r->scratch, &f->bindings, binding);
     } while (ql_accept(&scanner, ';'));
-    return ql_expect_end(&scanner, "`;` or the end of `for`");
+    return ql_expect_end(&scanner, ql_arena_printf(r->scratch, "`;` or the end of %s", what));
 }
 
 /* `values` has the first `count` keys of the scope, without the times. */
@@ -171,30 +172,56 @@ static ql_status repeated_name(ql_job_reader *r, ql_place place, const char *wha
     return ql_fail_at(r->err, place, "the %s name `%.200s` is repeated%s", what, name, mend);
 }
 
-static ql_status write_out_side(section *s, const patterns *list, const int64_t *outer, ql_members *members)
+/* The members of one side, for each copy in turn. */
+typedef struct side {
+    QL_VEC(ql_member) items;
+    QL_VEC(const char *) names; /* Of the first copy. */
+    ql_arena *scratch;
+    ql_interner seen;
+    size_t count; /* In one copy; 0 during the first. */
+} side;
+
+static ql_status name_member(ql_job_reader *r, const pattern *p, const int64_t *keys, side *out)
+{
+    ql_text text = ql_literal_text(p->name);
+    ql_place place = ql_yaml_place(r, p->name);
+    const char *name;
+    QL_TRY(ql_fill_name(r, &text, &p->family.scope, keys, &name));
+    if (out->count && strcmp(name, out->names.items[(out->items.count - 1) % out->count]) != 0)
+        return ql_fail_at(r->err, place,
+                          "the name `%.200s` changes with the keys of `mean`, but all of its matrices "
+                          "must have the same rows and columns",
+                          text.chars);
+    if (out->count)
+        return QL_OK;
+    if (ql_intern(out->scratch, &out->seen, name, strlen(name)) < out->names.count)
+        return repeated_name(r, place, "row or column", name, &p->family);
+    QL_PUSH(r->draft.arena, &out->names, name);
+    return QL_OK;
+}
+
+static ql_status write_out_side(section *s, const patterns *list, const key_values *copies, ql_place mean,
+                                ql_members *members)
 {
     ql_job_reader *r = s->r;
-    ql_arena *arena = r->draft.arena, *scratch = ql_arena_child(r->scratch);
-    QL_VEC(ql_member) items = {0};
-    QL_VEC(const char *) names = {0};
-    ql_interner seen = {0};
+    side out = {.scratch = ql_arena_child(r->scratch)};
     key_values values = {0};
-    QL_EACH (pattern, p, list) {
-        QL_TRY(list_members(s, &p->family, outer, &values));
-        QL_EACH (const int64_t *, keys, &values) {
-            QL_PUSH(arena, &items, (ql_member){p->formula, *keys, p->family.scope.count - QL_SCOPE_TIMES});
-            if (!p->name)
-                continue;
-            ql_text text = ql_literal_text(p->name);
-            const char *name;
-            QL_TRY(ql_fill_name(r, &text, &p->family.scope, *keys, &name));
-            if (ql_intern(scratch, &seen, name, strlen(name)) < names.count)
-                return repeated_name(r, ql_yaml_place(r, p->name), "row or column", name, &p->family);
-            QL_PUSH(arena, &names, name);
+    for (size_t copy = 0; copy < copies->count; copy++) {
+        QL_EACH (pattern, p, list) {
+            QL_TRY(list_members(s, &p->family, copies->items[copy], &values));
+            QL_EACH (const int64_t *, keys, &values) {
+                QL_PUSH(r->draft.arena, &out.items,
+                        (ql_member){p->formula, *keys, p->family.scope.count - QL_SCOPE_TIMES});
+                if (p->name)
+                    QL_TRY(name_member(r, p, *keys, &out));
+            }
         }
+        out.count = copy ? out.count : out.items.count;
+        if (out.items.count != (copy + 1) * out.count)
+            return ql_fail_at(r->err, mean, "the number of rows or columns changes with the keys of this `mean`");
     }
-    ql_arena_destroy(scratch);
-    *members = (ql_members){items.items, names.items, items.count};
+    ql_arena_destroy(out.scratch);
+    *members = (ql_members){out.items.items, out.names.items, out.count};
     return QL_OK;
 }
 
@@ -248,6 +275,9 @@ static ql_status check_fields(ql_job_reader *r, const ql_head *head, const ql_ya
     if (!fields[FORMULA] && !fields[ROWS])
         return ql_fail_at(r->err, head->place, "`%s` needs `rows`%s", head->name,
                           fields[COLUMNS] ? "" : " or a `formula`");
+    if (fields[MEAN] && !fields[ROWS])
+        return ql_fail_at(r->err, ql_yaml_place(r, fields[MEAN] - 1),
+                          "`mean` goes with `rows`; in the formula of `%s`, write `mean(...)`", head->name);
     if (fields[ROWS] && head->index_count)
         return ql_fail_at(r->err, head->place,
                           "the open indices of the matrix `%s` go on its rows and columns, as in `rows[a]:`",
@@ -268,9 +298,10 @@ static ql_status read_correlator(section *s, const ql_yaml *key)
     if (key[1].kind == QL_YAML_MAPPING)
         QL_TRY(ql_read_fields(r, key + 1, ql_arena_printf(r->scratch, "the correlator `%s`", name.chars), FIELDS,
                               FIELD_COUNT, fields));
-    family f;
+    family f, mean;
     QL_TRY(read_family(r, fields[FOR], &s->times, &f));
-    ql_head head = {.name = name.chars, .place = ql_yaml_place(r, key), .keys = f.scope};
+    QL_TRY(read_family(r, fields[MEAN], &f.scope, &mean));
+    ql_head head = {.name = name.chars, .place = ql_yaml_place(r, key), .keys = mean.scope};
     QL_TRY(read_open_indices(r, key, &head));
     QL_TRY(check_fields(r, &head, fields));
     ql_formula *formula = QL_NEW(r->draft.arena, ql_formula, 1);
@@ -283,11 +314,15 @@ static ql_status read_correlator(section *s, const ql_yaml *key)
     key_values values = {0};
     QL_TRY(list_members(s, &f, NULL, &values));
     QL_EACH (const int64_t *, keys, &values) {
-        ql_request request = {.place = head.place, .is_matrix = fields[ROWS] != NULL};
+        ql_request request = {.place = head.place, .is_matrix = fields[ROWS] != NULL, .copies = 1};
         QL_TRY(ql_fill_name(r, &name, &f.scope, *keys, &request.name));
         if (request.is_matrix) {
-            QL_TRY(write_out_side(s, &rows, *keys, &request.rows));
-            QL_TRY(write_out_side(s, &columns, *keys, &request.columns));
+            key_values copies = fields[MEAN] ? (key_values){0} : (key_values){keys, 1, 1};
+            if (fields[MEAN])
+                QL_TRY(list_members(s, &mean, *keys, &copies));
+            request.copies = copies.count;
+            QL_TRY(write_out_side(s, &rows, &copies, mean.place, &request.rows));
+            QL_TRY(write_out_side(s, &columns, &copies, mean.place, &request.columns));
         } else {
             ql_member whole = {formula, *keys, f.scope.count - QL_SCOPE_TIMES};
             request.rows = (ql_members){QL_COPY(r->draft.arena, &whole, 1), NULL, 1};

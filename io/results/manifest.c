@@ -2,6 +2,7 @@
 #include "io/results/manifest.h"
 
 #include "base/vec.h"
+#include "ir/quantum_numbers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,6 +46,28 @@ static void put_figures(packer *p, ql_named_figures figures)
     }
 }
 
+static void put_integers(packer *p, const int64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        put_count(p, (uint64_t)values[i]);
+}
+
+static void put_quantum_numbers(packer *p, const ql_quantum_numbers *q, int64_t rows)
+{
+    put_text(p, q->channel);
+    put_text(p, q->irrep);
+    put_text(p, q->flavour);
+    put_integers(p, q->momentum, 3);
+    put_integers(p, (int64_t[]){q->irrep_row, q->twice_isospin, q->twice_i3, q->g_parity, q->baryon_number}, 5);
+    for (const ql_row_hadrons *row = q->rows; row < q->rows + rows; row++) {
+        put_count(p, row->count);
+        for (size_t i = 0; i < row->count; i++) {
+            put_text(p, row->items[i].hadron);
+            put_count(p, (uint64_t)row->items[i].p2);
+        }
+    }
+}
+
 static void put_correlator(packer *p, const ql_correlator *correlator)
 {
     put_text(p, correlator->name);
@@ -57,6 +80,9 @@ static void put_correlator(packer *p, const ql_correlator *correlator)
         for (int64_t i = 0; axis->names && i < axis->length; i++)
             put_text(p, axis->names[i]);
     }
+    put_count(p, correlator->quantum_numbers != NULL);
+    if (correlator->quantum_numbers && correlator->rank)
+        put_quantum_numbers(p, correlator->quantum_numbers, correlator->axes->length);
 }
 
 const char *ql_manifest_pack(ql_arena *arena, const ql_contents *contents, size_t *size)
@@ -133,6 +159,30 @@ static ql_named_figures take_figures(unpacker *u)
     return (ql_named_figures){items, count};
 }
 
+static const ql_quantum_numbers *take_quantum_numbers(unpacker *u, size_t row_count)
+{
+    ql_quantum_numbers *q = QL_NEW(u->arena, ql_quantum_numbers, 1);
+    q->channel = take_text(u);
+    q->irrep = take_text(u);
+    q->flavour = take_text(u);
+    int64_t *const integers[] = {&q->momentum[0],   &q->momentum[1], &q->momentum[2], &q->irrep_row,
+                                 &q->twice_isospin, &q->twice_i3,    &q->g_parity,    &q->baryon_number};
+    for (size_t i = 0; i < QL_COUNT(integers); i++)
+        *integers[i] = (int64_t)take_count(u, UINT64_MAX);
+    ql_row_hadrons *rows = QL_NEW(u->arena, ql_row_hadrons, row_count);
+    for (ql_row_hadrons *row = rows; row < rows + row_count; row++) {
+        row->count = take_length(u);
+        ql_hadron_shell *items = QL_NEW(u->arena, ql_hadron_shell, row->count);
+        for (size_t i = 0; i < row->count; i++) {
+            items[i].hadron = take_text(u);
+            items[i].p2 = (int64_t)take_count(u, INT64_MAX);
+        }
+        row->items = items;
+    }
+    q->rows = rows;
+    return q;
+}
+
 static ql_correlator take_correlator(unpacker *u)
 {
     ql_correlator correlator = {.name = take_text(u)};
@@ -149,6 +199,8 @@ static ql_correlator take_correlator(unpacker *u)
         u->failed |= count && count != (size_t)axis->length;
     }
     correlator.axes = axes;
+    if (take_count(u, correlator.rank == 2 && axes->names))
+        correlator.quantum_numbers = take_quantum_numbers(u, (size_t)axes->length);
     return correlator;
 }
 

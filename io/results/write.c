@@ -4,7 +4,9 @@
 
 #include "base/hash.h"
 #include "io/results/manifest.h"
+#include "ir/quantum_numbers.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct scale_user {
@@ -225,6 +227,35 @@ static size_t scale_of(ql_output_writer *layout, const ql_correlator *correlator
     return number;
 }
 
+/* For h5py and xarray. A row has the texts "pi pi" and "2 0". */
+static void write_quantum_numbers(const ql_output_writer *layout, hid_t dataset, const ql_quantum_numbers *q,
+                                  int64_t rows)
+{
+    ql_writer *w = layout->writer;
+    ql_arena *arena = layout->arena;
+    ql_writer_attribute(w, dataset, "channel", w->text_type, QL_SCALAR, &q->channel);
+    ql_writer_attribute(w, dataset, "momentum", H5T_NATIVE_INT64, 3, q->momentum);
+    ql_writer_attribute(w, dataset, "irrep", w->text_type, QL_SCALAR, &q->irrep);
+    ql_writer_attribute(w, dataset, "irrep_row", H5T_NATIVE_INT64, QL_SCALAR, &q->irrep_row);
+    ql_writer_attribute(w, dataset, "isospin", H5T_NATIVE_DOUBLE, QL_SCALAR, &(double){(double)q->twice_isospin / 2});
+    ql_writer_attribute(w, dataset, "I3", H5T_NATIVE_DOUBLE, QL_SCALAR, &(double){(double)q->twice_i3 / 2});
+    ql_writer_attribute(w, dataset, "G", H5T_NATIVE_INT64, QL_SCALAR, &q->g_parity);
+    ql_writer_attribute(w, dataset, "baryon_number", H5T_NATIVE_INT64, QL_SCALAR, &q->baryon_number);
+    ql_writer_attribute(w, dataset, "flavour", w->text_type, QL_SCALAR, &q->flavour);
+    const char **hadrons = QL_NEW(arena, const char *, (size_t)rows),
+               **shells = QL_NEW(arena, const char *, (size_t)rows);
+    for (int64_t row = 0; row < rows; row++) {
+        hadrons[row] = shells[row] = "";
+        for (size_t i = 0; i < q->rows[row].count; i++) {
+            ql_hadron_shell item = q->rows[row].items[i];
+            hadrons[row] = ql_arena_printf(arena, "%s%s%s", hadrons[row], i ? " " : "", item.hadron);
+            shells[row] = ql_arena_printf(arena, "%s%s%" PRId64, shells[row], i ? " " : "", item.p2);
+        }
+    }
+    ql_writer_attribute(w, dataset, "hadrons", w->text_type, rows, hadrons);
+    ql_writer_attribute(w, dataset, "shells", w->text_type, rows, shells);
+}
+
 static hid_t create_correlator(ql_output_writer *layout, const ql_correlator *correlator, hid_t group)
 {
     ql_writer *w = layout->writer;
@@ -249,6 +280,8 @@ static hid_t create_correlator(ql_output_writer *layout, const ql_correlator *co
     ql_writer_attribute(w, dataset, "DIMENSION_LIST", list_type, rank, lists);
     ql_writer_attribute(w, dataset, "DIMENSION_LABELS", w->text_type, rank, labels);
     ql_hdf5_release(list_type);
+    if (correlator->quantum_numbers)
+        write_quantum_numbers(layout, dataset, correlator->quantum_numbers, correlator->axes->length);
     return dataset;
 }
 

@@ -233,7 +233,7 @@ static ql_status write_exact(const sample *s, const char *job, ql_error *err)
 {
     static const ql_axis matrix[] = {{"row", 2, NULL}, {"column", 2, NULL}};
     static const ql_correlator correlators[] = {
-        {.name = "pion"}, {.name = "rho"}, {"two_pions", matrix, 2}, {.name = "nucleon"}};
+        {.name = "pion"}, {.name = "rho"}, {"two_pions", matrix, .rank = 2}, {.name = "nucleon"}};
     static const ql_momentum relative[] = {{{0, 0, 0}}, {{0, 0, 1}}};
     enum { VALUES = 7 };
     size_t count = (size_t)s->lattice->extent - 1;

@@ -110,7 +110,7 @@ static ql_status visit_expr(walk *w, const ql_expr *expr, reach *whole)
 static ql_status visit_members(walk *w, const ql_request *request, const ql_members *members)
 {
     reach whole = {0};
-    for (size_t i = 0; i < members->count; i++)
+    for (size_t i = 0; i < members->count * request->copies; i++)
         if (i == 0 || members->items[i].formula != members->items[i - 1].formula)
             QL_TRY(visit_expr(w, members->items[i].formula->root, &whole));
     if (whole.current && request->is_matrix && !request->columns.count)

@@ -63,7 +63,7 @@ typedef struct ql_member {
 
 /* The rows or columns of a matrix. All have the same open indices. */
 typedef struct ql_members {
-    const ql_member *items;
+    const ql_member *items;   /* [copy][count], for the request's `copies`. */
     const char *const *names; /* Or NULL. */
     size_t count;
 } ql_members;
@@ -75,6 +75,9 @@ typedef struct ql_request {
     bool is_matrix;
     ql_members rows;    /* Only one if it is no matrix. */
     ql_members columns; /* None if they are the rows' adjoints. */
+    /* An element is the mean, over these, of that copy's row times that copy's column. 1 without a `mean`. */
+    size_t copies;
+    const struct ql_quantum_numbers *quantum_numbers; /* Or NULL. */
 } ql_request;
 
 typedef struct ql_job {

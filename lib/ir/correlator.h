@@ -15,6 +15,7 @@ typedef struct ql_correlator {
     const char *name;
     const ql_axis *axes; /* Those after source and separation. */
     int rank;
+    const struct ql_quantum_numbers *quantum_numbers; /* NULL unless it is a matrix of a channel. */
 } ql_correlator;
 
 static inline int64_t ql_correlator_elements(const ql_correlator *correlator)

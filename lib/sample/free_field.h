@@ -8,7 +8,7 @@
 #define QL_SAMPLE_FREE_FIELD_H
 
 #include "base/arena.h"
-#include "base/number.h"
+#include "operators/group/cubic.h"
 
 enum { QL_SPINS = 4, QL_COLOURS = 3 };
 
@@ -18,10 +18,6 @@ typedef struct ql_lattice {
     double mass;
     int64_t seed;
 } ql_lattice;
-
-typedef struct ql_momentum {
-    int n[3]; /* In units of 2 pi / L. */
-} ql_momentum;
 
 typedef struct ql_free_field {
     ql_lattice lattice;

@@ -3,12 +3,13 @@
 
 #include "wick/expander.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { MOST_PAIRS_TRIED = 4096, MOST_WARNINGS = 20 };
 
 typedef struct side {
-    ql_body *bodies;
+    ql_body *bodies; /* [copy][count] */
     size_t count;
     double terms;
     uint32_t shape; /* Of its open indices. */
@@ -17,6 +18,7 @@ typedef struct side {
 typedef struct request_state {
     side rows, columns;
     bool has_diagrams;
+    bool *is_coupled; /* For each row of a matrix: it has diagrams with a column that is not its own adjoint. */
 } request_state;
 
 static ql_status resolve_member(ql_expander *x, const ql_member *member, bool is_adjoint, ql_body *body,
@@ -40,10 +42,10 @@ static bool is_complete(const ql_shape *shape)
     return true;
 }
 
-static ql_status resolve_side(ql_expander *x, const ql_members *members, bool is_adjoint, side *s)
+static ql_status resolve_side(ql_expander *x, const ql_members *members, size_t copies, bool is_adjoint, side *s)
 {
-    *s = (side){QL_NEW(x->scratch, ql_body, members->count), members->count, 0, QL_NONE};
-    for (size_t i = 0; i < s->count; i++) {
+    *s = (side){QL_NEW(x->scratch, ql_body, copies * members->count), members->count, 0, QL_NONE};
+    for (size_t i = 0; i < copies * s->count; i++) {
         ql_traits traits;
         QL_TRY(resolve_member(x, &members->items[i], is_adjoint, &s->bodies[i], &traits));
         s->terms += traits.terms[QL_CLOSED];
@@ -62,12 +64,13 @@ static ql_status resolve_side(ql_expander *x, const ql_members *members, bool is
 
 static ql_status resolve_request(ql_expander *x, const ql_request *request, request_state *state)
 {
-    QL_TRY(resolve_side(x, &request->rows, false, &state->rows));
+    QL_TRY(resolve_side(x, &request->rows, request->copies, false, &state->rows));
     bool is_adjoint = !request->columns.count;
     if (request->is_matrix)
-        QL_TRY(resolve_side(x, is_adjoint ? &request->rows : &request->columns, is_adjoint, &state->columns));
+        QL_TRY(resolve_side(x, is_adjoint ? &request->rows : &request->columns, request->copies, is_adjoint,
+                            &state->columns));
     x->terms_to_write += state->rows.terms + state->columns.terms;
-    x->closed_terms += state->rows.terms * (request->is_matrix ? state->columns.terms : 1);
+    x->closed_terms += state->rows.terms * (request->is_matrix ? state->columns.terms / (double)request->copies : 1);
     return x->closed_terms > QL_MAX_DIAGRAMS ? ql_too_large(x, "terms", QL_MAX_DIAGRAMS) : QL_OK;
 }
 
@@ -100,7 +103,7 @@ static ql_status lay_out(ql_expander *x, const ql_request *request, const reques
     for (int axis = first; axis < rank; axis++)
         lengths[axis - first] = axes[axis].length;
     *shape = ql_shape_number(x, rank - first, lengths);
-    *out = (ql_correlator){request->name, QL_COPY(x->result, axes, (size_t)rank), rank};
+    *out = (ql_correlator){request->name, QL_COPY(x->result, axes, (size_t)rank), rank, request->quantum_numbers};
     return QL_OK;
 }
 
@@ -128,19 +131,38 @@ static ql_status multiply(ql_expander *x, const ql_monomials *row, const ql_mono
     return QL_OK;
 }
 
-static ql_status add_matrix(ql_expander *x, request_state *state, uint32_t target, uint32_t shape)
+/* One of the matrices whose mean is wanted. */
+static ql_status add_copy(ql_expander *x, const ql_request *request, request_state *state, size_t copy, uint32_t target,
+                          uint32_t shape)
 {
     ql_arena *arena = ql_arena_child(x->scratch);
-    ql_monomials row = {0}, *columns = QL_NEW(arena, ql_monomials, state->columns.count);
-    for (size_t j = 0; j < state->columns.count; j++)
-        QL_TRY(ql_list_terms(x, &state->columns.bodies[j], QL_OPENING_GROWTH_OF_SIDE, arena, &columns[j]));
-    for (size_t i = 0; i < state->rows.count; i++) {
+    const side *rows = &state->rows, *sources = &state->columns;
+    ql_monomials row = {0}, *columns = QL_NEW(arena, ql_monomials, sources->count);
+    for (size_t j = 0; j < sources->count; j++)
+        QL_TRY(ql_list_terms(x, &sources->bodies[copy * sources->count + j], QL_OPENING_GROWTH_OF_SIDE, arena,
+                             &columns[j]));
+    for (size_t i = 0; i < rows->count; i++) {
         row.count = 0;
-        QL_TRY(ql_list_terms(x, &state->rows.bodies[i], QL_OPENING_GROWTH_OF_SIDE, arena, &row));
-        for (size_t j = 0; j < state->columns.count; j++)
-            QL_TRY(multiply(x, &row, &columns[j], target++, shape, &state->has_diagrams));
+        QL_TRY(ql_list_terms(x, &rows->bodies[copy * rows->count + i], QL_OPENING_GROWTH_OF_SIDE, arena, &row));
+        QL_EACH (ql_monomial, term, &row)
+            term->coefficient /= (double)request->copies;
+        for (size_t j = 0; j < sources->count; j++) {
+            bool has_diagrams = false;
+            QL_TRY(multiply(x, &row, &columns[j], target++, shape, &has_diagrams));
+            state->has_diagrams |= has_diagrams;
+            state->is_coupled[i] |= has_diagrams && (request->columns.count || i != j || rows->count == 1);
+        }
     }
     ql_arena_destroy(arena);
+    return QL_OK;
+}
+
+static ql_status add_matrix(ql_expander *x, const ql_request *request, request_state *state, uint32_t target,
+                            uint32_t shape)
+{
+    state->is_coupled = QL_NEW(x->scratch, bool, state->rows.count);
+    for (size_t copy = 0; copy < request->copies; copy++)
+        QL_TRY(add_copy(x, request, state, copy, target, shape));
     return QL_OK;
 }
 
@@ -167,7 +189,7 @@ static ql_status add_requests(ql_expander *x, request_state *states, ql_expansio
         QL_TRY(lay_out(x, request, state, &correlators[i], &shape));
         QL_TRY(add_outputs(x, shape, request->is_matrix ? state->rows.count * state->columns.count : 1,
                            &out->diagrams.value_count));
-        QL_TRY(request->is_matrix ? add_matrix(x, state, target, shape)
+        QL_TRY(request->is_matrix ? add_matrix(x, request, state, target, shape)
                                   : ql_add_body(x, state->rows.bodies, target, &state->has_diagrams));
     }
     return QL_OK;
@@ -277,6 +299,29 @@ static void warn_of_zeros(const ql_job *job, const request_state *states, const 
         ql_warn(warnings, (ql_place){job->files[0].name, 0, 0}, "so are %zu more correlators", count - MOST_WARNINGS);
 }
 
+/* A wrong flavour in one row would otherwise give zeros without a word. */
+static void warn_of_rows(const ql_job *job, const request_state *states, const ql_warnings *warnings)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < job->request_count; i++) {
+        const ql_request *request = &job->requests[i];
+        if (!states[i].is_coupled || !states[i].has_diagrams || request->quantum_numbers)
+            continue;
+        for (size_t row = 0; row < request->rows.count; row++) {
+            if (states[i].is_coupled[row] || count++ >= MOST_WARNINGS)
+                continue;
+            char position[24];
+            snprintf(position, sizeof position, "%zu", row);
+            ql_warn(warnings, ql_expr_place(job, request->rows.items[row].formula->root),
+                    "row `%s` of `%s` couples to no column%s, because its quark fields cannot all pair with theirs",
+                    request->rows.names ? request->rows.names[row] : position, request->name,
+                    request->columns.count ? "" : " but its own adjoint");
+        }
+    }
+    if (count > MOST_WARNINGS)
+        ql_warn(warnings, (ql_place){job->files[0].name, 0, 0}, "nor do %zu more rows", count - MOST_WARNINGS);
+}
+
 typedef struct call {
     const ql_job *job;
     const ql_source *source;
@@ -301,8 +346,10 @@ static ql_status attempt(ql_expander *x, const call *c)
     QL_TRY(complete(x));
     ql_status status = require_shapes(x, out);
     hand_over(x, out);
-    if (status == QL_OK)
+    if (status == QL_OK) {
         warn_of_zeros(x->job, states, c->warnings);
+        warn_of_rows(x->job, states, c->warnings);
+    }
     return status;
 }
 

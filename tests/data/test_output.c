@@ -16,7 +16,7 @@ enum { LENGTH = 500 };
 
 static const int64_t sources[] = {3, 0}, separations[] = {-1, 2, 5};
 static const ql_axis axis = {"a", LENGTH, NULL};
-static const ql_correlator correlators[] = {{"group/vector", &axis, 1}, {"scalar", NULL, 0}};
+static const ql_correlator correlators[] = {{"group/vector", &axis, .rank = 1}, {.name = "scalar"}};
 static const ql_complex values[2 * 3 * (LENGTH + 1)] = {1};
 static const ql_setting variables[] = {{"z", "0100"}, {"a", "\xc3\xa9"}};
 static const ql_figure counters[] = {{"PAPI_TOT_CYC", NAN}};
