@@ -52,7 +52,7 @@ static void print_flops(const char *label, double flops, double planned)
 static void print_arithmetic(ql_arena *arena, const ql_explanation *e, const ql_figures *total)
 {
     const ql_plan *plan = &e->plan;
-    ql_by_dependence flops = {{0}}, runs = ql_runs_for(arena, &plan->times, e->split.shares[0].assignment.pairs);
+    ql_by_dependence flops = {{0}}, runs = ql_runs_for(arena, &plan->times, e->split.parts[0].part.pairs);
     double one_pair = 0, pairs = runs.of[QL_ON_PAIR];
     for (uint32_t node = 0; node < plan->node_count; node++) {
         flops.of[plan->nodes[node].dependence] += ql_node_flops(plan, node);

@@ -17,45 +17,45 @@ static int compare_ids(const void *a, const void *b)
     return QL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static ql_nodes roots_of(ql_arena *arena, const ql_assignment *assignment)
+static ql_nodes roots_of(ql_arena *arena, const ql_part *part)
 {
-    if (!assignment->all_roots) {
-        uint32_t *roots = QL_COPY(arena, assignment->roots.items, assignment->roots.count);
-        ql_sort(roots, assignment->roots.count, sizeof *roots, compare_ids);
-        return (ql_nodes){roots, assignment->roots.count};
+    if (!part->all_roots) {
+        uint32_t *roots = QL_COPY(arena, part->roots.items, part->roots.count);
+        ql_sort(roots, part->roots.count, sizeof *roots, compare_ids);
+        return (ql_nodes){roots, part->roots.count};
     }
     ql_ids roots = {0};
-    for (uint32_t node = 0; node < assignment->plan->node_count; node++)
-        if (assignment->plan->nodes[node].slot >= 0)
+    for (uint32_t node = 0; node < part->plan->node_count; node++)
+        if (part->plan->nodes[node].slot >= 0)
             QL_PUSH(arena, &roots, node);
     return ql_nodes_of(&roots);
 }
 
 /* Sums of sizes can then not overflow. */
-static ql_status check_sizes(const ql_assignment *assignment, ql_error *err)
+static ql_status check_sizes(const ql_part *part, ql_error *err)
 {
     double elements = 0;
-    for (size_t node = 0; node < assignment->plan->node_count; node++)
-        elements += (double)assignment->plan->nodes[node].elements;
+    for (size_t node = 0; node < part->plan->node_count; node++)
+        elements += (double)part->plan->nodes[node].elements;
     if (elements > 0x1p55)
         return ql_fail(err, QL_ERR_INPUT, "the job's tensors have %.3g elements in all, which is too many", elements);
-    if (assignment->pairs.count >= QL_NONE)
-        return ql_fail(err, QL_ERR_INPUT, "%zu (source, separation) pairs are too many", assignment->pairs.count);
+    if (part->pairs.count >= QL_NONE)
+        return ql_fail(err, QL_ERR_INPUT, "%zu (source, separation) pairs are too many", part->pairs.count);
     return QL_OK;
 }
 
-static ql_compile_input input_of(ql_arena *arena, const ql_assignment *assignment, ql_compile_options options,
+static ql_compile_input input_of(ql_arena *arena, const ql_part *part, ql_compile_options options,
                                  ql_reuse_schedule *reuse)
 {
-    *reuse = ql_reuse_schedule_create(arena, &assignment->plan->times, assignment->pairs);
+    *reuse = ql_reuse_schedule_create(arena, &part->plan->times, part->pairs);
     if (!options.work_bytes)
         options.work_bytes = ql_cpu_work_bytes;
     if (!options.is_gpu)
         options.host_memory = 0;
     ql_compile_input input = {
-        .plan = assignment->plan,
-        .roots = roots_of(arena, assignment),
-        .pairs = {QL_COPY(arena, assignment->pairs.items, assignment->pairs.count), assignment->pairs.count},
+        .plan = part->plan,
+        .roots = roots_of(arena, part),
+        .pairs = {QL_COPY(arena, part->pairs.items, part->pairs.count), part->pairs.count},
         .reuse = reuse,
         .options = options,
         .machine = ql_machine_for(&options),
@@ -75,9 +75,9 @@ typedef struct ordering {
 static double kept_when_sorted(ql_arena *arena, const ordering *order, ql_dependence by)
 {
     ql_sort_pairs(arena, &order->plan->times, by, order->pairs, order->count);
-    ql_assignment assignment = {.plan = order->plan, .all_roots = true, .pairs = {order->pairs, order->count}};
+    ql_part part = {.plan = order->plan, .all_roots = true, .pairs = {order->pairs, order->count}};
     ql_reuse_schedule reuse;
-    ql_compile_input input = input_of(arena, &assignment, (ql_compile_options){0}, &reuse);
+    ql_compile_input input = input_of(arena, &part, (ql_compile_options){0}, &reuse);
     ql_hoisting hoisting = ql_hoist(arena, &input, INT64_MAX);
     return ql_kept_bytes(&hoisting);
 }
@@ -85,7 +85,7 @@ static double kept_when_sorted(ql_arena *arena, const ordering *order, ql_depend
 static ql_status order_pairs(ql_arena *arena, void *context, ql_error *err)
 {
     const ordering *order = context;
-    QL_TRY(check_sizes(&(ql_assignment){.plan = order->plan, .pairs = {order->pairs, order->count}}, err));
+    QL_TRY(check_sizes(&(ql_part){.plan = order->plan, .pairs = {order->pairs, order->count}}, err));
     double by_sink = kept_when_sorted(arena, order, QL_ON_SINK);
     if (by_sink < kept_when_sorted(arena, order, QL_ON_SOURCE))
         ql_sort_pairs(arena, &order->plan->times, QL_ON_SINK, order->pairs, order->count);
@@ -100,7 +100,7 @@ ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_er
 /* ---- Making one ---- */
 
 typedef struct drafting {
-    const ql_assignment *assignment;
+    const ql_part *part;
     const ql_compile_options *options;
     ql_compiled *compiled;
     int64_t *smallest_budget;
@@ -109,22 +109,21 @@ typedef struct drafting {
 static ql_status draft(ql_arena *arena, void *context, ql_error *err)
 {
     drafting *job = context;
-    QL_TRY(check_sizes(job->assignment, err));
+    QL_TRY(check_sizes(job->part, err));
     ql_compiled *made = job->compiled = QL_NEW(arena, ql_compiled, 1);
     made->arena = arena;
-    ql_compile_input input = input_of(arena, job->assignment, *job->options, &made->reuse);
+    ql_compile_input input = input_of(arena, job->part, *job->options, &made->reuse);
     QL_TRY(ql_candidate_create(arena, &input, &made->candidate, err));
     return ql_model_peak(arena, &made->candidate, &made->model_peak_bytes, err);
 }
 
-ql_status ql_compile(const ql_assignment *assignment, const ql_compile_options *options, ql_compiled **out,
-                     ql_error *err)
+ql_status ql_compile(const ql_part *part, const ql_compile_options *options, ql_compiled **out, ql_error *err)
 {
     *out = NULL;
     ql_arena *arena = ql_arena_create();
     if (!arena)
         return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
-    drafting job = {assignment, options, NULL, NULL};
+    drafting job = {part, options, NULL, NULL};
     ql_status status = ql_arena_run(arena, draft, &job, err);
     if (status == QL_OK)
         *out = job.compiled;
@@ -142,16 +141,15 @@ void ql_compiled_destroy(ql_compiled *compiled)
 static ql_status find_smallest_budget(ql_arena *arena, void *context, ql_error *err)
 {
     const drafting *job = context;
-    QL_TRY(check_sizes(job->assignment, err));
+    QL_TRY(check_sizes(job->part, err));
     ql_reuse_schedule reuse;
-    return ql_candidate_smallest_budget(arena, input_of(arena, job->assignment, *job->options, &reuse),
-                                        job->smallest_budget, err);
+    return ql_candidate_smallest_budget(arena, input_of(arena, job->part, *job->options, &reuse), job->smallest_budget,
+                                        err);
 }
 
-ql_status ql_smallest_budget(const ql_assignment *assignment, const ql_compile_options *options, int64_t *bytes,
-                             ql_error *err)
+ql_status ql_smallest_budget(const ql_part *part, const ql_compile_options *options, int64_t *bytes, ql_error *err)
 {
-    return run_briefly(find_smallest_budget, &(drafting){assignment, options, NULL, bytes}, err);
+    return run_briefly(find_smallest_budget, &(drafting){part, options, NULL, bytes}, err);
 }
 
 /* ---- Figures ---- */

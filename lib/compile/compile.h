@@ -1,7 +1,7 @@
-/* A compiled part: all that is decided before a partition of a plan runs. It says what is hoisted out of the loop over
+/* A compiled part: all that is decided before a part of a plan runs. It says what is hoisted out of the loop over
  * pairs, in which order the rest is computed, and where each tensor lies. Making one needs no device and no data.
  *
- * It depends on nothing but its assignment and options, and so not on the number of threads. Read-only once made, so
+ * It depends on nothing but its part and options, and so not on the number of threads. Read-only once made, so
  * threads may share it. */
 #ifndef QL_COMPILE_COMPILE_H
 #define QL_COMPILE_COMPILE_H
@@ -18,14 +18,15 @@ typedef struct ql_pairs {
     size_t count;
 } ql_pairs;
 
-typedef struct ql_assignment {
+/* Some of a plan's trees, with the pairs that need them. */
+typedef struct ql_part {
     const ql_plan *plan; /* Must outlive the compiled part. The lists need not. */
     bool all_roots;
     ql_nodes roots; /* Otherwise these, which may be none. */
     /* Every pair that the compiled part may be asked for, in the order expected: that of ql_order_pairs is best. It
      * decides what is worth keeping from pair to pair. Any of them may then be run, in any order. */
     ql_pairs pairs;
-} ql_assignment;
+} ql_part;
 
 /* All zero is a run in double precision on the CPU, without a budget. */
 typedef struct ql_compile_options {
@@ -60,13 +61,11 @@ void ql_figures_add(ql_figures *total, const ql_figures *more);
 ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_error *err);
 
 /* On failure *out is NULL. A budget that is too small gives QL_ERR_INPUT and names the smallest that would do. */
-ql_status ql_compile(const ql_assignment *assignment, const ql_compile_options *options, ql_compiled **out,
-                     ql_error *err);
+ql_status ql_compile(const ql_part *part, const ql_compile_options *options, ql_compiled **out, ql_error *err);
 void ql_compiled_destroy(ql_compiled *compiled); /* Accepts NULL. */
 
 /* The budget that such a refusal names. Every budget from there up is accepted. */
-ql_status ql_smallest_budget(const ql_assignment *assignment, const ql_compile_options *options, int64_t *bytes,
-                             ql_error *err);
+ql_status ql_smallest_budget(const ql_part *part, const ql_compile_options *options, int64_t *bytes, ql_error *err);
 
 /* Exactly what a new engine reports after running these pairs in this order, however they are cut into units. */
 ql_status ql_compiled_predict(const ql_compiled *compiled, ql_pairs pairs, ql_figures *figures, ql_error *err);

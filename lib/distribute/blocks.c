@@ -2,8 +2,8 @@
 
 static const double worthwhile_gain = 0.01;
 
-ql_by_dependence ql_runs_in_dearest_block(ql_arena *arena, const ql_times *times, ql_pairs pairs, int blocks,
-                                          const ql_by_dependence *work)
+ql_by_dependence ql_runs_in_costliest_block(ql_arena *arena, const ql_times *times, ql_pairs pairs, int blocks,
+                                            const ql_by_dependence *work)
 {
     ql_by_dependence dearest = {{0}};
     for (int block = 0; block < blocks; block++) {
@@ -52,12 +52,12 @@ static ql_pairs in_bands(ql_arena *arena, const ql_times *times, ql_pairs pairs,
 ql_pairs ql_arrange_in_bands(ql_arena *arena, const ql_times *times, ql_pairs pairs, int blocks,
                              const ql_by_dependence *work, size_t widest)
 {
-    ql_by_dependence runs = ql_runs_in_dearest_block(arena, times, pairs, blocks, work);
+    ql_by_dependence runs = ql_runs_in_costliest_block(arena, times, pairs, blocks, work);
     double least = ql_total_work(work, &runs);
     size_t best = 0;
     for (size_t width = 1; width <= QL_MIN(widest, times->source_count); width *= 2) {
         ql_arena *scratch = ql_arena_child(arena);
-        runs = ql_runs_in_dearest_block(scratch, times, in_bands(scratch, times, pairs, width), blocks, work);
+        runs = ql_runs_in_costliest_block(scratch, times, in_bands(scratch, times, pairs, width), blocks, work);
         ql_arena_destroy(scratch);
         if (ql_total_work(work, &runs) < (1 - worthwhile_gain) * least) {
             least = ql_total_work(work, &runs);

@@ -11,8 +11,8 @@ static inline size_t ql_block_start(size_t pairs, int block, int blocks)
     return pairs * (size_t)block / (size_t)blocks;
 }
 
-ql_by_dependence ql_runs_in_dearest_block(ql_arena *arena, const ql_times *times, ql_pairs pairs, int blocks,
-                                          const ql_by_dependence *work);
+ql_by_dependence ql_runs_in_costliest_block(ql_arena *arena, const ql_times *times, ql_pairs pairs, int blocks,
+                                            const ql_by_dependence *work);
 
 /* A block of n pairs of one source hoists work for 1 + n times, and a square of sources and sinks for only 2 sqrt(n).
  * This returns the pairs in bands of at most `widest` sources, each sorted by sink, so that blocks become such squares.

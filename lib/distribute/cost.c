@@ -62,14 +62,14 @@ double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_compile_option
     return (double)QL_MAX(traffic.bytes_moved - leaf_bytes, 0) / machine.load_bytes * machine.flops;
 }
 
-bool ql_trial_work(const ql_assignment *assignment, const ql_compile_options *options, double *work)
+bool ql_trial_work(const ql_part *part, const ql_compile_options *options, double *work)
 {
-    ql_compiled *compile;
+    ql_compiled *compiled;
     ql_figures figures;
     ql_error unused; /* The rank that needs this compiled part reports it. */
-    bool exists = ql_compile(assignment, options, &compile, &unused) == QL_OK &&
-                  ql_compiled_predict(compile, assignment->pairs, &figures, &unused) == QL_OK;
-    ql_compiled_destroy(compile);
+    bool exists = ql_compile(part, options, &compiled, &unused) == QL_OK &&
+                  ql_compiled_predict(compiled, part->pairs, &figures, &unused) == QL_OK;
+    ql_compiled_destroy(compiled);
     ql_machine machine = ql_machine_for(options);
     if (exists)
         *work = figures.flops + (double)figures.bytes_moved / machine.load_bytes * machine.flops;

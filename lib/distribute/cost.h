@@ -1,4 +1,4 @@
-/* The cost model that shares work among ranks. Work is counted in flops, with reading and overheads converted at the
+/* The cost model that divides work among ranks. Work is counted in flops, with reading and overheads converted at the
  * device's rates. Functions that take an arena must be called under ql_arena_run, and keep nothing in it. */
 #ifndef QL_DISTRIBUTE_COST_H
 #define QL_DISTRIBUTE_COST_H
@@ -23,6 +23,6 @@ double ql_node_work(const ql_plan *plan, uint32_t node, const ql_compile_options
 double ql_spill_work(ql_arena *arena, const ql_dag *dag, const ql_compile_options *options);
 
 /* The flops and traffic of a compiled part that is made for the purpose. False if there is none. */
-bool ql_trial_work(const ql_assignment *assignment, const ql_compile_options *options, double *work);
+bool ql_trial_work(const ql_part *part, const ql_compile_options *options, double *work);
 
 #endif

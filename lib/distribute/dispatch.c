@@ -11,14 +11,14 @@ typedef struct rank_state {
     size_t front;
     bool front_begun;
 
-    size_t share, held; /* The pairs that it has been given and has not finished. */
-    double first_due;   /* The share's first work, until a pair has paid it. */
+    size_t part, held; /* The pairs that it has been given and has not finished. */
+    double first_due;  /* The part's first work, until a pair has paid it. */
     double work_done, under_way;
     double busy_seconds, busy_since;
 } rank_state;
 
 struct ql_dispatcher {
-    const ql_share *shares;
+    const ql_costed_part *parts;
     rank_state *ranks;
     int rank_count;
     double unit_work, work_ahead;
@@ -29,7 +29,7 @@ ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int 
                                     size_t pairs_ahead)
 {
     ql_dispatcher *d = QL_NEW(arena, ql_dispatcher, 1);
-    *d = (ql_dispatcher){split->shares,
+    *d = (ql_dispatcher){split->parts,
                          QL_NEW(arena, rank_state, (size_t)ranks),
                          ranks,
                          .unit_work = seconds_for_a_unit * flop_rate,
@@ -55,18 +55,18 @@ bool ql_dispatcher_next(ql_dispatcher *dispatcher, int rank, double now, ql_unit
     if (!has_queue(r))
         return false;
     ql_unit *stretch = &r->queue.items[r->front];
-    const ql_share *share = &dispatcher->shares[stretch->share];
-    size_t size = (size_t)ceil(dispatcher->unit_work / share->pair_work);
-    size_t ahead = (size_t)fmin(ceil(dispatcher->work_ahead / share->pair_work), (double)dispatcher->pairs_ahead);
+    const ql_costed_part *part = &dispatcher->parts[stretch->part];
+    size_t size = (size_t)ceil(dispatcher->unit_work / part->pair_work);
+    size_t ahead = (size_t)fmin(ceil(dispatcher->work_ahead / part->pair_work), (double)dispatcher->pairs_ahead);
     if (r->held > (r->front_begun ? QL_MAX(size, ahead) : 0))
         return false;
     if (r->held == 0)
         r->busy_since = now;
     if (!r->front_begun)
-        r->first_due = share->first_work;
+        r->first_due = part->first_work;
 
-    *unit = (ql_unit){stretch->share, stretch->first, QL_MIN(size, stretch->count)};
-    r->share = unit->share;
+    *unit = (ql_unit){stretch->part, stretch->first, QL_MIN(size, stretch->count)};
+    r->part = unit->part;
     r->held += unit->count;
     stretch->first += unit->count;
     stretch->count -= unit->count;
@@ -77,10 +77,10 @@ bool ql_dispatcher_next(ql_dispatcher *dispatcher, int rank, double now, ql_unit
 
 static double work_of_first_held(const ql_dispatcher *d, const rank_state *r)
 {
-    return r->held ? r->first_due + d->shares[r->share].pair_work : 0;
+    return r->held ? r->first_due + d->parts[r->part].pair_work : 0;
 }
 
-const ql_share *ql_dispatcher_finish(ql_dispatcher *dispatcher, int rank, double now)
+const ql_costed_part *ql_dispatcher_finish(ql_dispatcher *dispatcher, int rank, double now)
 {
     rank_state *r = &dispatcher->ranks[rank];
     r->work_done += work_of_first_held(dispatcher, r);
@@ -89,7 +89,7 @@ const ql_share *ql_dispatcher_finish(ql_dispatcher *dispatcher, int rank, double
     r->busy_since = now;
     r->held--;
     dispatcher->pairs_left--;
-    return &dispatcher->shares[r->share];
+    return &dispatcher->parts[r->part];
 }
 
 void ql_dispatcher_hear(ql_dispatcher *dispatcher, int rank, double flops)
@@ -100,11 +100,11 @@ void ql_dispatcher_hear(ql_dispatcher *dispatcher, int rank, double flops)
 
 static double work_left(const ql_dispatcher *d, const rank_state *r)
 {
-    double work = r->held ? r->first_due + (double)r->held * d->shares[r->share].pair_work : 0;
+    double work = r->held ? r->first_due + (double)r->held * d->parts[r->part].pair_work : 0;
     for (size_t i = r->front; i < r->queue.count; i++) {
-        const ql_share *share = &d->shares[r->queue.items[i].share];
-        work += (double)r->queue.items[i].count * share->pair_work;
-        work += i == r->front && r->front_begun ? 0 : share->first_work;
+        const ql_costed_part *part = &d->parts[r->queue.items[i].part];
+        work += (double)r->queue.items[i].count * part->pair_work;
+        work += i == r->front && r->front_begun ? 0 : part->first_work;
     }
     return work;
 }
@@ -136,18 +136,18 @@ static rank_state *slowest_rank(const ql_dispatcher *d, double now)
 static bool take_over(const ql_dispatcher *d, rank_state *idle, rank_state *slow, double now)
 {
     ql_unit *last = &slow->queue.items[slow->queue.count - 1];
-    const ql_share *share = &d->shares[last->share];
+    const ql_costed_part *part = &d->parts[last->part];
     double slow_pace = best_pace(d, slow, now);
     double pace = idle->work_done > 0 ? idle->busy_seconds / idle->work_done : slow_pace;
-    double lead = seconds_left(d, slow, now) - pace * share->first_work;
-    double count = fmin(fmax(round(lead / ((pace + slow_pace) * share->pair_work)), 1), (double)last->count);
-    if (lead - pace * share->pair_work * count < least_gain_seconds)
+    double lead = seconds_left(d, slow, now) - pace * part->first_work;
+    double count = fmin(fmax(round(lead / ((pace + slow_pace) * part->pair_work)), 1), (double)last->count);
+    if (lead - pace * part->pair_work * count < least_gain_seconds)
         count--;
     if (count < 1)
         return false;
 
     last->count -= (size_t)count;
-    idle->queue.items[0] = (ql_unit){last->share, last->first + last->count, (size_t)count};
+    idle->queue.items[0] = (ql_unit){last->part, last->first + last->count, (size_t)count};
     idle->queue.count = 1;
     idle->front = 0;
     idle->front_begun = false;

@@ -15,14 +15,14 @@ typedef struct ql_dispatcher ql_dispatcher;
 ql_dispatcher *ql_dispatcher_create(ql_arena *arena, const ql_split *split, int ranks, double flop_rate,
                                     size_t pairs_ahead);
 
-/* Gives the rank a unit if it should have one more now. A rank changes share only when it holds nothing. */
+/* Gives the rank a unit if it should have one more now. A rank changes part only when it holds nothing. */
 bool ql_dispatcher_next(ql_dispatcher *dispatcher, int rank, double now, ql_unit *unit);
 
 /* Moves work to idle ranks where that pays, and says whether it moved any. */
 bool ql_dispatcher_rebalance(ql_dispatcher *dispatcher, double now);
 
-/* The rank has finished the first pair that it holds. Returns that pair's share. */
-const ql_share *ql_dispatcher_finish(ql_dispatcher *dispatcher, int rank, double now);
+/* The rank has finished the first pair that it holds. Returns that pair's part. */
+const ql_costed_part *ql_dispatcher_finish(ql_dispatcher *dispatcher, int rank, double now);
 
 /* The rank has spent that many flops on the first pair that it holds. */
 void ql_dispatcher_hear(ql_dispatcher *dispatcher, int rank, double flops);

@@ -6,21 +6,21 @@
  * process makes them all. */
 static const double search_share = 0.02, seconds_for_searches = 15;
 
-/* Adds the share's stretches, which begin at *next, to their ranks. */
-static ql_status predict_share(const ql_split *split, const ql_compile_options *options, size_t *next,
-                               ql_rank_outcome *ranks, ql_error *err)
+/* Adds the part's stretches, which begin at *next, to their ranks. */
+static ql_status predict_part(const ql_split *split, const ql_compile_options *options, size_t *next,
+                              ql_rank_outcome *ranks, ql_error *err)
 {
-    size_t share = split->stretches[*next].pairs.share;
-    ql_compiled *compile;
-    ql_status status = ql_compile(&split->shares[share].assignment, options, &compile, err);
-    for (; status == QL_OK && *next < split->stretch_count && split->stretches[*next].pairs.share == share; ++*next) {
+    size_t part = split->stretches[*next].pairs.part;
+    ql_compiled *compiled;
+    ql_status status = ql_compile(&split->parts[part].part, options, &compiled, err);
+    for (; status == QL_OK && *next < split->stretch_count && split->stretches[*next].pairs.part == part; ++*next) {
         const ql_rank_pairs *stretch = &split->stretches[*next];
         ql_figures figures = {0};
-        status = ql_compiled_predict(compile, ql_unit_pairs(split->shares, stretch->pairs), &figures, err);
+        status = ql_compiled_predict(compiled, ql_unit_pairs(split->parts, stretch->pairs), &figures, err);
         ql_figures_add(&ranks[stretch->rank].figures.counters.figures, &figures);
         ranks[stretch->rank].figures.pairs += (int64_t)stretch->pairs.count;
     }
-    ql_compiled_destroy(compile);
+    ql_compiled_destroy(compiled);
     return status;
 }
 
@@ -29,14 +29,14 @@ ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_mach
 {
     ql_compile_options options = split->compile;
     double one_pair = 0;
-    for (size_t i = 0; i < split->share_count; i++)
-        one_pair += split->shares[i].first_work + split->shares[i].pair_work;
-    *rough = split->share_count > 2 && search_share * one_pair / ql_machine_for(&options).flops > seconds_for_searches;
+    for (size_t i = 0; i < split->part_count; i++)
+        one_pair += split->parts[i].first_work + split->parts[i].pair_work;
+    *rough = split->part_count > 2 && search_share * one_pair / ql_machine_for(&options).flops > seconds_for_searches;
     if (*rough)
-        options.search_seconds = seconds_for_searches / (double)split->share_count;
+        options.search_seconds = seconds_for_searches / (double)split->part_count;
     ql_rank_outcome *each = QL_NEW(arena, ql_rank_outcome, (size_t)ranks);
     for (size_t next = 0; next < split->stretch_count;)
-        QL_TRY(predict_share(split, &options, &next, each, err));
+        QL_TRY(predict_part(split, &options, &next, each, err));
 
     outcome->run_seconds = 0;
     for (int rank = 0; rank < ranks; rank++) {
@@ -48,7 +48,7 @@ ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_mach
     }
     outcome->ranks = each;
     outcome->rank_count = ranks;
-    outcome->parts = split->parts;
+    outcome->parts = split->tree_parts;
     outcome->blocks = split->blocks;
     outcome->memory = options.memory;
     return QL_OK;

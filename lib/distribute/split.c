@@ -23,13 +23,13 @@ typedef struct splitter {
     double *node_work;
     ql_by_dependence whole;
 
-    QL_VEC(ql_share) shares;
+    QL_VEC(ql_costed_part) parts;
     QL_VEC(ql_rank_pairs) stretches;
     double *load; /* For each rank. */
 } splitter;
 
 typedef struct candidate {
-    int parts, blocks;
+    int tree_parts, blocks;
     const ql_dag_part *trees; /* NULL for one part. */
     ql_pairs pairs;           /* In the order in which they are cut. */
     ql_nodes roots;           /* Of the busiest rank, */
@@ -81,7 +81,7 @@ ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_
     QL_TRY(plan_on_this_host(first, diagrams, &within, plan, summary, err));
     if (within.memory_elements <= 1 || fits_easily(plan, options))
         return QL_OK;
-    ql_assignment whole = {.plan = plan, .all_roots = true, .pairs = all_pairs(first, &plan->times)};
+    ql_part whole = {.plan = plan, .all_roots = true, .pairs = all_pairs(first, &plan->times)};
     QL_TRY(ql_smallest_budget(&whole, options, &needed, err));
     if (needed <= options->memory)
         return QL_OK;
@@ -107,9 +107,9 @@ static int blocks_beside(const splitter *s, int parts)
     return (int)QL_MIN((size_t)QL_MAX(s->options->ranks / parts, 1), s->pairs.count);
 }
 
-static ql_by_dependence runs_in_dearest_block(const splitter *s, ql_pairs pairs, int blocks)
+static ql_by_dependence runs_in_costliest_block(const splitter *s, ql_pairs pairs, int blocks)
 {
-    return ql_runs_in_dearest_block(s->arena, &s->plan->times, pairs, blocks, &s->whole);
+    return ql_runs_in_costliest_block(s->arena, &s->plan->times, pairs, blocks, &s->whole);
 }
 
 /* For how many sources a rank can keep what it has hoisted, in a quarter of its budget. */
@@ -128,10 +128,10 @@ static size_t sources_that_fit(const splitter *s)
 
 static candidate by_pairs(const splitter *s)
 {
-    candidate c = {.parts = 1, .blocks = blocks_beside(s, 1), .pairs = s->pairs, .roots = s->dag.roots};
+    candidate c = {.tree_parts = 1, .blocks = blocks_beside(s, 1), .pairs = s->pairs, .roots = s->dag.roots};
     if (c.blocks > 1)
         c.pairs = ql_arrange_in_bands(s->arena, &s->plan->times, s->pairs, c.blocks, &s->whole, sources_that_fit(s));
-    ql_by_dependence runs = runs_in_dearest_block(s, c.pairs, c.blocks);
+    ql_by_dependence runs = runs_in_costliest_block(s, c.pairs, c.blocks);
     c.work = ql_total_work(&s->whole, &runs);
     return c;
 }
@@ -147,12 +147,12 @@ static candidate by_trees(const splitter *s, int parts, const ql_by_dependence *
     int64_t effort = ql_effort_for(search_share * stake / s->rates.flops);
     ql_partition partition = ql_partition_trees(s->arena, &weighted, (uint32_t)parts, effort);
 
-    candidate c = {.parts = parts, .blocks = blocks_beside(s, parts), .trees = partition.parts, .pairs = s->pairs};
-    for (int part = 0; part < parts; part++) {
-        ql_by_dependence work = work_of_trees(s, c.trees[part].roots);
+    candidate c = {.tree_parts = parts, .blocks = blocks_beside(s, parts), .trees = partition.parts, .pairs = s->pairs};
+    for (int i = 0; i < parts; i++) {
+        ql_by_dependence work = work_of_trees(s, c.trees[i].roots);
         if (ql_total_work(&work, runs) > c.work) {
             c.work = ql_total_work(&work, runs);
-            c.roots = c.trees[part].roots;
+            c.roots = c.trees[i].roots;
         }
     }
     return c;
@@ -177,7 +177,7 @@ static void guess_spill(const splitter *s, candidate *c)
  * expensive. */
 static void verify_spill(const splitter *s, candidate *c)
 {
-    ql_assignment busiest = {.plan = s->plan, .roots = c->roots, .pairs = one_block(c)};
+    ql_part busiest = {.plan = s->plan, .roots = c->roots, .pairs = one_block(c)};
     ql_compile_options options = s->options->compile;
     options.search_seconds = search_share * c->work / s->rates.flops;
     double work;
@@ -196,7 +196,7 @@ static candidate try_parts(const splitter *s, candidate best, int most)
     for (int parts = 2; parts <= most; parts++) {
         int blocks = blocks_beside(s, parts);
         parts = QL_MIN(s->options->ranks / blocks, most);
-        ql_by_dependence runs = runs_in_dearest_block(s, s->pairs, blocks);
+        ql_by_dependence runs = runs_in_costliest_block(s, s->pairs, blocks);
         double perfect = ql_total_work(&s->whole, &runs) / parts;
         if (!beats(perfect, &best))
             continue;
@@ -232,7 +232,7 @@ static candidate choose(const splitter *s)
         return whole;
     if (wish.kind == QL_SPLIT_AUTO && !wish.parts)
         return fastest(s, whole, most);
-    ql_by_dependence runs = runs_in_dearest_block(s, s->pairs, blocks_beside(s, most));
+    ql_by_dependence runs = runs_in_costliest_block(s, s->pairs, blocks_beside(s, most));
     return by_trees(s, most, &runs, ql_total_work(&s->whole, &runs) / most);
 }
 
@@ -243,52 +243,52 @@ static ql_status keep_parts_that_fit(const splitter *s, candidate *c, ql_error *
     if (!c->trees || !options->memory || fits_easily(s->plan, options))
         return QL_OK;
     int64_t needed;
-    ql_assignment assignment = {.plan = s->plan, .all_roots = true, .pairs = c->pairs};
-    QL_TRY(ql_smallest_budget(&assignment, options, &needed, err));
-    for (int part = 0, parts = needed > options->memory ? c->parts : 0; part < parts && c->trees; part++) {
-        assignment = (ql_assignment){.plan = s->plan, .roots = c->trees[part].roots, .pairs = c->pairs};
-        QL_TRY(ql_smallest_budget(&assignment, options, &needed, err));
+    ql_part part = {.plan = s->plan, .all_roots = true, .pairs = c->pairs};
+    QL_TRY(ql_smallest_budget(&part, options, &needed, err));
+    for (int i = 0, parts = needed > options->memory ? c->tree_parts : 0; i < parts && c->trees; i++) {
+        part = (ql_part){.plan = s->plan, .roots = c->trees[i].roots, .pairs = c->pairs};
+        QL_TRY(ql_smallest_budget(&part, options, &needed, err));
         if (needed > options->memory)
             *c = by_pairs(s);
     }
     return QL_OK;
 }
 
-static size_t add_share(splitter *s, ql_assignment assignment, const ql_by_dependence *runs)
+static size_t add_part(splitter *s, ql_part part, const ql_by_dependence *runs)
 {
-    ql_by_dependence work = assignment.all_roots ? s->whole : work_of_trees(s, assignment.roots);
-    ql_share share = {.assignment = assignment};
-    share.first_work = work.of[QL_ON_NOTHING] + work.of[QL_ON_SOURCE] + work.of[QL_ON_SINK];
-    share.pair_work = (ql_total_work(&work, runs) - share.first_work) / runs->of[QL_ON_PAIR];
-    share.pair_work = fmax(share.pair_work, 0) + seconds_for_a_pair * s->rates.flops;
-    QL_PUSH(s->arena, &s->shares, share);
-    return s->shares.count - 1;
+    ql_by_dependence work = part.all_roots ? s->whole : work_of_trees(s, part.roots);
+    ql_costed_part costed = {.part = part};
+    costed.first_work = work.of[QL_ON_NOTHING] + work.of[QL_ON_SOURCE] + work.of[QL_ON_SINK];
+    costed.pair_work = (ql_total_work(&work, runs) - costed.first_work) / runs->of[QL_ON_PAIR];
+    costed.pair_work = fmax(costed.pair_work, 0) + seconds_for_a_pair * s->rates.flops;
+    QL_PUSH(s->arena, &s->parts, costed);
+    return s->parts.count - 1;
 }
 
 static void add_stretch(splitter *s, int rank, ql_unit pairs)
 {
-    const ql_share *share = &s->shares.items[pairs.share];
-    s->load[rank] += share->first_work + (double)pairs.count * share->pair_work;
+    const ql_costed_part *part = &s->parts.items[pairs.part];
+    s->load[rank] += part->first_work + (double)pairs.count * part->pair_work;
     QL_PUSH(s->arena, &s->stretches, (ql_rank_pairs){rank, pairs});
 }
 
 static void lay_out(splitter *s, const candidate *c, ql_split *split)
 {
     ql_by_dependence runs = ql_runs_for(s->arena, &s->plan->times, s->pairs);
-    for (int part = 0; part < c->parts; part++) {
-        ql_assignment assignment = {.plan = s->plan, .all_roots = !c->trees, .pairs = c->pairs};
+    for (int i = 0; i < c->tree_parts; i++) {
+        ql_part part = {.plan = s->plan, .all_roots = !c->trees, .pairs = c->pairs};
         if (c->trees)
-            assignment.roots = c->trees[part].roots;
-        if (c->trees && assignment.roots.count == 0)
+            part.roots = c->trees[i].roots;
+        if (c->trees && part.roots.count == 0)
             continue;
-        size_t share = add_share(s, assignment, &runs);
+        size_t number = add_part(s, part, &runs);
         for (int block = 0; block < c->blocks; block++) {
             size_t first = ql_block_start(c->pairs.count, block, c->blocks);
             size_t end = ql_block_start(c->pairs.count, block + 1, c->blocks);
-            int rank = (split->parts * c->blocks + block) % s->options->ranks;
-            add_stretch(s, rank, (ql_unit){share, first, end - first});
+            int rank = (split->tree_parts * c->blocks + block) % s->options->ranks;
+            add_stretch(s, rank, (ql_unit){number, first, end - first});
         }
-        split->parts++;
+        split->tree_parts++;
     }
     split->blocks = c->blocks;
 }
@@ -301,7 +301,7 @@ static ql_status put_in_order(const splitter *s, ql_pairs *pairs, ql_error *err)
 }
 
 /* A remnant goes whole to the rank with the least to do. Others take over what it cannot finish in time. */
-static ql_status add_remnant(splitter *s, ql_assignment remnant, ql_error *err)
+static ql_status add_remnant(splitter *s, ql_part remnant, ql_error *err)
 {
     QL_TRY(put_in_order(s, &remnant.pairs, err));
     ql_by_dependence runs = ql_runs_for(s->arena, &s->plan->times, remnant.pairs);
@@ -309,7 +309,7 @@ static ql_status add_remnant(splitter *s, ql_assignment remnant, ql_error *err)
     for (int rank = 1; rank < s->options->ranks; rank++)
         if (s->load[rank] < s->load[idlest])
             idlest = rank;
-    add_stretch(s, idlest, (ql_unit){add_share(s, remnant, &runs), 0, remnant.pairs.count});
+    add_stretch(s, idlest, (ql_unit){add_part(s, remnant, &runs), 0, remnant.pairs.count});
     return QL_OK;
 }
 
@@ -341,8 +341,8 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
     for (size_t i = 0; i < left.remnant_count; i++)
         QL_TRY(add_remnant(&s, left.remnants[i], err));
 
-    split->shares = s.shares.items;
-    split->share_count = s.shares.count;
+    split->parts = s.parts.items;
+    split->part_count = s.parts.count;
     split->stretches = s.stretches.items;
     split->stretch_count = s.stretches.count;
     return QL_OK;

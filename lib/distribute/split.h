@@ -17,15 +17,15 @@ typedef struct ql_split_wish {
 } ql_split_wish;
 
 /* Some trees, and all the pairs that need them. */
-typedef struct ql_share {
-    ql_assignment assignment;
-    double first_work; /* What a rank pays once on taking this share up. */
+typedef struct ql_costed_part {
+    ql_part part;
+    double first_work; /* What a rank pays once on taking this part up. */
     double pair_work;  /* What it then pays for a pair, on average. */
-} ql_share;
+} ql_costed_part;
 
-/* Consecutive pairs of a share. */
+/* Consecutive pairs of a part. */
 typedef struct ql_unit {
-    size_t share, first, count;
+    size_t part, first, count;
 } ql_unit;
 
 /* What a rank does unless it turns out slow or fast. */
@@ -35,17 +35,17 @@ typedef struct ql_rank_pairs {
 } ql_rank_pairs;
 
 typedef struct ql_split {
-    const ql_share *shares;
-    const ql_rank_pairs *stretches; /* By share. They cover each pair of each share once. */
-    size_t share_count, stretch_count;
-    int parts, blocks;
-    ql_compile_options compile; /* For all shares. */
+    const ql_costed_part *parts;
+    const ql_rank_pairs *stretches; /* By part. They cover each pair of each part once. */
+    size_t part_count, stretch_count;
+    int tree_parts, blocks;
+    ql_compile_options compile; /* For all parts. */
 } ql_split;
 
 /* The work that is left. A run that resumes may find pairs that lack only some of their trees. */
 typedef struct ql_backlog {
     ql_pairs untouched;
-    const ql_assignment *remnants;
+    const ql_part *remnants;
     size_t remnant_count;
 } ql_backlog;
 
@@ -63,9 +63,9 @@ ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_
 ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog *backlog,
                           const ql_split_options *options, ql_split *split, ql_error *err);
 
-static inline ql_pairs ql_unit_pairs(const ql_share *shares, ql_unit unit)
+static inline ql_pairs ql_unit_pairs(const ql_costed_part *parts, ql_unit unit)
 {
-    return (ql_pairs){shares[unit.share].assignment.pairs.items + unit.first, unit.count};
+    return (ql_pairs){parts[unit.part].part.pairs.items + unit.first, unit.count};
 }
 
 #endif

@@ -61,7 +61,7 @@ size_t ql_engine_pending(const ql_engine *engine);
 
 typedef struct ql_finished_pair {
     size_t pair;
-    /* All of the plan's slots, with zeros in those of other partitions; valid until the next poll. NULL for no pair. */
+    /* All of the plan's slots, with zeros in those of other parts; valid until the next poll. NULL for no pair. */
     const ql_complex *slots;
 } ql_finished_pair;
 

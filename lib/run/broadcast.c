@@ -67,18 +67,18 @@ static void carry_entry(wire *w, ql_entry *entry)
 }
 
 /* The parts of a split have one list of pairs, which travels once. */
-static void carry_shares(wire *w, ql_share *shares, size_t count, const ql_plan *plan)
+static void carry_parts(wire *w, ql_costed_part *parts, size_t count, const ql_plan *plan)
 {
     const size_t *list = NULL, *carried = NULL;
     for (size_t i = 0; i < count; i++) {
-        ql_assignment *assignment = &shares[i].assignment;
-        assignment->plan = plan;
-        CARRY(w, assignment->roots.items, assignment->roots.count);
-        if (assignment->pairs.items != list) {
-            list = assignment->pairs.items;
-            carried = carry(w, list, assignment->pairs.count, sizeof *list);
+        ql_part *part = &parts[i].part;
+        part->plan = plan;
+        CARRY(w, part->roots.items, part->roots.count);
+        if (part->pairs.items != list) {
+            list = part->pairs.items;
+            carried = carry(w, list, part->pairs.count, sizeof *list);
         }
-        assignment->pairs.items = carried;
+        part->pairs.items = carried;
     }
 }
 
@@ -90,11 +90,11 @@ static const ql_run_broadcast *carry_broadcast(wire *w, const ql_run_broadcast *
     ql_entry *entries = carry(w, broadcast->entries, broadcast->entry_count, sizeof *entries);
     for (size_t i = 0; entries && i < broadcast->entry_count; i++)
         carry_entry(w, &entries[i]);
-    ql_share *shares = carry(w, broadcast->shares, broadcast->share_count, sizeof *shares);
-    if (shares)
-        carry_shares(w, shares, broadcast->share_count, &broadcast->plan);
+    ql_costed_part *parts = carry(w, broadcast->parts, broadcast->part_count, sizeof *parts);
+    if (parts)
+        carry_parts(w, parts, broadcast->part_count, &broadcast->plan);
     broadcast->entries = entries;
-    broadcast->shares = shares;
+    broadcast->parts = parts;
     return broadcast;
 }
 

@@ -12,8 +12,8 @@ typedef struct ql_run_broadcast {
     const ql_entry *entries;
     const ql_shape *shapes; /* Of each entry, as it was planned for. */
     size_t entry_count;
-    const ql_share *shares;
-    size_t share_count;
+    const ql_costed_part *parts;
+    size_t part_count;
     ql_compile_options compile; /* Its `work_bytes` is each rank's to set. */
 } ql_run_broadcast;
 

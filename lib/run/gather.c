@@ -115,17 +115,17 @@ static ql_status add_trees(ql_gatherer *gatherer, size_t pair, ql_nodes roots, c
     return open->filled == plan->slot_count ? assemble(gatherer, pair, open->slots, err) : QL_OK;
 }
 
-ql_status ql_gatherer_enter(ql_gatherer *gatherer, const ql_assignment *assignment, size_t pair,
-                            const ql_complex *slots, ql_error *err)
+ql_status ql_gatherer_enter(ql_gatherer *gatherer, const ql_part *part, size_t pair, const ql_complex *slots,
+                            ql_error *err)
 {
-    if (assignment->all_roots)
+    if (part->all_roots)
         QL_TRY(assemble(gatherer, pair, slots, err));
     else
-        QL_TRY(add_trees(gatherer, pair, assignment->roots, slots, err));
+        QL_TRY(add_trees(gatherer, pair, part->roots, slots, err));
     if (!gatherer->journal.append)
         return QL_OK;
     if (!gatherer->finished[pair]) {
-        QL_PUSH(gatherer->arena, &gatherer->unsaved, (unsaved_trees){pair, assignment->roots});
+        QL_PUSH(gatherer->arena, &gatherer->unsaved, (unsaved_trees){pair, part->roots});
         return QL_OK;
     }
     ql_record record = {
@@ -230,7 +230,7 @@ static void find_remnants(const ql_gatherer *gatherer, const pair_list *open, ql
     QL_FOR_NODES (root, roots)
         QL_PUSH(arena, &members[class[root]], root);
 
-    ql_assignment *remnants = QL_NEW(arena, ql_assignment, class_count);
+    ql_part *remnants = QL_NEW(arena, ql_part, class_count);
     backlog->remnants = remnants;
     for (const ql_ids *trees = members; trees < members + class_count; trees++) {
         pair_list lacking = {0};
@@ -238,8 +238,8 @@ static void find_remnants(const ql_gatherer *gatherer, const pair_list *open, ql
             if (trees->count > 0 && !gatherer->open[*pair]->has_root[trees->items[0]])
                 QL_PUSH(arena, &lacking, *pair);
         if (lacking.count > 0)
-            remnants[backlog->remnant_count++] = (ql_assignment){
-                .plan = gatherer->plan, .roots = ql_nodes_of(trees), .pairs = {lacking.items, lacking.count}};
+            remnants[backlog->remnant_count++] =
+                (ql_part){.plan = gatherer->plan, .roots = ql_nodes_of(trees), .pairs = {lacking.items, lacking.count}};
     }
 }
 

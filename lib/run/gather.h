@@ -16,10 +16,10 @@ ql_status ql_gatherer_create(ql_arena *arena, const ql_diagrams *diagrams, const
 
 ql_backlog ql_gatherer_backlog(const ql_gatherer *gatherer);
 
-/* Enters one pair's slots of the assignment's trees, root after root. The assignment must outlive the gatherer.
+/* Enters one pair's slots of the part's trees, root after root. The part must outlive the gatherer.
  * Fails if that completes the pair and one of its values is not finite. */
-ql_status ql_gatherer_enter(ql_gatherer *gatherer, const ql_assignment *assignment, size_t pair,
-                            const ql_complex *slots, ql_error *err);
+ql_status ql_gatherer_enter(ql_gatherer *gatherer, const ql_part *part, size_t pair, const ql_complex *slots,
+                            ql_error *err);
 
 /* Adds the finished trees of unfinished pairs to the journal, and flushes it. Needs no ql_arena_run. */
 ql_status ql_gatherer_save(ql_gatherer *gatherer, bool durable, ql_error *err);

@@ -162,13 +162,13 @@ static ql_status share_out(ql_leader *leader, const ql_compile_options *compile,
     ql_backlog backlog = ql_gatherer_backlog(leader->gatherer);
     ql_split_options options = {state->options->split, state->cluster->size, *compile};
     QL_TRY(ql_split_create(leader->arena, &broadcast->plan, &backlog, &options, &leader->split, err));
-    if (leader->split.parts > state->cluster->size) /* No pair is whole until the last parts begin. */
+    if (leader->split.tree_parts > state->cluster->size) /* No pair is whole until the last parts begin. */
         QL_TRY(check_room(leader, "with more parts than ranks, the partial results", broadcast->plan.slot_count, err));
     broadcast->entries = leader->workload.entries;
     broadcast->entry_count = leader->workload.entry_count;
     broadcast->shapes = planned_shapes(leader->arena, &leader->workload);
-    broadcast->shares = leader->split.shares;
-    broadcast->share_count = leader->split.share_count;
+    broadcast->parts = leader->split.parts;
+    broadcast->part_count = leader->split.part_count;
     broadcast->compile = leader->split.compile;
     QL_TRY(ql_runner_take_job(&state->runner, broadcast, leader->workload.source, err));
 
@@ -204,7 +204,7 @@ ql_status ql_leader_plan(ql_leader *leader, ql_error *err)
     QL_TRY(share_out(leader, &options, err));
     outcome->diagrams = summary.diagrams;
     outcome->pairs_resumed = ql_gatherer_finished(leader->gatherer);
-    outcome->parts = leader->split.parts;
+    outcome->parts = leader->split.tree_parts;
     outcome->blocks = leader->split.blocks;
     return QL_OK;
 }

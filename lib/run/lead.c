@@ -20,7 +20,7 @@ static ql_status supply(ql_leader *leader, int rank, ql_error *err)
     return QL_OK;
 }
 
-/* Rank 0 comes last, because it answers nobody while it sets a share up. */
+/* Rank 0 comes last, because it answers nobody while it sets a part up. */
 static ql_status supply_all(ql_leader *leader, ql_error *err)
 {
     for (int rank = leader->state->cluster->size - 1; rank >= 0; rank--)
@@ -30,8 +30,8 @@ static ql_status supply_all(ql_leader *leader, ql_error *err)
 
 static ql_status take_result(ql_leader *leader, int rank, size_t pair, const ql_complex *slots, ql_error *err)
 {
-    const ql_share *share = ql_dispatcher_finish(leader->dispatcher, rank, ql_seconds());
-    QL_TRY(ql_gatherer_enter(leader->gatherer, &share->assignment, pair, slots, err));
+    const ql_costed_part *part = ql_dispatcher_finish(leader->dispatcher, rank, ql_seconds());
+    QL_TRY(ql_gatherer_enter(leader->gatherer, &part->part, pair, slots, err));
     return supply(leader, rank, err);
 }
 

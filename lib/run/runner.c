@@ -58,9 +58,9 @@ static void retire_engine(ql_runner *runner)
         ql_counters_add(&runner->figures.counters, &counters);
     }
     ql_engine_destroy(runner->engine);
-    ql_compiled_destroy(runner->compile);
+    ql_compiled_destroy(runner->compiled);
     runner->engine = NULL;
-    runner->compile = NULL;
+    runner->compiled = NULL;
     runner->flops_at_last_pair = 0;
 }
 
@@ -127,25 +127,25 @@ ql_status ql_runner_take_job(ql_runner *runner, const ql_run_broadcast *broadcas
     return runner->gathered && runner->shape_checked ? QL_OK : ql_fail(err, QL_ERR_MEMORY, "out of host memory");
 }
 
-static ql_status take_share(ql_runner *runner, size_t share, ql_error *err)
+static ql_status take_part(ql_runner *runner, size_t part, ql_error *err)
 {
     retire_engine(runner);
     double start = ql_seconds();
     ql_compile_options options = runner->broadcast->compile;
     options.work_bytes = runner->device->ops->work_bytes;
-    QL_TRY(ql_compile(&runner->broadcast->shares[share].assignment, &options, &runner->compile, err));
+    QL_TRY(ql_compile(&runner->broadcast->parts[part].part, &options, &runner->compiled, err));
     double end = ql_seconds();
     runner->figures.plan_seconds += end - start;
     ql_profile_add_span(runner->profile, "main", "schedule", start, end);
 
-    runner->share = share;
+    runner->part = part;
     runner->busy_since = end;
     ql_engine_resources resources = {.device = runner->device,
                                      .executor = runner->executor,
                                      .source = &runner->checked_source,
                                      .scratch = runner->options->scratch,
                                      .threads = (unsigned)runner->capacity.threads};
-    return ql_engine_create(runner->compile, &resources, &runner->engine, err);
+    return ql_engine_create(runner->compiled, &resources, &runner->engine, err);
 }
 
 bool ql_runner_is_busy(const ql_runner *runner)
@@ -155,11 +155,11 @@ bool ql_runner_is_busy(const ql_runner *runner)
 
 ql_status ql_runner_submit(ql_runner *runner, ql_unit unit, ql_error *err)
 {
-    if (!runner->engine || unit.share != runner->share)
-        QL_TRY(take_share(runner, unit.share, err));
+    if (!runner->engine || unit.part != runner->part)
+        QL_TRY(take_part(runner, unit.part, err));
     else if (!ql_runner_is_busy(runner))
         runner->busy_since = ql_seconds();
-    return ql_engine_submit(runner->engine, ql_unit_pairs(runner->broadcast->shares, unit), err);
+    return ql_engine_submit(runner->engine, ql_unit_pairs(runner->broadcast->parts, unit), err);
 }
 
 ql_status ql_runner_poll(ql_runner *runner, double seconds, ql_pair_result *result, ql_error *err)
@@ -180,13 +180,12 @@ ql_status ql_runner_poll(ql_runner *runner, double seconds, ql_pair_result *resu
 
     runner->figures.pairs++;
     runner->flops_at_last_pair = ql_engine_counters(runner->engine).figures.flops;
-    const ql_assignment *assignment = &runner->broadcast->shares[runner->share].assignment;
-    if (assignment->all_roots)
-        *result = (ql_pair_result){finished.pair, finished.slots, (size_t)assignment->plan->slot_count};
+    const ql_part *part = &runner->broadcast->parts[runner->part].part;
+    if (part->all_roots)
+        *result = (ql_pair_result){finished.pair, finished.slots, (size_t)part->plan->slot_count};
     else
-        *result =
-            (ql_pair_result){finished.pair, runner->gathered,
-                             ql_gather_slots(assignment->plan, assignment->roots, finished.slots, runner->gathered)};
+        *result = (ql_pair_result){finished.pair, runner->gathered,
+                                   ql_gather_slots(part->plan, part->roots, finished.slots, runner->gathered)};
     return QL_OK;
 }
 

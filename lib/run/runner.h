@@ -1,4 +1,4 @@
-/* One rank's means of computing: its device, its workers, and an engine for the share in hand. Rank 0 and the others
+/* One rank's means of computing: its device, its workers, and an engine for the part in hand. Rank 0 and the others
  * use it alike, on their main threads. */
 #ifndef QL_RUN_RUNNER_H
 #define QL_RUN_RUNNER_H
@@ -29,14 +29,14 @@ typedef struct ql_runner {
     _Atomic bool *shape_checked; /* By entry. The source itself holds an entry's tensors to one shape. */
     ql_complex *gathered;
 
-    size_t share;
-    ql_compiled *compile;
+    size_t part;
+    ql_compiled *compiled;
     ql_engine *engine;
     double flops_at_last_pair, busy_since;
     ql_rank_figures figures; /* Of the engines before this one. */
 } ql_runner;
 
-/* A pair that is finished for the trees of one share. */
+/* A pair that is finished for the trees of one part. */
 typedef struct ql_pair_result {
     size_t pair;
     const ql_complex *slots; /* Root after root; valid until the next poll. NULL for no pair. */
@@ -51,7 +51,7 @@ void ql_runner_close(ql_runner *runner);
 /* The broadcast and the source must last until the runner is finished. */
 ql_status ql_runner_take_job(ql_runner *runner, const ql_run_broadcast *broadcast, ql_source source, ql_error *err);
 
-/* Queues a unit. One of another share may come only when the runner is idle, and takes a while to set up. */
+/* Queues a unit. One of another part may come only when the runner is idle, and takes a while to set up. */
 ql_status ql_runner_submit(ql_runner *runner, ql_unit unit, ql_error *err);
 
 /* Sleeps up to `seconds`, even if idle, for the next pair. After ql_runner_stop or a failure, the pairs that had

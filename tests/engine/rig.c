@@ -15,7 +15,7 @@ rig *rig_of(ql_arena *arena, const ql_plan *plan)
     ql_error err;
     assert_ok(ql_order_pairs(plan, pairs, count, &err), err);
     rig *r = QL_NEW(arena, rig, 1);
-    r->assignment = (ql_assignment){.plan = plan, .all_roots = true, .pairs = {pairs, count}};
+    r->part = (ql_part){.plan = plan, .all_roots = true, .pairs = {pairs, count}};
     r->threads = 1;
     r->store.plan = plan;
     r->store.missing_time = -1;
@@ -27,7 +27,7 @@ static ql_status make_compiled(const rig *r, int64_t memory, ql_compiled **out, 
     ql_compile_options options = r->options;
     options.memory = memory;
     options.work_bytes = r->on_cpu ? NULL : poison_work_bytes;
-    return ql_compile(&r->assignment, &options, out, err);
+    return ql_compile(&r->part, &options, out, err);
 }
 
 void rig_start(rig *r)
@@ -76,7 +76,7 @@ ql_figures rig_predict(const rig *r)
     ql_figures figures;
     ql_error err;
     assert_ok(make_compiled(r, r->options.memory, &compiled, &err), err);
-    assert_ok(ql_compiled_predict(compiled, r->assignment.pairs, &figures, &err), err);
+    assert_ok(ql_compiled_predict(compiled, r->part.pairs, &figures, &err), err);
     ql_compiled_destroy(compiled);
     return figures;
 }
@@ -101,7 +101,7 @@ static void check_figures(const rig *r, ql_pairs pairs)
 
 const ql_complex *rig_run(ql_arena *arena, rig *r, ql_pairs pairs)
 {
-    size_t slot_count = (size_t)r->assignment.plan->slot_count;
+    size_t slot_count = (size_t)r->part.plan->slot_count;
     ql_complex *slots = QL_NEW(arena, ql_complex, pairs.count * slot_count);
     ql_error err;
     for (size_t submitted = 0, done = 0; done < pairs.count; done++) {
@@ -122,15 +122,15 @@ const ql_complex *rig_run(ql_arena *arena, rig *r, ql_pairs pairs)
 
 void rig_verify(ql_arena *arena, const rig *r, ql_pairs pairs, const ql_complex *slots)
 {
-    const ql_plan *plan = r->assignment.plan;
+    const ql_plan *plan = r->part.plan;
     bool *is_ours = QL_NEW(arena, bool, (size_t)plan->slot_count);
-    QL_FOR_NODES (root, r->assignment.roots)
+    QL_FOR_NODES (root, r->part.roots)
         memset(is_ours + plan->nodes[root].slot, true, (size_t)plan->nodes[root].elements);
     double tolerance = r->options.precision == QL_SINGLE ? 1e-4 : 1e-12;
     for (size_t i = 0; i < pairs.count; i++, slots += plan->slot_count) {
         const ql_complex *expected = slots_by_plain_loops(arena, plan, pairs.items[i]);
         for (int64_t slot = 0; slot < plan->slot_count; slot++) {
-            ql_complex wanted = r->assignment.all_roots || is_ours[slot] ? expected[slot] : 0;
+            ql_complex wanted = r->part.all_roots || is_ours[slot] ? expected[slot] : 0;
             if (!(cabs(slots[slot] - wanted) <= tolerance * (1 + cabs(wanted))))
                 ck_abort_msg("pair %zu, slot %d: %g is not %g", pairs.items[i], (int)slot, creal(slots[slot]),
                              creal(wanted));

@@ -7,7 +7,7 @@
 
 typedef struct rig {
     /* Set these, if the defaults of rig_of do not suit, before rig_start. */
-    ql_assignment assignment;
+    ql_part part;
     ql_compile_options options;
     unsigned threads;
     bool on_cpu; /* Otherwise on the poisoning device. */

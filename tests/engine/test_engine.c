@@ -47,7 +47,7 @@ ARENA_TEST(every_scheduler_eviction_budget_and_thread_count_gives_the_plain_resu
         r->options.memory = budgets[i];
         r->options.host_memory = (int64_t)(ql_random(&random) % 3) * peak / 3;
         r->threads = 1U << ql_random(&random) % 4;
-        run_and_verify(arena, r, r->assignment.pairs);
+        run_and_verify(arena, r, r->part.pairs);
     }
 }
 
@@ -55,7 +55,7 @@ ARENA_TEST(tiles_on_the_cpu_give_the_plain_result_and_the_same_bits_again)
 {
     ql_plan plan = timed_plan(arena, &(timed_recipe){(uint64_t)round, TIMES[2], 16, 30, {3, 100}});
     rig *r = rig_of(arena, &plan);
-    ql_pairs pairs = r->assignment.pairs;
+    ql_pairs pairs = r->part.pairs;
     r->on_cpu = true;
     r->threads = 3;
     if (round % 2) {
@@ -75,18 +75,18 @@ ARENA_TEST(a_partition_fills_only_its_own_slots_for_any_pairs_in_any_order)
 {
     uint64_t random = (uint64_t)round;
     rig *r = small_rig(arena, random, TIMES[0]);
-    const ql_plan *plan = r->assignment.plan;
+    const ql_plan *plan = r->part.plan;
     ql_ids roots = {0};
     for (uint32_t node = (uint32_t)plan->node_count; node-- > 0;)
         if (plan->nodes[node].slot >= 0 && ql_random(&random) % 8 < (uint64_t)round)
             QL_PUSH(arena, &roots, node);
-    r->assignment.all_roots = false;
-    r->assignment.roots = ql_nodes_of(&roots);
+    r->part.all_roots = false;
+    r->part.roots = ql_nodes_of(&roots);
     r->options.memory = round % 2 ? 2 * rig_smallest_budget(r) : 0;
     r->threads = 2;
     size_t pairs[20];
     for (size_t i = 0; i < QL_COUNT(pairs); i++)
-        pairs[i] = ql_random(&random) % r->assignment.pairs.count;
+        pairs[i] = ql_random(&random) % r->part.pairs.count;
     run_and_verify(arena, r, (ql_pairs){pairs, QL_COUNT(pairs)});
 }
 
@@ -94,7 +94,7 @@ ARENA_TEST(a_plan_without_nodes_runs_in_any_budget)
 {
     rig *r = rig_of(arena, &(ql_plan){.times = TIMES[0]});
     r->options.memory = round;
-    run_and_verify(arena, r, r->assignment.pairs);
+    run_and_verify(arena, r, r->part.pairs);
     ck_assert_int_eq(rig_predict(r).peak_bytes, 0);
 }
 
@@ -111,13 +111,13 @@ static double flops_if_run(const ql_plan *plan, const double *runs)
 ARENA_TEST(with_ample_memory_each_node_runs_once_for_each_of_its_times)
 {
     rig *r = small_rig(arena, (uint64_t)round, (ql_times){64, true, COUNTING, COUNTING + 2, 8, 8});
-    const ql_plan *plan = r->assignment.plan;
+    const ql_plan *plan = r->part.plan;
     const double runs[] = {[QL_ON_NOTHING] = 1, [QL_ON_SOURCE] = 8, [QL_ON_SINK] = 15, [QL_ON_PAIR] = 64};
     double reads = 0;
     for (uint32_t node = 0; node < plan->node_count; node++)
         reads += plan->nodes[node].kind == QL_NODE_STORED ? runs[plan->nodes[node].dependence] : 0;
     r->options.memory = round % 2 ? rig_predict(r).peak_bytes : 0;
-    run_and_verify(arena, r, r->assignment.pairs);
+    run_and_verify(arena, r, r->part.pairs);
     ck_assert_double_eq(rig_predict(r).flops, flops_if_run(plan, runs));
     ck_assert_int_eq(rig_predict(r).evictions, 0);
     ck_assert_double_eq((double)r->store.reads, reads);
@@ -143,7 +143,7 @@ ARENA_TEST(with_few_sources_the_sink_is_the_outer_loop)
     rig *some = small_rig(arena, 1, (ql_times){64, true, COUNTING, COUNTING, 2, 8});
     rig *many = small_rig(arena, 1, (ql_times){64, true, COUNTING, COUNTING, 2, 20});
     ck_assert_int_eq(rig_predict(many).peak_bytes, rig_predict(some).peak_bytes);
-    ck_assert_double_eq(rig_predict(many).flops, flops_if_run(many->assignment.plan, (double[]){1, 2, 21, 40}));
+    ck_assert_double_eq(rig_predict(many).flops, flops_if_run(many->part.plan, (double[]){1, 2, 21, 40}));
 }
 
 ARENA_TEST(short_of_memory_dear_work_is_kept_below_and_cheap_work_is_repeated)
@@ -167,7 +167,7 @@ ARENA_TEST(one_byte_below_the_smallest_budget_is_refused)
     r->options.memory--;
     ql_compiled *none;
     ql_error err;
-    ck_assert_int_eq(ql_compile(&r->assignment, &r->options, &none, &err), QL_ERR_INPUT);
+    ck_assert_int_eq(ql_compile(&r->part, &r->options, &none, &err), QL_ERR_INPUT);
 }
 
 /* ---- Stripes ---- */
@@ -185,10 +185,10 @@ ARENA_TEST(a_plan_in_stripes_gives_the_slots_of_the_whole_one)
     r->threads = 2;
     r->options.memory = round / 2 % 2 ? 2 * rig_smallest_budget(r) : 0;
     rig_start(r);
-    const ql_complex *slots = rig_run(arena, r, r->assignment.pairs);
+    const ql_complex *slots = rig_run(arena, r, r->part.pairs);
     rig_end(r);
-    r->assignment.plan = &whole;
-    rig_verify(arena, r, r->assignment.pairs, slots);
+    r->part.plan = &whole;
+    rig_verify(arena, r, r->part.pairs, slots);
 }
 
 /* Tr[A_i A_j] for i < 6 <= j, where A_i = L_i R_i is N x N and its factors are thin. */
@@ -230,7 +230,7 @@ ARENA_TEST(a_matrix_of_traces_runs_in_a_third_of_its_memory_without_a_scratch_fi
     ck_assert_double_eq(tight.flops, ample.flops);
     ck_assert_int_eq(tight.scratch_bytes, 0);
     ck_assert_int_le(tight.bytes_moved, 2 * ample.bytes_moved);
-    run_and_verify(arena, r, r->assignment.pairs);
+    run_and_verify(arena, r, r->part.pairs);
 
     r->options.scheduler = QL_SCHEDULER_TREE; /* Which takes the plan as it is. */
     ck_assert_int_gt(rig_predict(r).bytes_moved, 4 * ample.bytes_moved);
@@ -273,7 +273,7 @@ ARENA_TEST(one_worker_reads_and_begins_on_the_next_pair_before_this_one_ends)
     rig_start(r);
     ql_error err;
     ql_finished_pair finished;
-    assert_ok(ql_engine_submit(r->engine, r->assignment.pairs, &err), err);
+    assert_ok(ql_engine_submit(r->engine, r->part.pairs, &err), err);
     while (ql_engine_pending(r->engine) > 0)
         assert_ok(ql_engine_poll(r->engine, 100, &finished, &err), err);
     rig_end(r);
@@ -305,7 +305,7 @@ ARENA_TEST(a_missing_tensor_loses_no_earlier_pair_and_keeps_its_message)
     r->threads = 2;
     rig_start(r);
     ql_error err;
-    assert_ok(ql_engine_submit(r->engine, r->assignment.pairs, &err), err);
+    assert_ok(ql_engine_submit(r->engine, r->part.pairs, &err), err);
     ck_assert_uint_eq(drain(r, QL_ERR_INPUT, &err), 4);
     ck_assert_str_eq(err.message, "no tensor at time 4");
     ck_assert_str_eq(err.place, "job.yaml:3:5");
@@ -320,8 +320,8 @@ ARENA_TEST(a_failing_device_ends_the_run)
     r->threads = 3;
     rig_start(r);
     ql_error err;
-    assert_ok(ql_engine_submit(r->engine, r->assignment.pairs, &err), err);
-    ck_assert_uint_lt(drain(r, QL_ERR_DEVICE, &err), r->assignment.pairs.count);
+    assert_ok(ql_engine_submit(r->engine, r->part.pairs, &err), err);
+    ck_assert_uint_lt(drain(r, QL_ERR_DEVICE, &err), r->part.pairs.count);
     rig_end(r);
 }
 
@@ -359,7 +359,7 @@ ARENA_TEST(for_a_gpu_several_threads_read_and_go_on_to_later_pairs)
     r->threads = 2;
     rig_start(r);
     ql_error err;
-    assert_ok(ql_engine_submit(r->engine, r->assignment.pairs, &err), err);
+    assert_ok(ql_engine_submit(r->engine, r->part.pairs, &err), err);
     for (ql_finished_pair finished; ql_engine_pending(r->engine) > 0;) {
         assert_ok(ql_engine_poll(r->engine, 100, &finished, &err), err);
         rig_verify(arena, r, (ql_pairs){&finished.pair, 1}, finished.slots);
@@ -377,7 +377,7 @@ ARENA_TEST(a_stop_abandons_the_rest_and_what_came_back_is_right)
     rig_start(r);
     ql_error err;
     ql_finished_pair finished;
-    assert_ok(ql_engine_submit(r->engine, r->assignment.pairs, &err), err);
+    assert_ok(ql_engine_submit(r->engine, r->part.pairs, &err), err);
     assert_ok(ql_engine_poll(r->engine, 100, &finished, &err), err);
     ql_engine_stop(r->engine);
     int64_t reads = r->store.reads;
@@ -393,10 +393,10 @@ ARENA_TEST(a_stop_abandons_the_rest_and_what_came_back_is_right)
 ARENA_TEST(a_pair_that_was_not_planned_is_refused)
 {
     rig *r = small_rig(arena, 2, TIMES[0]);
-    r->assignment.pairs.count--;
+    r->part.pairs.count--;
     rig_start(r);
     ql_error err;
-    ql_pairs other = {r->assignment.pairs.items + r->assignment.pairs.count, 1};
+    ql_pairs other = {r->part.pairs.items + r->part.pairs.count, 1};
     ck_assert_int_eq(ql_engine_submit(r->engine, other, &err), QL_ERR_INTERNAL);
     ck_assert_uint_eq(ql_engine_pending(r->engine), 0);
     rig_end(r);

@@ -16,7 +16,7 @@ void run_on_engine(ql_arena *arena, ql_device *device, const ql_plan *plan, int6
     r->options.work_bytes = device->ops->work_bytes;
 
     ql_error err;
-    assert_ok(ql_compile(&r->assignment, &r->options, &r->compiled, &err), err);
+    assert_ok(ql_compile(&r->part, &r->options, &r->compiled, &err), err);
     ql_task_options workers = ql_engine_workers(device, READERS);
     ck_assert_int_eq(ql_task_executor_create(&workers, &r->executor, NULL), QL_TASK_OK);
     r->device = device;
@@ -24,7 +24,7 @@ void run_on_engine(ql_arena *arena, ql_device *device, const ql_plan *plan, int6
     ql_engine_resources resources = {
         .device = device, .executor = r->executor, .source = &r->source, .threads = READERS};
     assert_ok(ql_engine_create(r->compiled, &resources, &r->engine, &err), err);
-    rig_verify(arena, r, r->assignment.pairs, rig_run(arena, r, r->assignment.pairs));
+    rig_verify(arena, r, r->part.pairs, rig_run(arena, r, r->part.pairs));
     rig_end(r);
 }
 
