@@ -339,7 +339,7 @@ ql_status ql_read_correlators(ql_job_reader *r)
     s.times.names[QL_SCOPE_T] = ql_draft_name(draft, "t", 1);
     s.times.names[QL_SCOPE_T0] = ql_draft_name(draft, "t0", 2);
     s.times.names[QL_SCOPE_DT] = ql_draft_name(draft, "dt", 2);
-    ql_key_table_init(&s.keys, r->scratch, &draft->job->times);
+    ql_key_table_init(&s.keys, r->scratch, draft->job);
     QL_EACH (const ql_yaml *, key, &r->sections[QL_SECTION_CORRELATORS])
         QL_TRY(read_correlator(&s, *key));
     if (!s.requests.count)

@@ -78,10 +78,16 @@ typedef struct ql_request {
     /* An element is the mean, over these, of that copy's row times that copy's column. 1 without a `mean`. */
     size_t copies;
     const struct ql_quantum_numbers *quantum_numbers; /* Or NULL. */
+    bool adjoint_columns;                             /* The adjoints of `columns` are meant. */
+    const int64_t *separations;                       /* Its own, or NULL for the job's. */
+    size_t separation_count;
 } ql_request;
 
 typedef struct ql_job {
     ql_times times;
+    /* The sources have been moved by `shift`, modulo the extent. One plan must then serve every shift. */
+    bool is_shifted;
+    int64_t shift;
     const ql_entry *entries;
     const ql_symbol *symbols;
     const ql_quark *quarks;
@@ -99,7 +105,9 @@ typedef struct ql_job {
     uint64_t fingerprint;          /* With the variables' values: equal for a run that may be resumed. */
     uint64_t ensemble_fingerprint; /* Without them: equal for outputs that may be merged. */
 
-    int64_t host_bytes; /* The memory that expanding it may take, or 0 for any. Whoever expands it sets this. */
+    /* Whoever expands it sets these. */
+    int64_t host_bytes; /* The memory that expanding it may take, or 0 for any. */
+    int threads;        /* Likewise; 0 is 1. */
 } ql_job;
 
 static inline ql_place ql_expr_place(const ql_job *job, const ql_expr *expr)

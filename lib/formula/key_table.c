@@ -26,11 +26,16 @@ static void widen(const int64_t *values, size_t count, int64_t *least, int64_t *
     }
 }
 
-void ql_key_table_init(ql_key_table *table, ql_arena *arena, const ql_times *times)
+void ql_key_table_init(ql_key_table *table, ql_arena *arena, const ql_job *job)
 {
+    const ql_times *times = &job->times;
     *table = (ql_key_table){.arena = arena, .extent = times->extent};
     widen(times->sources, times->source_count, &table->least.source, &table->most.source);
     widen(times->separations, times->separation_count, &table->least.separation, &table->most.separation);
+    if (job->is_shifted) {
+        table->least.source = 0;
+        table->most.source = times->extent - 1;
+    }
 }
 
 /* Adds weight floor(part / divisor). */

@@ -3,7 +3,7 @@
 #ifndef QL_FORMULA_KEY_TABLE_H
 #define QL_FORMULA_KEY_TABLE_H
 
-#include "formula/formula.h"
+#include "formula/job.h"
 #include "ir/key.h"
 
 enum { QL_MAX_KEY_NESTING = 32 }; /* Of parentheses within a key. */
@@ -17,7 +17,7 @@ typedef struct ql_key_table {
     QL_VEC(struct ql_key_facts) facts;
 } ql_key_table;
 
-void ql_key_table_init(ql_key_table *table, ql_arena *arena, const ql_times *times);
+void ql_key_table_init(ql_key_table *table, ql_arena *arena, const ql_job *job); /* For its times. */
 
 uint32_t ql_key_integer(ql_key_table *table, int64_t value);
 uint32_t ql_key_time(ql_key_table *table, int source, int separation); /* source t0 + separation dt; each 0 or 1. */

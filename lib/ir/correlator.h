@@ -2,7 +2,7 @@
 #ifndef QL_IR_CORRELATOR_H
 #define QL_IR_CORRELATOR_H
 
-#include <stdint.h>
+#include "ir/key.h"
 
 typedef struct ql_axis {
     const char *label; /* "row", "column", or an open index's name. */
@@ -16,7 +16,20 @@ typedef struct ql_correlator {
     const ql_axis *axes; /* Those after source and separation. */
     int rank;
     const struct ql_quantum_numbers *quantum_numbers; /* NULL unless it is a matrix of a channel. */
+    const int64_t *separations;                       /* Its own, or NULL if it has those of its job. */
+    size_t separation_count;
 } ql_correlator;
+
+/* The sources and separations at which it has values. */
+static inline ql_times ql_correlator_times(const ql_times *of_job, const ql_correlator *correlator)
+{
+    ql_times times = *of_job;
+    if (correlator->separations) {
+        times.separations = correlator->separations;
+        times.separation_count = correlator->separation_count;
+    }
+    return times;
+}
 
 static inline int64_t ql_correlator_elements(const ql_correlator *correlator)
 {

@@ -65,10 +65,10 @@ static ql_status resolve_side(ql_expander *x, const ql_members *members, size_t 
 static ql_status resolve_request(ql_expander *x, const ql_request *request, request_state *state)
 {
     QL_TRY(resolve_side(x, &request->rows, request->copies, false, &state->rows));
-    bool is_adjoint = !request->columns.count;
+    const ql_members *columns = request->columns.count ? &request->columns : &request->rows;
+    bool is_adjoint = !request->columns.count || request->adjoint_columns;
     if (request->is_matrix)
-        QL_TRY(resolve_side(x, is_adjoint ? &request->rows : &request->columns, request->copies, is_adjoint,
-                            &state->columns));
+        QL_TRY(resolve_side(x, columns, request->copies, is_adjoint, &state->columns));
     x->terms_to_write += state->rows.terms + state->columns.terms;
     x->closed_terms += state->rows.terms * (request->is_matrix ? state->columns.terms / (double)request->copies : 1);
     return x->closed_terms > QL_MAX_DIAGRAMS ? ql_too_large(x, "terms", QL_MAX_DIAGRAMS) : QL_OK;
@@ -103,7 +103,12 @@ static ql_status lay_out(ql_expander *x, const ql_request *request, const reques
     for (int axis = first; axis < rank; axis++)
         lengths[axis - first] = axes[axis].length;
     *shape = ql_shape_number(x, rank - first, lengths);
-    *out = (ql_correlator){request->name, QL_COPY(x->result, axes, (size_t)rank), rank, request->quantum_numbers};
+    *out = (ql_correlator){request->name,
+                           QL_COPY(x->result, axes, (size_t)rank),
+                           rank,
+                           request->quantum_numbers,
+                           request->separations,
+                           request->separation_count};
     return QL_OK;
 }
 
@@ -334,7 +339,7 @@ typedef struct call {
 static ql_status attempt(ql_expander *x, const call *c)
 {
     ql_expansion *out = c->out;
-    ql_key_table_init(&x->keys, x->result, &x->job->times);
+    ql_key_table_init(&x->keys, x->result, x->job);
     x->t = ql_key_time(&x->keys, 1, 1);
     x->t0 = ql_key_time(&x->keys, 1, 0);
     x->dt = ql_key_time(&x->keys, 0, 1);

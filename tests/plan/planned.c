@@ -15,7 +15,7 @@ planned plan_job(const char *text, int64_t memory_elements)
     assert_ok(ql_store_create(job.entries, job.entry_count, job.times.extent, &p.store, &err), err);
     ql_source source = ql_store_source(p.store);
     assert_ok(ql_wick_contract(p.arena, &job, &source, NULL, &expansion, &err), err);
-    const ql_plan_options options = {memory_elements};
+    const ql_plan_options options = {.memory_elements = memory_elements};
     assert_ok(ql_plan_create(p.arena, &expansion.diagrams, &options, &p.plan, &p.summary, &err), err);
     return p;
 }
