@@ -23,6 +23,11 @@ typedef struct ql_entry {
     const char *dtype; /* Of a raw file; otherwise NULL. */
     int64_t offset;    /* Of a raw file; -1 if the job gives none. */
 
+    /* How files hold the tensors, if not as plain arrays. */
+    const struct ql_chroma_entry *chroma; /* Or NULL. */
+    bool last_axis_is_complex;            /* It has the real and the imaginary part. */
+    bool is_packed;                       /* One axis has the elements i < j < k of an antisymmetric tensor. */
+
     /* The whole array of a raw file or of `values`, keys' axes included; one tensor if random. */
     int array_rank;
     int64_t array_length[QL_MAX_KEYS + QL_MAX_RANK];

@@ -2,6 +2,8 @@
  * and unpacking finds it again. Either way the walk gets that copy, and mends the pointer to it. */
 #include "run/broadcast.h"
 
+#include "ir/chroma_entry.h"
+
 #include <stdalign.h>
 #include <string.h>
 
@@ -60,6 +62,12 @@ static void carry_entry(wire *w, ql_entry *entry)
     entry->file = carry_text(w, entry->file);
     entry->dataset = carry_text(w, entry->dataset);
     entry->dtype = carry_text(w, entry->dtype);
+    ql_chroma_entry *chroma = carry(w, entry->chroma, 1, sizeof *chroma);
+    if (chroma) {
+        CARRY(w, chroma->files, chroma->files_size);
+        CARRY(w, chroma->paths, chroma->path_count);
+    }
+    entry->chroma = chroma;
     size_t elements = 1;
     for (int axis = 0; axis < entry->array_rank; axis++)
         elements *= (size_t)entry->array_length[axis];
