@@ -94,6 +94,7 @@ static ql_status read_sections(ql_job_reader *r)
     QL_TRY(ql_declare_operators(r));
     QL_TRY(ql_spin_declare_gammas(&r->draft, (ql_spin_basis)basis));
     QL_TRY(ql_read_operators(r));
+    QL_TRY(ql_read_claims(r));
     QL_TRY(ql_read_correlators(r));
     return ql_draft_finish(&r->draft);
 }

@@ -24,6 +24,13 @@ typedef enum ql_section {
 
 typedef QL_VEC(const ql_yaml *) ql_yaml_nodes;
 
+/* The fields of an entry of `tensors` that wait until all names are known. Either may be NULL. */
+typedef struct ql_claim_fields {
+    uint32_t entry;
+    ql_head head;
+    const ql_yaml *adjoint, *hermitian;
+} ql_claim_fields;
+
 typedef struct ql_job_reader {
     ql_draft draft;    /* Its arena owns the job. */
     ql_arena *scratch; /* Owns the YAML trees. */
@@ -33,6 +40,7 @@ typedef struct ql_job_reader {
     ql_interner variable_names;
     /* From all files: the keys of each section that lists entries, and the values of the others. */
     ql_yaml_nodes sections[QL_SECTION_COUNT];
+    QL_VEC(ql_claim_fields) claims;
     size_t growth; /* The bytes that variables have added. */
 } ql_job_reader;
 
@@ -76,6 +84,7 @@ ql_status ql_read_tensors(ql_job_reader *r);
 ql_status ql_read_sets(ql_job_reader *r);
 ql_status ql_declare_operators(ql_job_reader *r); /* Quarks, currents and definitions... */
 ql_status ql_read_operators(ql_job_reader *r);    /* ...and, once all names are known, what they say. */
+ql_status ql_read_claims(ql_job_reader *r);
 ql_status ql_read_correlators(ql_job_reader *r);
 
 #endif

@@ -6,9 +6,24 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { PATH, VALUES, RANDOM, DATASET, DTYPE, OFFSET, SHAPE, TAKE, SYMMETRIC, ANTISYMMETRIC, ZEROS, FIELD_COUNT };
-static const char *const FIELDS[] = {"file",  "values", "random",    "dataset",       "dtype", "offset",
-                                     "shape", "take",   "symmetric", "antisymmetric", "zeros"};
+enum {
+    PATH,
+    VALUES,
+    RANDOM,
+    DATASET,
+    DTYPE,
+    OFFSET,
+    SHAPE,
+    TAKE,
+    SYMMETRIC,
+    ANTISYMMETRIC,
+    ZEROS,
+    ADJOINT,
+    HERMITIAN,
+    FIELD_COUNT
+};
+static const char *const FIELDS[] = {"file", "values",    "random",        "dataset", "dtype",   "offset",   "shape",
+                                     "take", "symmetric", "antisymmetric", "zeros",   "adjoint", "hermitian"};
 
 typedef struct entry_reader {
     ql_job_reader *r;
@@ -30,7 +45,7 @@ static ql_status check_fields(const entry_reader *e)
         bool needs; /* Otherwise it excludes the other. */
     } RULES[] = {{VALUES, PATH, false}, {RANDOM, PATH, false},   {RANDOM, VALUES, false}, {DATASET, PATH, true},
                  {DTYPE, PATH, true},   {DTYPE, DATASET, false}, {DTYPE, SHAPE, true},    {RANDOM, SHAPE, true},
-                 {OFFSET, DTYPE, true}, {SHAPE, VALUES, false},  {SHAPE, DATASET, false}};
+                 {OFFSET, DTYPE, true}, {SHAPE, VALUES, false},  {SHAPE, DATASET, false}, {HERMITIAN, ADJOINT, false}};
     ql_job_reader *r = e->r;
     if (!e->fields[PATH] && !e->fields[VALUES] && !e->fields[RANDOM] && (!r->options->supplies || e->fields[SHAPE]))
         return ql_fail_at(r->err, e->head.place, "the tensor `%s` needs a `file`, `values` or `random`", e->head.name);
@@ -229,6 +244,10 @@ static ql_status read_entry(ql_job_reader *r, const ql_yaml *key, ql_entry *entr
         QL_TRY(ql_read_choice(r, e.fields[ZEROS], field_text(&e, ZEROS), (const char *[]){"refused", "allowed"},
                               &allows_zeros));
     entry->allows_zeros = allows_zeros;
+    if (e.fields[ADJOINT] || e.fields[HERMITIAN])
+        QL_PUSH(
+            r->scratch, &r->claims,
+            (ql_claim_fields){(uint32_t)(entry - r->draft.entries), e.head, e.fields[ADJOINT], e.fields[HERMITIAN]});
     QL_TRY(read_symmetry(&e, SYMMETRIC, 1));
     return read_symmetry(&e, ANTISYMMETRIC, -1);
 }
@@ -236,14 +255,14 @@ static ql_status read_entry(ql_job_reader *r, const ql_yaml *key, ql_entry *entr
 ql_status ql_read_tensors(ql_job_reader *r)
 {
     const ql_yaml_nodes *keys = &r->sections[QL_SECTION_TENSORS];
-    ql_entry *entries = QL_NEW(r->draft.arena, ql_entry, keys->count);
+    ql_entry *entries = r->draft.entries = QL_NEW(r->draft.arena, ql_entry, keys->count);
     for (uint32_t i = 0; i < keys->count; i++) {
         const ql_entry *entry = &entries[i];
         QL_TRY(read_entry(r, keys->items[i], &entries[i]));
         QL_TRY(ql_draft_declare(
             &r->draft, (ql_symbol){QL_SYMBOL_ENTRY, entry->name, entry->place, entry->key_count, -1, .number = i}));
     }
-    r->draft.job->entries = r->draft.entries = entries;
+    r->draft.job->entries = entries;
     r->draft.job->entry_count = keys->count;
     return QL_OK;
 }

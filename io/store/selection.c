@@ -13,9 +13,6 @@
 /* What is read, converted and checked at once: it stays in the cache, and off the memory budget. */
 enum { PIECE_BYTES = 256 << 10, DEAR_PIECE_BYTES = 4 << 20 };
 
-/* Rounding in a long sum, relative to the tensor's largest element. */
-static const double single_tolerance = 2e-5, double_tolerance = 1e-11;
-
 static ql_status select_keys(const ql_entry *entry, const ql_array *array, const ql_key_value *keys, int64_t extent,
                              ql_box *box, int *selecting, ql_error *err)
 {
@@ -182,21 +179,13 @@ static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
     return status;
 }
 
-static void index_of(const ql_shape *shape, size_t at, int64_t *index)
-{
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        index[axis] = (int64_t)at % shape->length[axis];
-        at /= (size_t)shape->length[axis];
-    }
-}
-
 /* The element is read again as it is stored, since narrowing may have spoilt it. */
 static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql_error *err)
 {
     const ql_array *array = selection->array;
     ql_box cell = selection->box;
     int64_t *index = cell.start + array->rank - selection->shape.rank;
-    index_of(&selection->shape, at, index);
+    ql_index_of(&selection->shape, at, index);
     for (int axis = 0; axis < array->rank; axis++)
         cell.count[axis] = 1;
     double parts[2] = {0};
@@ -214,6 +203,11 @@ static ql_status explain_not_finite(const ql_selection *selection, size_t at, ql
 static bool is_stored_in_single(ql_element element)
 {
     return strchr("fc", element.kind) && ql_element_part_bytes(element) == 4;
+}
+
+bool ql_selection_is_single(const ql_selection *selection)
+{
+    return is_stored_in_single(selection->array->element);
 }
 
 /* A run in double precision hashes the numbers that it gets, which are the same however they are stored. One in single
@@ -253,14 +247,14 @@ ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *sy
         return explain_not_finite(selection, r.done, err);
 
     bool single = precision == QL_SINGLE || is_stored_in_single(selection->array->element);
-    double tolerance = single ? single_tolerance : double_tolerance;
+    double tolerance = single ? QL_SINGLE_SYMMETRY_TOLERANCE : QL_SYMMETRY_TOLERANCE;
     if (ql_tensor_is_clearly_symmetric(out, precision, shape, symmetry, tolerance))
         return QL_OK;
     ql_asymmetry worst = ql_tensor_asymmetry(out, precision, shape, symmetry);
     if (worst.relative <= tolerance)
         return QL_OK;
     int64_t index[QL_MAX_RANK] = {0};
-    index_of(shape, worst.at, index);
+    ql_index_of(shape, worst.at, index);
     ql_error_record(
         err, QL_ERR_INPUT, (ql_place){0},
         "%s is not %s in the indices %d and %d (from 0), as its declared symmetry says: the element %s is off "

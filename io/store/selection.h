@@ -26,6 +26,8 @@ ql_status ql_select(const ql_entry *entry, ql_array *array, const ql_key_value *
 ql_status ql_selection_read(const ql_selection *selection, const ql_symmetry *symmetry, ql_precision precision,
                             int exponent, void *out, ql_digest *digest, ql_error *err);
 
+bool ql_selection_is_single(const ql_selection *selection); /* As it is stored. */
+
 /* The digest that such a reading would give. It checks nothing, and holds little. */
 ql_status ql_selection_digest(const ql_selection *selection, ql_precision precision, ql_digest *digest, ql_error *err);
 

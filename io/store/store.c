@@ -1,6 +1,7 @@
 #include "io/store/store.h"
 
 #include "io/store/advice.h"
+#include "io/store/claims.h"
 #include "io/store/open_arrays.h"
 #include "io/store/problems.h"
 #include "io/store/selection.h"
@@ -22,6 +23,7 @@ struct ql_store {
     model *models;
     int64_t extent;
     ql_open_arrays open_arrays;
+    ql_claims claims;
     ql_problems problems;
     int64_t tensors, bytes;
     ql_digest_table *digests; /* NULL unless they are kept, */
@@ -37,6 +39,8 @@ typedef struct request {
     enum { OPENING, SELECTING, CHECKING_CELLS } stage; /* How far it came. */
 } request;
 
+static ql_status fetch(void *context, uint32_t entry, const ql_key_value *keys, ql_host_tensor *out, ql_error *err);
+
 ql_status ql_store_create(const ql_entry *entries, size_t count, int64_t extent, ql_store **out, ql_error *err)
 {
     *out = calloc(1, sizeof **out);
@@ -46,6 +50,7 @@ ql_status ql_store_create(const ql_entry *entries, size_t count, int64_t extent,
                            count,
                            calloc(count + 1, sizeof(model)),
                            .extent = extent,
+                           .claims = {entries, extent, fetch, *out, .lock = PTHREAD_MUTEX_INITIALIZER},
                            .lock = PTHREAD_MUTEX_INITIALIZER};
         if ((*out)->arena && (*out)->models)
             return QL_OK;
@@ -60,6 +65,7 @@ void ql_store_destroy(ql_store *store)
     if (!store)
         return;
     ql_open_arrays_close(&store->open_arrays);
+    ql_claims_release(&store->claims);
     ql_digest_table_destroy(store->digests);
     ql_arena_destroy(store->arena);
     pthread_mutex_destroy(&store->lock);
@@ -97,6 +103,7 @@ static ql_status locate(ql_arena *arena, void *context, ql_error *err)
         QL_TRY(ql_open_arrays_get(arena, &r->store->open_arrays, entry, r->keys, &array, err));
     r->stage = SELECTING;
     QL_TRY(ql_select(entry, array, r->keys, r->store->extent, &r->found, err));
+    QL_TRY(ql_claims_fit(entry, &r->found.shape, array ? array->name : "`shape`", err));
     if (!array)
         return QL_OK;
     QL_TRY(compare_with_model(arena, r, err));
@@ -154,32 +161,53 @@ static uint64_t seed_of(const request *r)
 static ql_digest random_digest(const request *r)
 {
     const ql_shape *whole = &r->found.stored, *taken = &r->found.shape;
-    uint64_t hash = seed_of(r);
+    uint64_t hash = ql_claims_hash(&r->store->entries[r->entry], seed_of(r));
     for (int axis = 0; axis < whole->rank; axis++)
         hash = ql_hash_step(ql_hash_step(hash, (uint64_t)whole->length[axis]), (uint64_t)taken->length[axis]);
     return (ql_digest){hash, 0, whole->rank ? 1 / sqrt((double)whole->length[whole->rank - 1]) : 1};
+}
+
+/* For a request that has begun, which this ends. Fills in the rest of `tensor`. `digest` may be NULL. */
+static ql_status read_numbers(const request *r, ql_host_tensor *tensor, ql_digest *digest, ql_error *err)
+{
+    const ql_symmetry *symmetry = &r->store->entries[r->entry].symmetry;
+    void *out = tensor->numbers;
+    ql_status status = QL_OK;
+    tensor->shape = r->found.shape;
+    if (!out) {
+        status = ql_fail(err, QL_ERR_MEMORY, "no memory to read it");
+    } else if (r->found.array) {
+        tensor->was_single = ql_selection_is_single(&r->found);
+        status = ql_selection_read(&r->found, symmetry, tensor->precision, tensor->exponent, out, digest, err);
+    } else {
+        ql_tensor_random(seed_of(r), &r->found.stored, &r->found.shape, symmetry, tensor->precision, out);
+        if (tensor->exponent)
+            ql_tensor_scale(out, tensor->precision, (size_t)ql_shape_elements(&r->found.shape), tensor->exponent, out);
+        if (digest)
+            *digest = random_digest(r);
+    }
+    end_request(r);
+    return blame(r, status, err);
+}
+
+static ql_status fetch(void *context, uint32_t entry, const ql_key_value *keys, ql_host_tensor *out, ql_error *err)
+{
+    request r = {.store = context, .entry = entry, .keys = keys};
+    QL_TRY(begin_request(&r, err));
+    *out = (ql_host_tensor){.numbers = malloc((size_t)ql_shape_elements(&r.found.shape) * sizeof(ql_complex))};
+    return read_numbers(&r, out, NULL, err);
 }
 
 static ql_status store_read(void *context, uint32_t entry, const ql_key_value *keys, ql_precision precision,
                             int exponent, void *out, ql_error *err)
 {
     request r = {.store = context, .entry = entry, .keys = keys};
-    const ql_entry *declared = &r.store->entries[entry];
     ql_digest_table *digests = precision == r.store->precision ? r.store->digests : NULL;
-    ql_any_digest_row read = ql_digest_row_for(entry, keys, (size_t)declared->key_count);
+    ql_any_digest_row read = ql_digest_row_for(entry, keys, (size_t)r.store->entries[entry].key_count);
+    ql_host_tensor tensor = {.numbers = out, .precision = precision, .exponent = exponent};
     QL_TRY(begin_request(&r, err));
-    ql_status status = QL_OK;
-    if (r.found.array) {
-        status = ql_selection_read(&r.found, &declared->symmetry, precision, exponent, out,
-                                   digests ? &read.row.digest : NULL, err);
-    } else {
-        ql_tensor_random(seed_of(&r), &r.found.stored, &r.found.shape, &declared->symmetry, precision, out);
-        if (exponent)
-            ql_tensor_scale(out, precision, (size_t)ql_shape_elements(&r.found.shape), exponent, out);
-        read.row.digest = random_digest(&r);
-    }
-    end_request(&r);
-    QL_TRY(blame(&r, status, err));
+    QL_TRY(read_numbers(&r, &tensor, digests ? &read.row.digest : NULL, err));
+    QL_TRY(blame(&r, ql_claims_apply(&r.store->claims, entry, keys, &tensor, err), err));
     return digests ? ql_digest_table_add(digests, &read.row, err) : QL_OK;
 }
 
@@ -220,10 +248,26 @@ bool ql_store_close_if_changed(ql_store *store)
     return has_changed;
 }
 
+/* A random tensor that its `adjoint` makes from another is as large as that makes it. */
+static ql_status measure_derived(const request *r, double *log_size, ql_error *err)
+{
+    ql_host_tensor tensor = {0};
+    ql_status status = fetch(r->store, r->entry, r->keys, &tensor, err);
+    if (status == QL_OK)
+        status = blame(r, ql_claims_apply(&r->store->claims, r->entry, r->keys, &tensor, err), err);
+    size_t count = (size_t)ql_shape_elements(&tensor.shape);
+    if (status == QL_OK)
+        *log_size = log2(ql_tensor_norm(tensor.numbers, count)) - log2((double)count) / 2;
+    free(tensor.numbers);
+    return status;
+}
+
 static ql_status store_measure(void *context, uint32_t entry, const ql_key_value *keys, bool whole, double *log_size,
                                ql_error *err)
 {
     request r = {.store = context, .entry = entry, .keys = keys};
+    if (r.store->entries[entry].kind == QL_ENTRY_RANDOM && !ql_claims_keep_size(r.store->entries, entry))
+        return measure_derived(&r, log_size, err);
     QL_TRY(begin_request(&r, err));
     ql_status status = QL_OK;
     if (r.found.array)
@@ -301,28 +345,49 @@ static void note_problem(ql_arena *arena, survey *s, const request *r, const cha
     ql_problems_add(arena, &s->store->problems, entry, r->keys, message, r->stage == CHECKING_CELLS);
 }
 
-static ql_status survey_tensor(ql_arena *arena, survey *s, const ql_tensor *tensor, ql_error *err)
+static ql_status survey_one(ql_arena *arena, survey *s, uint32_t entry, const ql_key_value *keys, ql_error *err)
 {
     ql_store *store = s->store;
+    request r = {.store = store, .entry = entry, .keys = keys};
+    size_t known = s->seen.keys.count;
+    if (ql_number(s->scratch, &s->seen, tensor_hash(entry, keys, store->entries[entry].key_count)) < known)
+        return QL_OK;
+    ql_status status = locate(arena, &r, err);
+    if (status == QL_ERR_INPUT)
+        note_problem(arena, s, &r, err->message);
+    else if (status != QL_OK)
+        return blame(&r, status, err);
+    if (status == QL_OK && store->entries[entry].kind == QL_ENTRY_FILE) {
+        store->tensors++;
+        if (!ql_add(store->bytes, ql_shape_elements(&r.found.shape) * (int64_t)r.found.array->element.bytes,
+                    &store->bytes))
+            store->bytes = INT64_MAX;
+    }
+    return QL_OK;
+}
+
+/* The check of an `adjoint` reads the tensors that it names. */
+static ql_status survey_partners(ql_arena *arena, survey *s, uint32_t entry, const ql_key_value *keys, ql_error *err)
+{
+    ql_partners partners;
+    if (ql_find_partners(&s->store->entries[entry], keys, s->store->extent, &partners, err) != QL_OK) {
+        ql_problems_add(arena, &s->store->problems, &s->store->entries[entry], keys, err->message, true);
+        return QL_OK;
+    }
+    for (size_t i = 0; i < partners.count; i++)
+        QL_TRY(survey_one(arena, s, partners.items[i].entry, partners.items[i].keys, err));
+    return QL_OK;
+}
+
+static ql_status survey_tensor(ql_arena *arena, survey *s, const ql_tensor *tensor, ql_error *err)
+{
     ql_key_value keys[QL_MAX_KEYS];
-    request r = {.store = store, .entry = tensor->entry, .keys = keys};
     QL_EACH (ql_pair, pair, &s->pairs.of[tensor->dependence]) {
         for (size_t k = 0; k < tensor->key_count; k++)
-            keys[k] = ql_key_select(s->diagrams->keys, tensor->keys[k], *pair, store->extent);
-        size_t known = s->seen.keys.count;
-        if (ql_number(s->scratch, &s->seen, tensor_hash(r.entry, keys, (int)tensor->key_count)) < known)
-            continue;
-        ql_status status = locate(arena, &r, err);
-        if (status == QL_ERR_INPUT)
-            note_problem(arena, s, &r, err->message);
-        else if (status != QL_OK)
-            return blame(&r, status, err);
-        if (status == QL_OK && store->entries[r.entry].kind == QL_ENTRY_FILE) {
-            store->tensors++;
-            if (!ql_add(store->bytes, ql_shape_elements(&r.found.shape) * (int64_t)r.found.array->element.bytes,
-                        &store->bytes))
-                store->bytes = INT64_MAX;
-        }
+            keys[k] = ql_key_select(s->diagrams->keys, tensor->keys[k], *pair, s->store->extent);
+        QL_TRY(survey_one(arena, s, tensor->entry, keys, err));
+        if (s->store->entries[tensor->entry].adjoint_count)
+            QL_TRY(survey_partners(arena, s, tensor->entry, keys, err));
     }
     return QL_OK;
 }

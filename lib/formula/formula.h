@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "ir/key.h"
 #include "ir/shape.h"
 
 enum {
@@ -13,12 +14,6 @@ enum {
 
 /* The scope of a correlator begins with these, and goes on with the keys of its families. */
 enum { QL_SCOPE_T, QL_SCOPE_T0, QL_SCOPE_DT, QL_SCOPE_TIMES };
-
-/* A key is a program for a stack machine. */
-typedef struct ql_key_step {
-    int64_t operation; /* '#' pushes `operand`, '$' the key at that place of the scope; else + - * / %, or ~ for -x. */
-    int64_t operand;
-} ql_key_step;
 
 /* What a use writes for one axis. */
 typedef struct ql_subscript {

@@ -12,6 +12,7 @@ typedef struct ql_head {
     ql_scope keys;
     uint32_t indices[QL_MAX_RANK];
     int index_count;
+    bool implies_indices; /* Its formula may name a matrix without them, as `adjoint` does. */
 } ql_head;
 
 ql_status ql_parse_head(ql_draft *draft, const ql_text *text, ql_head *head);

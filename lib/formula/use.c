@@ -79,7 +79,7 @@ static ql_status parse_subscripts(parser *p, ql_expr *use, int wanted)
         } while (ql_accept(&p->scanner, ','));
         QL_TRY(ql_expect(&p->scanner, ']', "`,` or `]` after an index"));
     }
-    if (wanted >= 0 && count != wanted)
+    if (wanted >= 0 && count != wanted && (count || !p->head->implies_indices))
         return wrong_count(p, use, "index", wanted, count);
     use->use.subscripts = ql_intern(draft->arena, &draft->job->vocabulary.subscript_lists, subscripts,
                                     (size_t)count * sizeof *subscripts);

@@ -77,6 +77,7 @@ typedef struct ql_target {
 
 typedef struct ql_diagrams {
     ql_times times;
+    const struct ql_entry *entries; /* The job's, for what they declare; NULL in made-up diagrams. */
     const ql_key *keys;
     const ql_tensor *tensors;
     const ql_target *targets;

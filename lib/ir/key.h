@@ -42,6 +42,12 @@ typedef struct ql_key {
     bool is_time;
 } ql_key;
 
+/* A key as a job writes it: a program for a stack machine. */
+typedef struct ql_key_step {
+    int64_t operation; /* '#' pushes `operand`, '$' the key at that place of the scope; else + - * / %, or ~ for -x. */
+    int64_t operand;
+} ql_key_step;
+
 /* A key as it reaches a stored tensor: a time is already taken modulo the extent. */
 typedef struct ql_key_value {
     int64_t value;

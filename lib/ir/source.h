@@ -39,6 +39,14 @@ typedef struct ql_entry {
     ql_symmetry symmetry; /* As declared; every tensor that is read is checked against it. */
     bool is_in_line;      /* A quark's line is made of it: with a time among its keys, it is a perambulator. */
     bool allows_zeros;
+
+    /* `adjoint`, if it has terms: see ir/adjoint.h. */
+    const struct ql_adjoint_term *adjoint;
+    const ql_key_step *adjoint_steps;
+    size_t adjoint_count, adjoint_step_count;
+    /* With `hermitian: g5`, the job's g5, which is spins x spins. Otherwise NULL. */
+    const ql_complex *g5;
+    int spins;
 } ql_entry;
 
 /* `entry` is a position in the job's entries, and `keys` has one value for each of its keys. Errors name the tensor

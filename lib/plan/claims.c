@@ -1,6 +1,7 @@
 #include "plan/claims.h"
 
 #include "base/hash.h"
+#include "ir/adjoint.h"
 #include "ir/pairs.h"
 
 #include <string.h>
@@ -15,11 +16,25 @@ typedef struct checker {
     ql_interner checked; /* An entry, then its keys' values. */
 } checker;
 
-/* A random tensor has its symmetry by construction. */
+/* A random tensor has its symmetry by construction. An `adjoint` may be one that no tensor can have. */
 static bool has_claim(const checker *c, const ql_tensor *tensor)
 {
-    return tensor->kind == QL_TENSOR_STORED && c->source->entries[tensor->entry].kind != QL_ENTRY_RANDOM &&
-           memcmp(&tensor->symmetry, &(ql_symmetry){{0}}, sizeof tensor->symmetry) != 0;
+    if (tensor->kind != QL_TENSOR_STORED)
+        return false;
+    const ql_entry *entry = &c->source->entries[tensor->entry];
+    return entry->adjoint_count || entry->g5 ||
+           (entry->kind != QL_ENTRY_RANDOM &&
+            memcmp(&tensor->symmetry, &(ql_symmetry){{0}}, sizeof tensor->symmetry) != 0);
+}
+
+/* Whether it is new. */
+static bool note(checker *c, uint32_t entry, const ql_key_value *keys)
+{
+    size_t known = c->checked.strings.count, count = (size_t)c->source->entries[entry].key_count;
+    int64_t words[1 + QL_MAX_KEYS] = {entry};
+    for (size_t k = 0; k < count; k++)
+        words[1 + k] = keys[k].value;
+    return ql_intern(c->arena, &c->checked, words, (1 + count) * sizeof *words) == known;
 }
 
 /* A tensor that underflowed would have every symmetry. */
@@ -37,14 +52,14 @@ static ql_status visit(checker *c, const ql_tensor *tensor, void *numbers, ql_er
 {
     QL_EACH (const ql_pair, pair, &c->pairs.of[tensor->dependence]) {
         ql_key_value keys[QL_MAX_KEYS] = {{0}};
-        int64_t words[1 + QL_MAX_KEYS] = {tensor->entry};
-        for (size_t k = 0; k < tensor->key_count; k++) {
-            keys[k] = ql_key_select(c->diagrams->keys, tensor->keys[k], *pair, c->diagrams->times.extent);
-            words[1 + k] = keys[k].value;
-        }
-        size_t known = c->checked.strings.count;
-        if (ql_intern(c->arena, &c->checked, words, (1 + tensor->key_count) * sizeof *words) == known && numbers)
+        int64_t extent = c->diagrams->times.extent;
+        for (size_t k = 0; k < tensor->key_count; k++)
+            keys[k] = ql_key_select(c->diagrams->keys, tensor->keys[k], *pair, extent);
+        if (note(c, tensor->entry, keys) && numbers)
             QL_TRY(read_tensor(c, tensor->entry, keys, numbers, err));
+        ql_partner partner; /* Reading a tensor reads its partner too, and so checks all that this declares. */
+        if (ql_has_mutual_partner(c->source->entries, tensor->entry, keys, extent, &partner))
+            note(c, partner.entry, partner.keys);
     }
     return QL_OK;
 }

@@ -2,6 +2,7 @@
  * and unpacking finds it again. Either way the walk gets that copy, and mends the pointer to it. */
 #include "run/broadcast.h"
 
+#include "ir/adjoint.h"
 #include "ir/chroma_entry.h"
 
 #include <stdalign.h>
@@ -72,6 +73,9 @@ static void carry_entry(wire *w, ql_entry *entry)
     for (int axis = 0; axis < entry->array_rank; axis++)
         elements *= (size_t)entry->array_length[axis];
     CARRY(w, entry->values, elements);
+    CARRY(w, entry->adjoint, entry->adjoint_count);
+    CARRY(w, entry->adjoint_steps, entry->adjoint_step_count);
+    CARRY(w, entry->g5, (size_t)entry->spins * (size_t)entry->spins);
 }
 
 /* The parts of a split have one list of pairs, which travels once. */

@@ -90,6 +90,20 @@ void ql_tensor_scale(const void *tensor, ql_precision precision, size_t count, i
     }
 }
 
+double ql_tensor_deviation(const void *tensor, ql_precision precision, const ql_complex *other, size_t count,
+                           size_t *at)
+{
+    double worst = 0, largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        ql_complex value = ql_tensor_get(tensor, precision, i);
+        double own = larger_part(value), twin = larger_part(other[i]), deviation = larger_part(value - other[i]);
+        largest = QL_MAX(largest, QL_MAX(own, twin));
+        if (deviation > worst)
+            worst = deviation, *at = i;
+    }
+    return worst > 0 ? worst / largest : 0;
+}
+
 static size_t product(const ql_shape *shape, int first, int end)
 {
     size_t elements = 1;

@@ -15,6 +15,15 @@ static inline bool ql_next_index(int64_t *index, const int64_t *length, int rank
     return false;
 }
 
+/* The index of the element at a row-major position. */
+static inline void ql_index_of(const ql_shape *shape, size_t at, int64_t *index)
+{
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        index[axis] = (int64_t)at % shape->length[axis];
+        at /= (size_t)shape->length[axis];
+    }
+}
+
 static inline ql_complex ql_tensor_get(const void *tensor, ql_precision precision, size_t at)
 {
     if (precision == QL_SINGLE)
@@ -45,6 +54,15 @@ double ql_tensor_norm(const ql_complex *tensor, size_t count);
 /* out = tensor / 2^exponent, in single precision. `out` may be `tensor` if that is in single precision too.
  * An element that the division takes below the range becomes a NaN. */
 void ql_tensor_scale(const void *tensor, ql_precision precision, size_t count, int exponent, float *out);
+
+/* The largest difference from `other` in a real or imaginary part, over the largest such part of either. It is at the
+ * element *at. */
+double ql_tensor_deviation(const void *tensor, ql_precision precision, const ql_complex *other, size_t count,
+                           size_t *at);
+
+/* What a declared symmetry may be off by, relative to the largest element; and if the data or the run are single. */
+#define QL_SYMMETRY_TOLERANCE 1e-11
+#define QL_SINGLE_SYMMETRY_TOLERANCE 2e-5
 
 /* How far a tensor is from a symmetry, at its worst. */
 typedef struct ql_asymmetry {

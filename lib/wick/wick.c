@@ -283,6 +283,7 @@ static void hand_over(ql_expander *x, ql_expansion *out)
     out->has_quark = has_quark;
     out->has_open_loops = x->has_open_loop;
     d->times = x->job->times;
+    d->entries = x->job->entries;
     d->batches = batches;
     d->keys = x->keys.keys.items;
     d->key_count = x->keys.keys.count;
