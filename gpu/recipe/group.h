@@ -62,11 +62,11 @@ typedef struct ql_gpu_parts {
 
 enum { QL_GPU_FOLDED_PARTS = 16 }; /* Many parts are added up fastest if this divides their count. */
 
-/* waves.c: cuts an op into launch groups, and hands them to `write` in an order in which they may run. */
+/* groups.c: cuts an op into launch groups, and hands them to `write` in an order in which they may run. */
 void ql_gpu_write_groups(ql_gpu_writer *writer, const ql_op *op, const ql_loop *loops,
                          void (*write)(ql_gpu_writer *writer, const ql_gpu_group *group));
 
-/* sweeps.c: launches of our own kernels. */
+/* own_kernels.c: launches of our own kernels. */
 void ql_gpu_write_sum(ql_gpu_writer *writer, const ql_gpu_group *group);
 void ql_gpu_write_contraction(ql_gpu_writer *writer, const ql_gpu_group *group, int64_t parts);
 int64_t ql_gpu_team_for(int64_t depth);
@@ -102,10 +102,10 @@ void ql_gpu_write_tiled(ql_gpu_writer *writer, const ql_gpu_group *group, const 
 /* A sum whose terms are in parts, which fill the start of the work space. It may overwrite them. */
 void ql_gpu_write_sum_of_parts(ql_gpu_writer *writer, const ql_gpu_group *group, ql_gpu_parts parts);
 
-/* pieces.c: chooses a method, and cuts the launch group until it fits in the work space. */
+/* sub_batches.c: chooses a method, and cuts the launch group until it fits in the work space. */
 void ql_gpu_write_sub_batch(ql_gpu_writer *writer, const ql_gpu_group *group);
 
-/* products.c: deals a launch group of products into sub-batches. */
+/* products.c: splits a launch group of products into sub-batches. */
 void ql_gpu_write_products(ql_gpu_writer *writer, const ql_gpu_group *group);
 
 static inline int64_t ql_gpu_divide_up(int64_t value, int64_t divisor)

@@ -64,7 +64,7 @@ static inline int64_t ql_gpu_work_of(const ql_gpu_estimate *estimate)
     return estimate->work[QL_GPU_OUT] + estimate->work[QL_GPU_A] + estimate->work[QL_GPU_B];
 }
 
-/* approach.c. The depth is cut into no more parts than `work` elements can take. */
+/* estimate.c. The depth is cut into no more parts than `work` elements can take. */
 ql_gpu_estimate ql_gpu_estimate_of(const ql_gpu_operand_table *operand_table, ql_gpu_method method, int64_t work);
 double ql_gpu_launch_seconds(void);
 

@@ -1,4 +1,4 @@
-/* Deals a launch group of products into sub-batches.
+/* Splits a launch group of products into sub-batches.
  *
  * Cells that share operands form groups. A group that is dense enough to be one matrix product, as fused roots are, is
  * a sub-batch by itself; the others go together. */
@@ -84,11 +84,11 @@ static member *find_groups(ql_arena *arena, const ql_gpu_operand_table *operand_
 }
 
 /* The cells of a target may go to several groups, and whichever comes first must do the overwriting. */
-typedef struct dealer {
+typedef struct overwrite_state {
     const ql_gpu_group *group;
     uint32_t *head;   /* For each cell, the first of its target. */
     bool *is_written; /* For each such head. */
-} dealer;
+} overwrite_state;
 
 static ql_gpu_group collect(ql_arena *arena, const ql_gpu_group *group, const member *members, size_t count)
 {
@@ -98,7 +98,7 @@ static ql_gpu_group collect(ql_arena *arena, const ql_gpu_group *group, const me
     return component;
 }
 
-static void write_group(ql_gpu_writer *writer, dealer *d, const member *members, size_t count)
+static void write_group(ql_gpu_writer *writer, overwrite_state *d, const member *members, size_t count)
 {
     ql_gpu_group component = collect(writer->scratch, d->group, members, count);
     for (size_t i = 0; i < count; i++) {
@@ -127,7 +127,8 @@ static void deal(ql_gpu_writer *writer, const ql_gpu_group *group)
     ql_gpu_operand_table operand_table = ql_gpu_operand_table_of(writer, group);
     double seconds_per_cell = ql_gpu_fastest(&operand_table, QL_GPU_STACKED, INT64_MAX).seconds / (double)group->count;
     member *members = find_groups(writer->scratch, &operand_table);
-    dealer d = {group, QL_NEW(writer->scratch, uint32_t, group->count), QL_NEW(writer->scratch, bool, group->count)};
+    overwrite_state d = {group, QL_NEW(writer->scratch, uint32_t, group->count),
+                         QL_NEW(writer->scratch, bool, group->count)};
     for (uint32_t i = 0; i < group->count; i++)
         d.head[i] = ql_gpu_starts_target(group, i) ? i : d.head[i - 1];
 

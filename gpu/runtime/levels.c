@@ -2,16 +2,16 @@
  * between two streams becomes an event. We leave out a wait that an earlier one on the same stream implies. */
 #include "gpu/runtime/flow.h"
 
-typedef struct seat {
+typedef struct placement {
     uint32_t node, level, stream;
     uint32_t position; /* In the order of issue, from 1. */
     uint32_t event;    /* Recorded after it, or QL_NONE. */
-} seat;
+} placement;
 
 typedef struct layout {
     ql_arena *arena;
     ql_gpu_flow *flow;
-    seat *seats;                                      /* By node. */
+    placement *placements;                            /* By node. */
     uint32_t awaited[QL_GPU_STREAMS][QL_GPU_STREAMS]; /* The last position on one stream that another has waited for. */
     uint32_t streams_used;
 } layout;
@@ -33,24 +33,24 @@ void ql_gpu_flow_precede(ql_arena *arena, ql_gpu_flow *flow, uint32_t before, ui
 
 static int by_level(const void *first, const void *second)
 {
-    const seat *x = first, *y = second;
+    const placement *x = first, *y = second;
     return x->level != y->level ? QL_COMPARE(x->level, y->level) : QL_COMPARE(x->node, y->node);
 }
 
-/* Fills the seats, and returns them in the order of issue. */
-static seat *levelise(layout *l, ql_arena *scratch)
+/* Fills the placements, and returns them in the order of issue. */
+static placement *levelise(layout *l, ql_arena *scratch)
 {
     uint32_t count = (uint32_t)l->flow->nodes.count;
     for (uint32_t node = 0; node < count; node++) {
-        l->seats[node] = (seat){.node = node, .event = QL_NONE};
+        l->placements[node] = (placement){.node = node, .event = QL_NONE};
         QL_EACH (uint32_t, before, &l->flow->nodes.items[node].before)
-            l->seats[node].level = QL_MAX(l->seats[node].level, l->seats[*before].level + 1);
+            l->placements[node].level = QL_MAX(l->placements[node].level, l->placements[*before].level + 1);
     }
-    seat *sorted = QL_COPY(scratch, l->seats, count);
+    placement *sorted = QL_COPY(scratch, l->placements, count);
     ql_sort(sorted, count, sizeof *sorted, by_level);
     for (uint32_t i = 0, in_level = 0; i < count; i++) {
         in_level = i > 0 && sorted[i].level == sorted[i - 1].level ? in_level + 1 : 0;
-        seat *s = &l->seats[sorted[i].node];
+        placement *s = &l->placements[sorted[i].node];
         s->stream = in_level % QL_GPU_STREAMS;
         s->position = i + 1;
         l->streams_used = QL_MAX(l->streams_used, s->stream + 1);
@@ -59,11 +59,11 @@ static seat *levelise(layout *l, ql_arena *scratch)
 }
 
 /* For each stream, the node on it that `node` must wait for, or NULL. */
-static void find_waits(layout *l, uint32_t node, seat *waits[QL_GPU_STREAMS])
+static void find_waits(layout *l, uint32_t node, placement *waits[QL_GPU_STREAMS])
 {
-    uint32_t stream = l->seats[node].stream;
+    uint32_t stream = l->placements[node].stream;
     QL_EACH (uint32_t, before, &l->flow->nodes.items[node].before) {
-        seat *earlier = &l->seats[*before];
+        placement *earlier = &l->placements[*before];
         if (earlier->stream != stream && earlier->position > l->awaited[stream][earlier->stream]) {
             l->awaited[stream][earlier->stream] = earlier->position;
             waits[earlier->stream] = earlier;
@@ -86,14 +86,14 @@ void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow)
 {
     ql_arena *scratch = ql_arena_child(arena);
     size_t count = flow->nodes.count;
-    layout l = {.arena = arena, .flow = flow, .seats = QL_NEW(scratch, seat, count)};
-    const seat *sorted = levelise(&l, scratch);
-    seat **waits = QL_NEW(scratch, seat *, count * QL_GPU_STREAMS);
+    layout l = {.arena = arena, .flow = flow, .placements = QL_NEW(scratch, placement, count)};
+    const placement *sorted = levelise(&l, scratch);
+    placement **waits = QL_NEW(scratch, placement *, count * QL_GPU_STREAMS);
     flow->orders.count = 0;
     flow->event_count = 1; /* Event 0 forks and joins. */
     for (size_t i = 0; i < count; i++) {
         find_waits(&l, sorted[i].node, waits + i * QL_GPU_STREAMS);
-        for (seat **wait = waits + i * QL_GPU_STREAMS; wait < waits + (i + 1) * QL_GPU_STREAMS; wait++)
+        for (placement **wait = waits + i * QL_GPU_STREAMS; wait < waits + (i + 1) * QL_GPU_STREAMS; wait++)
             if (*wait && (*wait)->event == QL_NONE)
                 (*wait)->event = flow->event_count++;
     }
@@ -101,8 +101,8 @@ void ql_gpu_flow_finish(ql_arena *arena, ql_gpu_flow *flow)
     for (uint32_t stream = 1; stream < l.streams_used; stream++)
         order_handover(&l, 0, stream);
     for (size_t i = 0; i < count; i++) {
-        const seat *s = &l.seats[sorted[i].node];
-        for (seat **wait = waits + i * QL_GPU_STREAMS; wait < waits + (i + 1) * QL_GPU_STREAMS; wait++)
+        const placement *s = &l.placements[sorted[i].node];
+        for (placement **wait = waits + i * QL_GPU_STREAMS; wait < waits + (i + 1) * QL_GPU_STREAMS; wait++)
             if (*wait)
                 order(&l, (ql_gpu_order){QL_GPU_WAIT_FOR_EVENT, s->stream, (*wait)->event});
         order(&l, (ql_gpu_order){QL_GPU_RUN_NODE, s->stream, s->node});

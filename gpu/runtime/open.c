@@ -38,7 +38,7 @@ static ql_status measure_memory(ql_gpu_card *card, ql_error *err)
     return QL_OK;
 }
 
-/* A processor has 64 or 128 streams for single precision, each with one multiply-add in a cycle. */
+/* A processor has 64 or 128 single-precision lanes, each with one multiply-add in a cycle. */
 static ql_status estimate_rates(ql_gpu_card *card, ql_error *err)
 {
     int kilohertz, single_to_double;

@@ -91,7 +91,7 @@ static inline size_t ql_gpu_address_count(const ql_call *call)
     return ql_step_address_count(call->kernel->step) - (call->kernel->step->work_bytes == 0);
 }
 
-/* memo.c. The caller holds the lock. */
+/* graph_cache.c. The caller holds the lock. */
 ql_status ql_gpu_launch_calls(ql_gpu *gpu, int queue, const ql_call *calls, size_t count, ql_error *err);
 void ql_gpu_forget(ql_gpu_graph_cache *graph_cache);
 

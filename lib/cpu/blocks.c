@@ -39,7 +39,7 @@ static keyed_cell *key_by_part(const cutter *c, const uint32_t *cells, size_t co
     return keyed;
 }
 
-/* The fewest groups within the limit, and as even as they can be. */
+/* The size that cuts `count` into the fewest groups of at most `most`, as evenly as can be: 50 and 48 give 25. */
 static size_t even_size(size_t count, size_t most)
 {
     return (size_t)ql_divide_up((int64_t)count, ql_divide_up((int64_t)count, (int64_t)most));

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, KERNELS_PER_SHELF = 256 };
+enum { HUGE_PAGE = 2 << 20, KERNELS_PER_SLAB = 256 };
 
 /* Memory from the system, which takes no room until it is touched. */
 typedef struct region {
@@ -19,14 +19,14 @@ typedef struct region {
 } region;
 
 /* A job may have a hundred thousand small kernels, so they share arenas. */
-typedef struct shelf {
+typedef struct slab {
     ql_arena *arena;
     int placed, users;
-} shelf;
+} slab;
 
 typedef struct cpu_kernel {
     ql_kernel kernel;
-    shelf *shelf;
+    slab *slab;
     const ql_cpu_job *jobs;
     const uint32_t *tile_ends, *first_tiles;
 } cpu_kernel;
@@ -43,7 +43,7 @@ typedef struct cpu_device {
     ql_caches caches;
     const ql_affinity *affinity;
     region pool, buffers, tallies; /* A buffer and a tally for each queue. */
-    shelf *shelf;                  /* The open one, which counts the device as a user. */
+    slab *slab;                    /* The open one, which counts the device as a user. */
 } cpu_device;
 
 static void unmap_region(region *r)
@@ -68,7 +68,7 @@ static ql_status map_region(region *r, int64_t bytes, ql_error *err)
     return QL_OK;
 }
 
-static void leave_shelf(shelf *s)
+static void release_slab(slab *s)
 {
     if (!s || --s->users > 0)
         return;
@@ -82,7 +82,7 @@ static void destroy(ql_device *device)
     unmap_region(&cpu->pool);
     unmap_region(&cpu->buffers);
     unmap_region(&cpu->tallies);
-    leave_shelf(cpu->shelf);
+    release_slab(cpu->slab);
     ql_blas_close(&cpu->blas);
     free(cpu);
 }
@@ -132,7 +132,7 @@ static ql_status build_kernel(ql_arena *arena, void *context, ql_error *err)
         first_tiles[stage] = first_tiles[stage - 1] + list.tile_counts.items[stage - 1];
     p->kernel = QL_NEW(arena, cpu_kernel, 1);
     *p->kernel = (cpu_kernel){.kernel = {p->step, (uint32_t)stages, QL_COPY(arena, list.tile_counts.items, stages)},
-                              .shelf = p->cpu->shelf,
+                              .slab = p->cpu->slab,
                               .jobs = QL_COPY(arena, list.jobs.items, list.jobs.count),
                               .tile_ends = QL_COPY(arena, list.tile_ends.items, list.tile_ends.count),
                               .first_tiles = first_tiles};
@@ -140,18 +140,18 @@ static ql_status build_kernel(ql_arena *arena, void *context, ql_error *err)
     return QL_OK;
 }
 
-static ql_status open_shelf(cpu_device *cpu, ql_error *err)
+static ql_status open_slab(cpu_device *cpu, ql_error *err)
 {
-    leave_shelf(cpu->shelf);
-    cpu->shelf = NULL;
-    shelf *fresh = calloc(1, sizeof *fresh);
+    release_slab(cpu->slab);
+    cpu->slab = NULL;
+    slab *fresh = calloc(1, sizeof *fresh);
     ql_arena *arena = fresh ? ql_arena_create() : NULL;
     if (!arena) {
         free(fresh);
         return ql_fail(err, QL_ERR_MEMORY, "no host memory for a kernel");
     }
-    *fresh = (shelf){.arena = arena, .users = 1};
-    cpu->shelf = fresh;
+    *fresh = (slab){.arena = arena, .users = 1};
+    cpu->slab = fresh;
     return QL_OK;
 }
 
@@ -161,12 +161,12 @@ static ql_status prepare(ql_device *device, const ql_step *step, ql_kernel **out
     *out = NULL;
     if (step->work_bytes < ql_jobs_work_bytes(step))
         return ql_fail(err, QL_ERR_INTERNAL, "a step was lowered without the work space that the CPU needs");
-    if (!cpu->shelf || cpu->shelf->placed == KERNELS_PER_SHELF)
-        QL_TRY(open_shelf(cpu, err));
+    if (!cpu->slab || cpu->slab->placed == KERNELS_PER_SLAB)
+        QL_TRY(open_slab(cpu, err));
     preparation p = {.cpu = cpu, .step = step};
-    QL_TRY(ql_arena_run(cpu->shelf->arena, build_kernel, &p, err));
-    cpu->shelf->placed++;
-    cpu->shelf->users++;
+    QL_TRY(ql_arena_run(cpu->slab->arena, build_kernel, &p, err));
+    cpu->slab->placed++;
+    cpu->slab->users++;
     *out = &p.kernel->kernel;
     return QL_OK;
 }
@@ -175,7 +175,7 @@ static void release(ql_device *device, ql_kernel *kernel)
 {
     (void)device;
     if (kernel)
-        leave_shelf(((cpu_kernel *)kernel)->shelf);
+        release_slab(((cpu_kernel *)kernel)->slab);
 }
 
 static ql_status launch_tile(ql_device *device, int queue, const ql_launch *launch, ql_error *err)

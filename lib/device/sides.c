@@ -3,7 +3,8 @@
 #include "base/hash.h"
 #include "base/sets.h"
 
-/* An operand has two members in the sets, one for each side that it might take. A set is a consistent choice. */
+/* A two-colouring by union-find. An operand has two members in the sets, one for each side that it might take, and a
+ * term a b joins (a left, b right) and (a right, b left). A set is then a consistent choice. */
 static uint32_t on_left(uint32_t operand)
 {
     return 2 * operand;

@@ -1,6 +1,9 @@
-/* Walks the order once. A node with a large result runs at once, while its operands are still in cache. One that
- * shrinks large operands to a small result waits for others like it, and so does whatever needs that result. When
- * the waiting nodes hold enough memory, they run in rounds: each round is one batch. */
+/* Groups the nodes of an order into batches, in one walk.
+ *
+ * A node with a large result runs at once, while its operands are still in cache. One that shrinks large operands to a
+ * small result, as a trace does, is bound by memory when done alone. So it waits for others like it, and so does
+ * whatever needs its result: n x m traces Tr[a_i b_j] in one batch read n + m tensors, not 2 n m. When the waiting
+ * nodes hold enough memory, they run in rounds, and each round is one batch. */
 #include "lower/batch.h"
 
 #include "device/grid.h"

@@ -28,15 +28,15 @@ typedef struct share {
 
 typedef QL_VEC(share) shares;
 
-typedef struct group_census {
+typedef struct group_counts {
     double sums, elements, sources, grams, weights;
-} group_census;
+} group_counts;
 
 typedef struct fuser {
     ql_arena *arena, *work, *scratch;
     const ql_plan *plan;
     ql_block_sums sums;
-    group_census *census; /* By group. */
+    group_counts *counts; /* By group. */
     ql_interner sources;  /* Each window with its group. */
     uint32_t *sides;      /* Sets: 2 s stands for "source s is an x", and 2 s + 1 for "it is a y". NULL at first. */
 
@@ -100,7 +100,7 @@ static shares shares_of(fuser *f, const ql_term *trace, uint32_t group)
 
 /* ---- Choosing ---- */
 
-static bool has_too_many_weights(group_census c)
+static bool has_too_many_weights(group_counts c)
 {
     return c.weights > fmax(FEW_WEIGHTS, MOST_WEIGHTS_PER_ELEMENT * c.elements);
 }
@@ -109,16 +109,16 @@ static bool has_too_many_weights(group_census c)
 static void list_grams(fuser *f, ql_interner *grams)
 {
     for (uint32_t group = 0; group < f->plan->node_count; group++)
-        f->census[group].weights = 0;
+        f->counts[group].weights = 0;
     for (uint32_t id = 0; id < f->plan->node_count; id++) {
         const ql_node *node = &f->plan->nodes[id];
         for (uint32_t i = 0; f->sums.is_needed[id] && node->kind == QL_NODE_COMPUTED && i < node->count; i++) {
             const ql_term *term = &f->plan->terms[node->first + i];
             uint32_t group = ql_group_of_term(&f->sums, term);
-            if (group == QL_NONE || has_too_many_weights(f->census[group]))
+            if (group == QL_NONE || has_too_many_weights(f->counts[group]))
                 continue;
             shares all = shares_of(f, term, group);
-            f->census[group].weights += (double)all.count * (double)(blocks_in(f, group) * blocks_in(f, group));
+            f->counts[group].weights += (double)all.count * (double)(blocks_in(f, group) * blocks_in(f, group));
             QL_EACH (const share, s, &all) {
                 ql_intern(f->work, grams, &s->gram, sizeof s->gram);
                 source_number(f, s->gram.x, group);
@@ -144,7 +144,7 @@ static void choose_sides(fuser *f, const ql_interner *grams)
 
 /* Times are in passes over one source. A sum is written and read. Gram matrices are made either one by one, which
  * takes a pass each at least, or all at once as a product of half the sources with the other half. */
-static bool gains(group_census c, double blocks, double balance)
+static bool gains(group_counts c, double blocks, double balance)
 {
     double one_by_one = c.grams * fmax(1, blocks / balance), at_once = c.sources * c.sources / 4 * blocks / balance;
     return !has_too_many_weights(c) && fmax(c.sources, fmin(one_by_one, fmax(at_once, c.grams * blocks / balance))) <
@@ -154,12 +154,12 @@ static bool gains(group_census c, double blocks, double balance)
 /* Dissolves the groups that would not gain, and says whether any is left. */
 static bool choose_groups(fuser *f, double balance)
 {
-    group_census *census = f->census = QL_NEW(f->work, group_census, f->plan->node_count);
+    group_counts *counts = f->counts = QL_NEW(f->work, group_counts, f->plan->node_count);
     uint32_t *group = f->sums.group;
     for (uint32_t id = 0; id < f->plan->node_count; id++)
         if (group[id] != QL_NONE) {
-            census[group[id]].sums++;
-            census[group[id]].elements += (double)f->plan->nodes[id].elements;
+            counts[group[id]].sums++;
+            counts[group[id]].elements += (double)f->plan->nodes[id].elements;
         }
     ql_interner grams = {0};
     list_grams(f, &grams);
@@ -168,12 +168,12 @@ static bool choose_groups(fuser *f, double balance)
     list_grams(f, &grams);
 
     QL_EACH (const struct ql_interned, gram, &grams.strings)
-        census[((const gram_key *)gram->bytes)->group].grams++;
+        counts[((const gram_key *)gram->bytes)->group].grams++;
     QL_EACH (const struct ql_interned, source, &f->sources.strings)
-        census[((const int64_t *)source->bytes)[2]].sources++;
+        counts[((const int64_t *)source->bytes)[2]].sources++;
     bool any = false;
     for (uint32_t id = 0; id < f->plan->node_count; id++) {
-        if (group[id] != QL_NONE && !gains(census[group[id]], (double)blocks_in(f, group[id]), balance))
+        if (group[id] != QL_NONE && !gains(counts[group[id]], (double)blocks_in(f, group[id]), balance))
             group[id] = QL_NONE;
         any |= group[id] != QL_NONE;
     }

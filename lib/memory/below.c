@@ -1,5 +1,5 @@
-/* Places in the host tier and the scratch file. Transfers run in the program's order, so a place is free again right
- * after the last transfer of its tensor. */
+/* Gives spilled tensors their offsets in the host tier and the scratch file. Transfers run in the program's order, so a
+ * place is free again right after the last transfer of its tensor. */
 #include "memory/passes.h"
 #include "memory/space.h"
 

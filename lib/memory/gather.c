@@ -1,4 +1,8 @@
-/* Longer runs of steps, for a device on which each run is one launch. */
+/* Moves transfers earlier, so that steps form long unbroken runs: a GPU launches each run as one CUDA graph.
+ *
+ *     load a, step 1, load b, step 2    ->    load a, load b, step 1, step 2
+ *
+ * A transfer passes only steps that it does not have to wait for. */
 #include "memory/precedence.h"
 
 #include <string.h>

@@ -1,4 +1,8 @@
-/* The walk over the steps that gives tensors their addresses in the pool. */
+/* Gives tensors their addresses in the pool, by simulating the steps in order. For each step it makes room for the
+ * operands and outputs, evicting if it must; prefetches for later steps; and frees what had its last use.
+ *
+ * A freed block is not reused at once, but "rests" for a few steps where there is room. Otherwise each step would have
+ * to wait for the one before it to release the same addresses, and threads could not run them side by side. */
 #include "memory/passes.h"
 #include "memory/victims.h"
 
@@ -55,7 +59,7 @@ static ql_address address_of(const placer *p, uint32_t tensor)
 {
     if (is_fixed(p, tensor))
         return QL_AT_HOME;
-    uint32_t block = p->victims.tenants[tensor].block;
+    uint32_t block = p->victims.occupants[tensor].block;
     return block == QL_NONE ? QL_NOWHERE : p->space->blocks.items[block].address;
 }
 
@@ -71,9 +75,9 @@ static void find_next_uses(placer *p)
     for (uint32_t step = p->demand_count; step-- > 0;) {
         for (uint32_t i = p->demands[step].use_count; i-- > 0;) {
             ql_tensor_use use = p->demands[step].uses[i];
-            ql_tenant *tenant = &p->victims.tenants[use.tensor];
-            p->next_uses[--at] = tenant->next_use;
-            tenant->next_use = use.access == QL_ACCESS_CREATE ? QL_NONE : step;
+            ql_occupant *occupant = &p->victims.occupants[use.tensor];
+            p->next_uses[--at] = occupant->next_use;
+            occupant->next_use = use.access == QL_ACCESS_CREATE ? QL_NONE : step;
             if (use.access != QL_ACCESS_READ && p->states[use.tensor].last_write == QL_NONE)
                 p->states[use.tensor].last_write = step;
         }
@@ -147,8 +151,8 @@ static void end_prefetch(placer *p, uint32_t tensor)
 /* Returns the block that the tensor has left. */
 static uint32_t move_out(placer *p, uint32_t tensor)
 {
-    uint32_t block = p->victims.tenants[tensor].block;
-    p->victims.tenants[tensor].block = QL_NONE;
+    uint32_t block = p->victims.occupants[tensor].block;
+    p->victims.occupants[tensor].block = QL_NONE;
     ql_victims_update(&p->victims, tensor);
     end_prefetch(p, tensor);
     p->states[tensor].is_absent = true;
@@ -215,8 +219,8 @@ static uint32_t clear_hole(placer *p, int64_t bytes, uint32_t horizon)
 /* Finds a place for a tensor without evicting one that is needed by the step `horizon`. */
 static bool move_in(placer *p, uint32_t tensor, uint32_t horizon)
 {
-    ql_tenant *tenant = &p->victims.tenants[tensor];
-    if (is_fixed(p, tensor) || tenant->block != QL_NONE)
+    ql_occupant *occupant = &p->victims.occupants[tensor];
+    if (is_fixed(p, tensor) || occupant->block != QL_NONE)
         return true;
     int64_t bytes = room_of(p, tensor);
     uint32_t hole = find_hole(p, bytes);
@@ -225,8 +229,8 @@ static bool move_in(placer *p, uint32_t tensor, uint32_t horizon)
     if (hole == QL_NONE)
         return false;
     ql_space_take(p->space, hole, bytes, tensor);
-    tenant->block = hole;
-    tenant->last_use = p->now;
+    occupant->block = hole;
+    occupant->last_use = p->now;
     ql_victims_update(&p->victims, tensor);
     return true;
 }
@@ -236,7 +240,7 @@ static bool move_all_in(placer *p, const ql_demand *demand)
 {
     int64_t largest = 0;
     for (uint32_t i = 0; i < demand->use_count; i++)
-        if (p->victims.tenants[demand->uses[i].tensor].block == QL_NONE)
+        if (p->victims.occupants[demand->uses[i].tensor].block == QL_NONE)
             largest = QL_MAX(largest, room_of(p, demand->uses[i].tensor));
     for (uint32_t i = 0; i < demand->use_count; i++)
         if (room_of(p, demand->uses[i].tensor) > largest / 2 && !move_in(p, demand->uses[i].tensor, p->now))
@@ -253,7 +257,7 @@ static void gather(placer *p, const ql_demand *demand)
 {
     for (uint32_t i = 0; i < demand->use_count; i++) {
         uint32_t tensor = demand->uses[i].tensor;
-        p->victims.tenants[tensor].next_use = p->victims.tenants[tensor].last_use = p->now;
+        p->victims.occupants[tensor].next_use = p->victims.occupants[tensor].last_use = p->now;
         ql_victims_update(&p->victims, tensor);
         end_prefetch(p, tensor);
     }
@@ -280,7 +284,7 @@ static void prefetch(placer *p)
         for (; p->ahead_use < demand->use_count; p->ahead_use++) {
             uint32_t tensor = demand->uses[p->ahead_use].tensor;
             tensor_state *state = &p->states[tensor];
-            if (!state->is_absent || p->victims.tenants[tensor].next_use != p->ahead_step)
+            if (!state->is_absent || p->victims.occupants[tensor].next_use != p->ahead_step)
                 continue;
             if (p->prefetched_bytes + room_of(p, tensor) > p->window || !move_in(p, tensor, p->ahead_step))
                 return;
@@ -307,14 +311,14 @@ static void release(placer *p, const ql_demand *demand)
 {
     for (uint32_t i = 0; i < demand->use_count; i++) {
         uint32_t tensor = demand->uses[i].tensor;
-        p->victims.tenants[tensor].next_use = *p->next_uses++;
+        p->victims.occupants[tensor].next_use = *p->next_uses++;
         if (is_fixed(p, tensor))
             continue;
         if (p->tensors[tensor].delivered && p->states[tensor].last_write == p->now) {
             p->evictions++;
             emit_transfer(p, QL_ACTION_STORE, tensor);
         }
-        if (p->victims.tenants[tensor].next_use == QL_NONE)
+        if (p->victims.occupants[tensor].next_use == QL_NONE)
             retire(p, tensor);
         else
             ql_victims_update(&p->victims, tensor);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { FEW_READERS = 4 }; /* With more, the tenants that follow share one release. */
+enum { FEW_READERS = 4 }; /* With more, the occupants that follow share one release. */
 
 /* One tensor's time at one address. */
 typedef struct stay {
@@ -15,19 +15,19 @@ typedef struct reader {
     uint32_t task, earlier;
 } reader;
 
-/* The latest stay at each address. The pool is cut wherever a stay begins or ends, and a marked cut begins a stretch
- * that reaches to the next marked one. */
-typedef struct tenancy {
+/* Which stay last occupied each address, as an interval map. The pool is cut wherever a stay begins or ends, and a
+ * marked cut begins an interval that reaches to the next marked one. */
+typedef struct occupancy {
     ql_numbering addresses;
     uint32_t *cut_of; /* By the number of an address. */
     uint32_t *stay_at;
     uint64_t *marks;
-} tenancy;
+} occupancy;
 
 typedef struct builder {
     ql_arena *arena, *work;
     const ql_program *program;
-    tenancy pool;
+    occupancy pool;
     uint32_t *stay_at_home; /* By tensor. */
     QL_VEC(stay) stays;
     QL_VEC(reader) readers;
@@ -53,7 +53,7 @@ static int compare_addresses(const void *a, const void *b)
 
 static void cut_pool(builder *b)
 {
-    tenancy *pool = &b->pool;
+    occupancy *pool = &b->pool;
     ql_number(b->work, &pool->addresses, 0);
     for (uint32_t i = 0; i < b->program->action_count; i++) {
         const ql_action *action = &b->program->actions[i];
@@ -75,7 +75,7 @@ static void cut_pool(builder *b)
     pool->marks[0] = 1;
 }
 
-static uint32_t marked_at_or_below(const tenancy *pool, uint32_t cut)
+static uint32_t marked_at_or_below(const occupancy *pool, uint32_t cut)
 {
     uint32_t word = cut / 64;
     uint64_t marks = pool->marks[word] & UINT64_MAX >> (63 - cut % 64);
@@ -84,13 +84,13 @@ static uint32_t marked_at_or_below(const tenancy *pool, uint32_t cut)
     return 64 * word + 63 - (uint32_t)__builtin_clzll(marks);
 }
 
-static uint32_t cut_at(const tenancy *pool, ql_address address)
+static uint32_t cut_at(const occupancy *pool, ql_address address)
 {
     return pool->cut_of[ql_number_find(&pool->addresses, (uint64_t)address)];
 }
 
 /* Makes a stretch begin at the address, and returns its cut. */
-static uint32_t split_at(tenancy *pool, ql_address address)
+static uint32_t split_at(occupancy *pool, ql_address address)
 {
     uint32_t cut = cut_at(pool, address);
     pool->stay_at[cut] = pool->stay_at[marked_at_or_below(pool, cut)];
@@ -139,7 +139,7 @@ static void begin_stay(builder *b, uint32_t tensor, ql_address address)
         b->stay_at_home[tensor] = fresh;
         return;
     }
-    tenancy *pool = &b->pool;
+    occupancy *pool = &b->pool;
     uint32_t first = split_at(pool, address);
     for (uint32_t cut = split_at(pool, address + ql_aligned(b->program->tensors[tensor].bytes)); cut > first;) {
         cut = marked_at_or_below(pool, cut - 1);

@@ -1,5 +1,5 @@
 /* A program as tasks and edges. Any order that follows the edges is correct and cannot deadlock: a task waits for the
- * tensors that it uses, and for the release of the earlier tenants of its addresses. Transfers form one chain.
+ * tensors that it uses, and for the release of the earlier occupants of its addresses. Transfers form one chain.
  *
  * Ownership and threading are those of memory/program.h. */
 #ifndef QL_MEMORY_PRECEDENCE_H

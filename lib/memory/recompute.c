@@ -14,13 +14,13 @@ typedef struct reload {
     uint32_t step, tensor;
 } reload;
 
-typedef struct study {
+typedef struct recomputation {
     const ql_memory_workload *workload;
     history *tensors;
     QL_VEC(reload) reloads; /* In the order of their steps. */
-} study;
+} recomputation;
 
-static void note_use(ql_arena *arena, study *s, uint32_t step, ql_tensor_use use)
+static void note_use(ql_arena *arena, recomputation *s, uint32_t step, ql_tensor_use use)
 {
     history *tensor = &s->tensors[use.tensor];
     if (use.access != QL_ACCESS_CREATE)
@@ -39,7 +39,7 @@ static void note_use(ql_arena *arena, study *s, uint32_t step, ql_tensor_use use
 
 /* What one more run of the step that made `tensor` costs, if its operands have to be fetched. Negative if it would
  * change another tensor, or keep one alive for longer. */
-static double repeat_seconds(const study *s, uint32_t tensor, const ql_machine *machine)
+static double repeat_seconds(const recomputation *s, uint32_t tensor, const ql_machine *machine)
 {
     uint32_t step = s->tensors[tensor].last_write;
     const ql_demand *demand = &s->workload->demands[step];
@@ -63,7 +63,7 @@ static double repeat_seconds(const study *s, uint32_t tensor, const ql_machine *
     return seconds;
 }
 
-static bool is_worth_repeating(const study *s, uint32_t tensor, const ql_machine *machine)
+static bool is_worth_repeating(const recomputation *s, uint32_t tensor, const ql_machine *machine)
 {
     const history *past = &s->tensors[tensor];
     const ql_managed_tensor *made = &s->workload->tensors[tensor];
@@ -78,7 +78,7 @@ bool ql_add_recomputation(ql_arena *arena, const ql_memory_workload *workload, c
                           const ql_machine *machine, ql_memory_workload *out)
 {
     ql_arena *work = ql_arena_child(arena);
-    study s = {.workload = workload, .tensors = QL_NEW(work, history, workload->tensor_count)};
+    recomputation s = {.workload = workload, .tensors = QL_NEW(work, history, workload->tensor_count)};
     for (uint32_t i = 0; i < program->action_count; i++) {
         const ql_action *action = &program->actions[i];
         if (action->kind == QL_ACTION_LOAD)

@@ -9,24 +9,24 @@ ql_victims ql_victims_create(ql_arena *arena, const ql_space *space, uint32_t te
     ql_victims victims = {
         .eviction = eviction,
         .space = space,
-        .tenants = QL_NEW(arena, ql_tenant, tensor_count),
+        .occupants = QL_NEW(arena, ql_occupant, tensor_count),
         .queue = QL_NEW(arena, uint32_t, tensor_count),
     };
     for (uint32_t i = 0; i < tensor_count; i++)
-        victims.tenants[i] = (ql_tenant){.block = QL_NONE, .next_use = QL_NONE, .position = QL_NONE};
+        victims.occupants[i] = (ql_occupant){.block = QL_NONE, .next_use = QL_NONE, .position = QL_NONE};
     return victims;
 }
 
 static bool goes_before(const ql_victims *victims, uint32_t tensor, uint32_t other)
 {
-    const ql_tenant *a = &victims->tenants[tensor], *b = &victims->tenants[other];
+    const ql_occupant *a = &victims->occupants[tensor], *b = &victims->occupants[other];
     return victims->eviction == QL_EVICT_LRU ? a->last_use < b->last_use : a->next_use > b->next_use;
 }
 
 static void put(ql_victims *victims, size_t position, uint32_t tensor)
 {
     victims->queue[position] = tensor;
-    victims->tenants[tensor].position = (uint32_t)position;
+    victims->occupants[tensor].position = (uint32_t)position;
 }
 
 static void sift(ql_victims *victims, size_t position, uint32_t tensor)
@@ -46,18 +46,19 @@ static void sift(ql_victims *victims, size_t position, uint32_t tensor)
 
 void ql_victims_update(ql_victims *victims, uint32_t tensor)
 {
-    ql_tenant *tenant = &victims->tenants[tensor];
-    uint32_t position = tenant->position;
-    if (tenant->block != QL_NONE) {
+    ql_occupant *occupant = &victims->occupants[tensor];
+    uint32_t position = occupant->position;
+    if (occupant->block != QL_NONE) {
         sift(victims, position == QL_NONE ? victims->count++ : position, tensor);
     } else if (position != QL_NONE) {
-        tenant->position = QL_NONE;
+        occupant->position = QL_NONE;
         if (position < --victims->count)
             sift(victims, position, victims->queue[victims->count]);
     }
 }
 
-/* What it costs to put a byte of this block out: the less, the further off its use is. */
+/* The cost of evicting one byte of this block: 1 / (1 + d), where d is the number of steps until its next use
+ * (Belady's rule), or under LRU since its last. A hole is free, and a tensor that is needed now cannot go. */
 static double price(const ql_victims *victims, const ql_room_request *request, uint32_t block)
 {
     if (block == QL_NONE)
@@ -65,15 +66,15 @@ static double price(const ql_victims *victims, const ql_room_request *request, u
     uint32_t owner = victims->space->blocks.items[block].owner;
     if (owner == QL_NONE)
         return 0;
-    const ql_tenant *tenant = &victims->tenants[owner];
-    if (tenant->next_use <= request->horizon)
+    const ql_occupant *occupant = &victims->occupants[owner];
+    if (occupant->next_use <= request->horizon)
         return INFINITY;
     uint32_t distance =
-        victims->eviction == QL_EVICT_LRU ? request->now - tenant->last_use : tenant->next_use - request->now;
+        victims->eviction == QL_EVICT_LRU ? request->now - occupant->last_use : occupant->next_use - request->now;
     return 1 / (1.0 + distance);
 }
 
-/* The room that a large tensor leaves over will serve others, so it is not charged. */
+/* Only the requested bytes are charged: the rest of a large victim will serve other tensors. */
 static double block_cost(const ql_victims *victims, const ql_room_request *request, uint32_t block)
 {
     return price(victims, request, block) * (double)QL_MIN(victims->space->blocks.items[block].bytes, request->bytes);
@@ -105,7 +106,7 @@ static run run_around(const ql_victims *victims, const ql_room_request *request,
     return found;
 }
 
-/* Slides a run down the whole pool. */
+/* The cheapest run of adjacent blocks that holds the request, by a sliding window over the whole pool. */
 static run cheapest_run(const ql_victims *victims, const ql_room_request *request)
 {
     const ql_memory_block *blocks = victims->space->blocks.items;
@@ -136,7 +137,7 @@ uint32_t ql_victims_choose(const ql_victims *victims, ql_room_request request)
 {
     run best = {QL_NONE, INFINITY};
     for (uint32_t i = 0; i < victims->count && i < CANDIDATES; i++) {
-        run candidate = run_around(victims, &request, victims->tenants[victims->queue[i]].block);
+        run candidate = run_around(victims, &request, victims->occupants[victims->queue[i]].block);
         if (candidate.cost < best.cost)
             best = candidate;
     }

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -13,19 +12,24 @@ from typing import Any
 DAGS = Path(__file__).parent / "dags"
 WORK = Path(os.environ["QUARKLOOM_WORK"])
 REFERENCE = json.loads((DAGS / "reference.json").read_text())["instances"]
-FLOPS = {"the CPU": 40e9, "a GPU": 55e12}  # As in lib/ir/machine.c.
+MACHINES = {"the CPU": (40e9, 3e9), "a GPU": (55e12, 20e9)}  # Flop/s and bytes/s of loads, as in lib/ir/machine.c.
 PUBLISHED = ["rs-gs", "sibling", "tree"]
 
 
+def children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def schedule(name: str, *options: str) -> tuple[dict[str, Any], float]:
-    """Returns the report and the wall time of the whole command."""
+    """Returns the report and the CPU time of the whole command."""
     dag, report = WORK / f"{name}.dag", WORK / "report.json"
     if not dag.exists():
         dag.write_bytes(gzip.decompress((DAGS / REFERENCE[name]["file"]).read_bytes()))
-    start = time.monotonic()
+    start = children_seconds()
     command = [os.environ["QUARKLOOM"], "schedule", str(dag), "--order", str(WORK / "order"), "--report", str(report)]
     subprocess.run([*command, *options], stdout=subprocess.DEVNULL, check=True)
-    return json.loads(report.read_text()), time.monotonic() - start
+    return json.loads(report.read_text()), children_seconds() - start
 
 
 class Table:
@@ -58,8 +62,9 @@ def compare(table: Table, names: list[str], figure: str, under_budget: bool) -> 
         table.ratios(
             f"`{scheduler}` over that", [run[0][figure] / size for run, size in zip(results, best, strict=True)]
         )
-    for device, flops in FLOPS.items():
-        efforts = [search_seconds(name, flops, under_budget) for name in names]
+    for device, machine in MACHINES.items():
+        moved = best if under_budget else [0] * len(names)
+        efforts = [search_seconds(name, *machine, size) for name, size in zip(names, moved, strict=True)]
         results = [
             schedule(name, "--effort", f"{effort:.6f}", *(["--memory", budget_of(name)] if under_budget else []))
             for name, effort in zip(names, efforts, strict=True)
@@ -76,9 +81,11 @@ def compare(table: Table, names: list[str], figure: str, under_budget: bool) -> 
     table.seconds("`auto`", [seconds for _, seconds in runs["auto"]])
 
 
-def search_seconds(name: str, flops: float, under_budget: bool) -> float:
-    """The most that lib/compile gives one search, if this DAG is one pair's."""
-    return (0.1 if under_budget else 0.02) * min(REFERENCE[name]["flops"] / flops, 100)
+def search_seconds(name: str, flop_rate: float, load_rate: float, bytes_moved: float) -> float:
+    """What lib/compile gives the search, if this DAG is one of 16 pairs' and a budget makes it move those bytes."""
+    computing, moving = REFERENCE[name]["flops"] / flop_rate, bytes_moved / load_rate
+    share = 0.05 * 16 * moving / (computing + moving) if bytes_moved else 0.02
+    return share * min(computing, 100)
 
 
 def budget_of(name: str) -> str:

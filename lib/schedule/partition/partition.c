@@ -1,4 +1,5 @@
-/* Runs of an order make good parts, and runs of a tiled order make parts with little memory too. Many such starts are
+/* Cuts orders of the trees into consecutive runs of equal flops: trees that follow each other in a good order share
+ * tensors, so such runs make good parts, and those of a tiled order need little memory too. Many such starts are
  * refined briefly, and the better half goes on to each longer stage. */
 #include "schedule/partition/partition.h"
 

@@ -1,5 +1,8 @@
-/* A move takes all the trees of one net that lie in one part to another part, so that the first no longer pays for the
- * net. The energy is a smooth form of the score: norms of high powers stand in for the two maxima. */
+/* Improves a split by simulated annealing, on the score log(most flops) + 0.3 log(most memory) over the parts. The
+ * energy is a smooth form of that, in which p-norms with a large p stand in for the two maxima.
+ *
+ * A move takes all the trees of one net that lie in one part to another part, so that the first no longer pays for the
+ * net. */
 #include "schedule/partition/hypergraph.h"
 
 #include "schedule/order/effort.h"

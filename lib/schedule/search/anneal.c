@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { ROUNDS = 64 };      /* Of one temperature each. */
-enum { MOST_COPIES = 16 }; /* Of a tensor in the urn. */
+enum { MOST_COPIES = 16 }; /* Of a tensor in the draws. */
 
 /* What work counts as. */
 enum { MOVE_STEPS = 20, EDGE_STEPS = 2, SCANS_PER_STEP = 4, SLOTS_PER_STEP = 2 };
@@ -35,7 +35,7 @@ typedef struct annealer {
     ql_arena *arena;
     const ql_dag *dag;
     ql_annealing settings;
-    ql_ids urn; /* The nodes that have parents, each as often as it is to be drawn. */
+    ql_ids draws; /* The nodes that have parents, each as often as it is to be drawn. */
     slot *slot_of;
     life *lives;
     bool *taken_over; /* It ends as its parent starts, so the two never count together. */
@@ -248,7 +248,7 @@ static void try_move(annealer *a, double temperature)
 {
     static const int PATIENCE[] = {0, 1, 2, 8};
     uint64_t bits = ql_random(&a->random);
-    uint32_t node = a->urn.items[ql_random_below(&a->random, a->urn.count)];
+    uint32_t node = a->draws.items[ql_random_below(&a->random, a->draws.count)];
     life now = a->lives[node];
     bool later = bits & 1;
     int room = later ? a->settings.slot_count - 1 - now.first : now.last;
@@ -266,7 +266,7 @@ static void try_move(annealer *a, double temperature)
 }
 
 /* Gives each slot an equal share of the bytes that come and go. */
-static void deal_slots(annealer *a, ql_nodes order)
+static void assign_slots(annealer *a, ql_nodes order)
 {
     const ql_dag *dag = a->dag;
     uint32_t *uses = QL_NEW(a->arena, uint32_t, dag->node_count);
@@ -295,7 +295,7 @@ static void deal_slots(annealer *a, ql_nodes order)
 }
 
 /* A tensor far above the mean size is worth more moves, up to a point: they are more expensive too. */
-static void fill_urn(annealer *a)
+static void list_draws(annealer *a)
 {
     const ql_dag *dag = a->dag;
     double total = 1, count = 0;
@@ -307,7 +307,7 @@ static void fill_urn(annealer *a)
     for (uint32_t node = 0; node < dag->node_count; node++) {
         int copies = (int)fmin(1 + (double)dag->size[node] * count / (2 * total), MOST_COPIES);
         for (int i = 0; i < copies && ql_dag_parents(dag, node).count; i++)
-            QL_PUSH(a->arena, &a->urn, node);
+            QL_PUSH(a->arena, &a->draws, node);
     }
 }
 
@@ -332,9 +332,9 @@ ql_nodes ql_anneal_order(ql_arena *arena, const ql_dag *dag, ql_nodes order, con
                   .random = annealing->seed,
                   .change_of = QL_NEW(arena, uint32_t, dag->node_count),
                   .rise = QL_NEW(arena, int64_t, annealing->slot_count + 1)};
-    deal_slots(&a, order);
-    fill_urn(&a);
-    for (int round = 1; round <= ROUNDS && a.urn.count; round++) {
+    assign_slots(&a, order);
+    list_draws(&a);
+    for (int round = 1; round <= ROUNDS && a.draws.count; round++) {
         int64_t highest = 1;
         for (int s = 0; s < annealing->slot_count; s++)
             highest = QL_MAX(highest, a.memory[s]);

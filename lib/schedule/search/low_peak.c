@@ -1,11 +1,12 @@
-/* Annealing seldom leaves the valley that it starts in, and the start with the lowest peak is often not in the deepest.
- * So many starts are annealed briefly, and the better half goes on to each longer and finer stage. */
+/* The search for the lowest peak, by successive halving. Annealing seldom leaves the local minimum that it starts near,
+ * and the start with the lowest peak often does not lead to the best one. So many starts are annealed briefly, and the
+ * better half goes on to each longer and finer stage. */
 #include "schedule/order/walk.h"
 #include "schedule/search/anneal.h"
 #include "schedule/search/greedy.h"
 #include "schedule/search/search.h"
 
-enum { PASSES_PER_ANNEALING = 40 }; /* A shorter one only melts its start. */
+enum { PASSES_PER_ANNEALING = 40 }; /* A shorter one only scrambles its start. */
 
 /* Coarse slots blur the peak, so a result that is only a little worse may still be the better one to go on from. */
 static const double TOLERATED_RISE = 1.08;

@@ -16,24 +16,24 @@ typedef struct entrant {
     ql_tiling tiling;
 } entrant;
 
-typedef struct contest {
+typedef struct traffic_search {
     ql_order_search *search;
     const ql_dag *dag;
     uint32_t *best;
     int64_t best_bytes_moved;
-} contest;
+} traffic_search;
 
-static uint32_t random_below(contest *c, size_t count)
+static uint32_t random_below(traffic_search *c, size_t count)
 {
     return ql_random_below(&c->search->random, count);
 }
 
-static double random_factor(contest *c, double largest)
+static double random_factor(traffic_search *c, double largest)
 {
     return pow(largest, 2 * ql_unit_interval(ql_random(&c->search->random)) - 1);
 }
 
-static int64_t judge(contest *c, ql_nodes order, ql_stays *stays)
+static int64_t judge(traffic_search *c, ql_nodes order, ql_stays *stays)
 {
     ql_order_search *search = c->search;
     const ql_schedule_options *options = &search->options;
@@ -47,13 +47,13 @@ static int64_t judge(contest *c, ql_nodes order, ql_stays *stays)
     return moved;
 }
 
-static ql_nodes best_order(const contest *c)
+static ql_nodes best_order(const traffic_search *c)
 {
     return (ql_nodes){c->best, c->dag->contraction_count};
 }
 
 /* The coarse DAG's traffic is only an estimate, so every new best is also tried on the fine one. */
-static void offer_best(contest *c)
+static void offer_best(traffic_search *c)
 {
     ql_order_search *search = c->search;
     ql_nodes goals = ql_fine_goals(search->scratch, &search->coarse, best_order(c));
@@ -62,7 +62,7 @@ static void offer_best(contest *c)
 
 /* Regroups forwards and backwards, up to `rounds` times but only while the order stays within `reach` of the
  * best. Returns the fewest bytes that it came to. */
-static int64_t try_order(contest *c, ql_nodes order, int rounds, double reach)
+static int64_t try_order(traffic_search *c, ql_nodes order, int rounds, double reach)
 {
     ql_order_search *search = c->search;
     ql_stays stays = {0};
@@ -82,7 +82,7 @@ static int64_t try_order(contest *c, ql_nodes order, int rounds, double reach)
     return fewest;
 }
 
-static void search_greeds(contest *c, int64_t floor)
+static void search_greeds(traffic_search *c, int64_t floor)
 {
     ql_order_search *search = c->search;
     ql_greed best = ql_greed_for_traffic(search->options.capacity);
@@ -99,7 +99,7 @@ static void search_greeds(contest *c, int64_t floor)
     }
 }
 
-static ql_nodes tile(contest *c, ql_nodes start, const ql_tiling *tiling)
+static ql_nodes tile(traffic_search *c, ql_nodes start, const ql_tiling *tiling)
 {
     ql_order_search *search = c->search;
     int64_t steps = 0, allowed = QL_MAX(search->steps_left / 2, 4 * ql_pass_steps(c->dag));
@@ -108,13 +108,13 @@ static ql_nodes tile(contest *c, ql_nodes start, const ql_tiling *tiling)
     return order;
 }
 
-static double try_tiling(contest *c, ql_nodes start, const ql_tiling *tiling)
+static double try_tiling(traffic_search *c, ql_nodes start, const ql_tiling *tiling)
 {
     return (double)try_order(c, tile(c, start, tiling), 1, 0.3);
 }
 
 /* Changes one pass, or all from one on. */
-static ql_tiling varied_tiling(contest *c, ql_tiling tiling)
+static ql_tiling varied_tiling(traffic_search *c, ql_tiling tiling)
 {
     uint32_t first = random_below(c, 2) ? 0 : random_below(c, QL_DISTINCT_PASSES / 2);
     uint32_t end = random_below(c, 3) ? QL_DISTINCT_PASSES : first + 1;
@@ -132,7 +132,7 @@ static ql_tiling varied_tiling(contest *c, ql_tiling tiling)
     return tiling;
 }
 
-static void search_tilings(contest *c, int64_t floor)
+static void search_tilings(traffic_search *c, int64_t floor)
 {
     ql_order_search *search = c->search;
     entrant *entrants = QL_NEW(search->arena, entrant, search->candidates.count);
@@ -160,7 +160,7 @@ static void search_tilings(contest *c, int64_t floor)
 }
 
 /* Turns a block of the best order around, or swaps it with its neighbour. The walk then mends the dependencies. */
-static void try_block_move(contest *c)
+static void try_block_move(traffic_search *c)
 {
     size_t count = c->dag->contraction_count;
     uint32_t *goals = QL_COPY(c->search->scratch, c->best, count);
@@ -175,7 +175,7 @@ static void try_block_move(contest *c)
     try_order(c, ql_depth_first(c->search->scratch, c->dag, (ql_nodes){goals, count}), 4, 0.2);
 }
 
-static void try_tiling_again(contest *c)
+static void try_tiling_again(traffic_search *c)
 {
     ql_tiling tiling = ql_plain_tiling(c->search->options.capacity, 1);
     for (int i = 0; i < 4; i++)
@@ -188,7 +188,7 @@ void ql_search_low_traffic(ql_order_search *search, int64_t steps)
     const ql_dag *dag = &search->coarse.dag;
     if (!dag->contraction_count)
         return;
-    contest c = {search, dag, QL_NEW(search->arena, uint32_t, dag->contraction_count), INT64_MAX};
+    traffic_search c = {search, dag, QL_NEW(search->arena, uint32_t, dag->contraction_count), INT64_MAX};
     int64_t floor = search->steps_left - steps;
     ql_nodes so_far = ql_coarse_goals(search->scratch, &search->coarse, ql_search_best(search));
     try_order(&c, ql_depth_first(search->scratch, dag, so_far), 4, 1);
