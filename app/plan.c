@@ -2,8 +2,8 @@
 #include "app/commands.h"
 #include "app/print/plan_summary.h"
 #include "app/print/scheduler_table.h"
-#include "app/session/choices.h"
 #include "app/session/files.h"
+#include "app/session/pipeline.h"
 #include "app/session/report.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -12,24 +12,22 @@
 #include "distribute/forecast.h"
 #include "gpu/recipe/recipe.h"
 #include "host/budget.h"
-#include "io/load/loaded_job.h"
-#include "io/overwrite/overwrite.h"
 #include "mpi/node.h"
 
 enum { MOST_RANKS = 65536, MOST_NODES_DRAWN = 2000 };
 enum { ON_CPU, ON_CUDA };
 
 typedef struct planning {
-    ql_job_choices choices;
-    int ranks, threads, device;
+    ql_run_choices choices;
+    int ranks, threads, device, cores_here;
     double gflops;
     int64_t bandwidth;
     const char *dag_path, *dot_path, *plot_path;
-    bool compare, force;
+    bool compare;
     bool silent; /* Standard output is one of the files. */
 
-    double started;
-    ql_loaded_job loaded;
+    ql_pipeline pipeline;
+    ql_job_run job;
     ql_explanation explanation;
     ql_comparison comparison;
 } planning;
@@ -46,47 +44,51 @@ static ql_machine rates_of(const planning *p, const ql_compile_options *options)
     return rates;
 }
 
-/* *planned says how far it came. */
-static ql_status forecast(ql_arena *arena, planning *p, const ql_compile_options *compile, bool *planned, ql_error *err)
+static ql_status forecast(ql_arena *arena, void *context, ql_error *err)
 {
+    planning *p = context;
     ql_explanation *e = &p->explanation;
-    e->expansion = &p->loaded.expansion;
-    QL_TRY(ql_plan_within(arena, &e->expansion->diagrams, compile, &e->plan, &e->summary, err));
-    *planned = true;
-    ql_split_options options = {ql_chosen_split(&p->choices), p->ranks, *compile};
-    QL_TRY(ql_split_create(arena, &e->plan, NULL, &options, &e->split, err));
-    e->rates = rates_of(p, compile);
-    e->forecast = (ql_outcome){.diagrams = e->summary.diagrams,
-                               .pairs = e->plan.times.source_count * e->plan.times.separation_count,
+    e->work = &p->job.loaded.work;
+    e->plan = &p->pipeline.plan;
+    e->split = &p->pipeline.split.split;
+    e->rates = rates_of(p, &p->pipeline.compile);
+    e->forecast = (ql_outcome){.diagrams = ql_job_plan_total(e->plan).diagrams,
+                               .pairs = ql_work_pairs(e->work),
                                .device = p->device == ON_CPU ? "cpu" : "cuda"};
-    QL_TRY(ql_forecast(arena, &e->split, p->ranks, e->rates, p->threads, &e->forecast, &e->rough, err));
-    e->forecast.plan_seconds = ql_seconds() - p->started;
+    QL_TRY(ql_forecast(arena, e->split, p->pipeline.ranks, e->rates, p->threads, &e->forecast, &e->rough, err));
+    e->forecast.plan_seconds = ql_seconds() - p->job.started;
     return QL_OK;
 }
 
-/* Without --memory the budget is the one that a run here would have. A job too large for that is planned without. */
-static ql_status forecast_within_budget(ql_arena *arena, planning *p, ql_error *err)
+static ql_status plan_and_forecast(planning *p, ql_error *err)
 {
-    ql_compile_options options = ql_chosen_compile_options(&p->choices);
-    options.is_gpu = p->device == ON_CUDA;
-    options.work_bytes = p->device == ON_CUDA ? ql_gpu_work_bytes : NULL;
+    QL_TRY(ql_pipeline_run(&p->job, QL_GOAL_FORECAST, err));
+    return ql_arena_run(p->job.loaded.arena, forecast, p, err);
+}
+
+/* Without --memory the budget is the one that a run here would have. A job too large for that is planned without. */
+static ql_status forecast_within_budget(planning *p, ql_error *err)
+{
+    ql_compile_options *options = &p->pipeline.compile;
+    *options = ql_chosen_compile_options(&p->choices.job);
+    options->is_gpu = p->device == ON_CUDA;
+    options->work_bytes = p->device == ON_CUDA ? ql_gpu_work_bytes : NULL;
     ql_memory_limit limit = ql_host_limit("", 1);
     int64_t usual = ql_default_budget(limit.bytes);
-    if (!options.host_memory)
-        options.host_memory = usual;
-    bool planned = false;
-    if (options.memory || options.is_gpu)
-        return forecast(arena, p, &options, &planned, err);
+    if (!options->host_memory)
+        options->host_memory = usual;
+    if (options->memory || options->is_gpu)
+        return plan_and_forecast(p, err);
 
-    options.memory = usual;
-    p->explanation.budget_origin = ql_arena_printf(arena, "the default here, from %s", limit.origin);
-    ql_status status = forecast(arena, p, &options, &planned, err);
-    if (status != QL_ERR_INPUT || !planned)
+    char *origin = p->explanation.budget_origin;
+    options->memory = usual;
+    snprintf(origin, QL_ORIGIN_SIZE, ": the default here, from %s", limit.origin);
+    ql_status status = plan_and_forecast(p, err);
+    if (status != QL_ERR_INPUT || !p->job.is_planned)
         return status;
-    options.memory = 0;
-    p->explanation.budget_origin =
-        ql_arena_printf(arena, "the job does not fit the default here, %s", ql_bytes_text((double)usual).text);
-    return forecast(arena, p, &options, &planned, err);
+    options->memory = 0;
+    snprintf(origin, QL_ORIGIN_SIZE, ": the job does not fit the default here, %s", ql_bytes_text((double)usual).text);
+    return plan_and_forecast(p, err);
 }
 
 static ql_status write_dag(const char *path, const ql_dag *dag, void (*write)(FILE *, const ql_dag *), ql_error *err)
@@ -99,11 +101,11 @@ static ql_status write_dag(const char *path, const ql_dag *dag, void (*write)(FI
     return ql_close_written(file, path, QL_OK, err);
 }
 
-static const char *const *names_for_drawing(ql_arena *arena, const ql_explanation *e)
+static const char *const *names_for_drawing(ql_arena *arena, const ql_job_plan *planned, size_t pass)
 {
-    const char **names = QL_NEW(arena, const char *, e->plan.node_count);
-    for (size_t node = 0; node < e->plan.node_count; node++) {
-        const char *leaf = e->summary.node_names[node];
+    const char **names = QL_NEW(arena, const char *, planned->plans[pass].node_count);
+    for (size_t node = 0; node < planned->plans[pass].node_count; node++) {
+        const char *leaf = planned->summaries[pass].node_names[node];
         names[node] = leaf ? leaf : ql_arena_printf(arena, "%zu", node);
     }
     return names;
@@ -112,22 +114,26 @@ static const char *const *names_for_drawing(ql_arena *arena, const ql_explanatio
 /* All that is about the DAG of one pair. */
 static ql_status show_dag(ql_arena *arena, planning *p, ql_error *err)
 {
-    const ql_explanation *e = &p->explanation;
+    const ql_job_plan *planned = &p->pipeline.plan;
+    const ql_compile_options *compile = &p->pipeline.compile;
+    size_t largest = 0;
+    for (size_t pass = 1; pass < planned->count; pass++)
+        largest = planned->plans[pass].node_count > planned->plans[largest].node_count ? pass : largest;
     ql_dag *dag = QL_NEW(arena, ql_dag, 1);
-    QL_TRY(ql_dag_of_plan(arena, &e->plan, (int)ql_element_bytes(e->split.compile.precision), dag, err));
+    QL_TRY(ql_dag_of_plan(arena, &planned->plans[largest], (int)ql_element_bytes(compile->precision), dag, err));
     QL_TRY(write_dag(p->dag_path, dag, ql_dag_write, err));
     if (p->dot_path && dag->node_count > MOST_NODES_DRAWN)
         return ql_fail(err, QL_ERR_INPUT, "--dot draws up to %d tensors, and this plan has %s; --dag takes any number",
                        MOST_NODES_DRAWN, ql_count_text(dag->node_count).text);
     if (p->dot_path) {
         ql_dag named = *dag;
-        named.names = names_for_drawing(arena, e);
+        named.names = names_for_drawing(arena, planned, largest);
         QL_TRY(write_dag(p->dot_path, &named, ql_dag_write_dot, err));
     }
     if (!p->compare && !p->plot_path)
         return QL_OK;
     ql_schedule_options options = {
-        .scheduler = e->split.compile.scheduler, .capacity = p->choices.memory, .eviction = e->split.compile.eviction};
+        .scheduler = compile->scheduler, .capacity = p->choices.job.memory, .eviction = compile->eviction};
     QL_TRY(ql_compare_schedulers(arena, dag, &options, p->compare, &p->comparison, err));
     if (p->compare && !p->silent) {
         printf("\nSchedulers, on the DAG of one pair\n");
@@ -140,24 +146,23 @@ static ql_status write_report(const planning *p, ql_error *err)
 {
     const ql_explanation *e = &p->explanation;
     json_t *report = ql_report_json(&e->forecast);
-    double unshared = e->summary.unshared_flops * (double)e->forecast.pairs;
+    double unshared = ql_job_plan_total(e->plan).unshared_flops;
     if (json_object_set_new(report, "unshared_flops", ql_json_count(unshared)) != 0 ||
         (p->compare && json_object_set_new(report, "schedulers", ql_comparison_json(&p->comparison)) != 0)) {
         json_decref(report);
         report = NULL;
     }
-    return ql_write_json(p->choices.report, report, err);
+    return ql_write_json(p->choices.job.report, report, err);
 }
 
-static ql_status plan(ql_arena *arena, void *context, ql_error *err)
+static ql_status explain(ql_arena *arena, void *context, ql_error *err)
 {
     planning *p = context;
-    QL_TRY(forecast_within_budget(arena, p, err));
     if (!p->silent)
         ql_explain(arena, &p->explanation);
     if (p->dag_path || p->dot_path || p->plot_path || p->compare)
         QL_TRY(show_dag(arena, p, err));
-    return p->choices.report ? write_report(p, err) : QL_OK;
+    return p->choices.job.report ? write_report(p, err) : QL_OK;
 }
 
 static ql_status parse_rate(const ql_option *option, const char *text, ql_error *err)
@@ -184,9 +189,9 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
         {"dot", 0, "FILE", ql_option_text, &p->dot_path, "draw that DAG for Graphviz, if it is small"},
         {"compare", 0, NULL, ql_option_flag, &p->compare, "try all four schedulers on that DAG"},
         {"plot", 0, "FILE.svg", ql_option_text, &p->plot_path, "draw that DAG's memory over time"},
-        ql_force_option(&p->force),
+        ql_force_option(&p->choices.force),
     };
-    ql_planning_options(&p->choices, options);
+    ql_planning_options(&p->choices.job, options);
     const ql_command_usage usage = {
         "JOB",   "Says what a run would cost. Reads the shapes of the job's tensors, and no numbers.",
         options, QL_COUNT(options),
@@ -197,18 +202,28 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
     return QL_OK;
 }
 
-static ql_status load(planning *p, const char *path, ql_error *err)
+static ql_status plan(planning *p, const char *path, ql_error *err)
 {
-    const ql_file_to_write files[] = {{p->choices.report, QL_FILE_REPORT, p->force},
-                                      {p->dag_path, QL_FILE_DAG, p->force},
-                                      {p->dot_path, QL_FILE_DOT, p->force},
-                                      {p->plot_path, QL_FILE_PICTURE, p->force}};
+    const ql_file_to_write files[] = {{p->dag_path, QL_FILE_DAG, p->choices.force},
+                                      {p->dot_path, QL_FILE_DOT, p->choices.force},
+                                      {p->plot_path, QL_FILE_PICTURE, p->choices.force}};
+    p->silent = ql_is_standard_output(p->choices.job.report);
     for (size_t i = 0; i < QL_COUNT(files); i++)
         p->silent |= ql_is_standard_output(files[i].path);
-    ql_job_options options = ql_chosen_job_options(&p->choices, ql_printed_warnings);
-    QL_TRY(ql_loaded_job_read(&p->loaded, path, &options, err));
-    QL_TRY(ql_overwrite_check(files, QL_COUNT(files), (ql_files_read){.job = &p->loaded.job}, err));
-    return ql_loaded_job_expand(&p->loaded, &options, false, err);
+    const ql_session session = {.choices = &p->choices,
+                                .job_path = path,
+                                .warnings = ql_printed_warnings,
+                                .hooks.list_problems = ql_print_problems};
+    p->pipeline = (ql_pipeline){.session = &session, .ranks = p->ranks, .threads = p->cores_here};
+    p->job = ql_job_run_of(&p->pipeline);
+    p->job.other_files = files;
+    p->job.other_file_count = QL_COUNT(files);
+    ql_status status = forecast_within_budget(p, err);
+    if (status == QL_OK)
+        status = ql_arena_run(p->job.loaded.arena, explain, p, err);
+    ql_job_run_close(&p->job, status, err);
+    ql_pipeline_close(&p->pipeline);
+    return status;
 }
 
 static ql_status count_cores_here(int *threads, ql_error *err)
@@ -223,19 +238,14 @@ static ql_status count_cores_here(int *threads, ql_error *err)
 
 ql_status ql_command_plan(ql_command_line *line, ql_error *err)
 {
-    planning p = {.ranks = 1, .started = ql_seconds()};
+    planning p = {.ranks = 1};
     ql_status status = parse(line, &p, err);
-    if (status == QL_OK && !p.threads)
-        status = count_cores_here(&p.threads, err);
     if (status == QL_OK)
-        status = load(&p, line->words[0], err);
+        status = count_cores_here(&p.cores_here, err);
+    p.threads = p.threads ? p.threads : p.cores_here;
+    p.cores_here = QL_MIN(p.cores_here, p.threads);
     if (status == QL_OK)
-        status = ql_arena_run(p.loaded.arena, plan, &p, err);
-    if (status != QL_OK) {
-        ql_loaded_job_explain_memory(&p.loaded, err);
-        ql_print_problems(p.loaded.store, err);
-    }
-    ql_loaded_job_close(&p.loaded);
-    free(p.choices.settings.items);
+        status = plan(&p, line->words[0], err);
+    free(p.choices.job.settings.items);
     return status;
 }

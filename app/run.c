@@ -45,7 +45,7 @@ static ql_status print_summary(void *context, const ql_whole_run *whole, ql_erro
     ql_shown_text shown = ql_shown(((const run *)context)->choices.output);
     const char *output = shown.text;
     const ql_outcome *outcome = whole->outcome;
-    if (!outcome->values) {
+    if (!whole->values) {
         fprintf(stderr, "quarkloom: %s is finished already\n", output);
         return QL_OK;
     }

@@ -20,8 +20,8 @@ void ql_progress_show(ql_progress_line *line, const ql_progress *progress)
         double seconds = progress->seconds * (1 - progress->fraction) / progress->fraction;
         snprintf(left, sizeof left, ", about %s left", ql_duration_text(seconds).text);
     }
-    fprintf(stderr, "%squarkloom: %2.0f%%, %zu of %zu pairs after %s%s%s", terminal ? "\r" : "",
-            floor(100 * progress->fraction), progress->pairs_finished, progress->pairs,
+    fprintf(stderr, "%squarkloom: %2.0f%%, %zu of %zu %s after %s%s%s", terminal ? "\r" : "",
+            floor(100 * progress->fraction), progress->finished, progress->count, progress->unit,
             ql_duration_text(progress->seconds).text, left, terminal ? "\033[K" : "\n");
 }
 

@@ -62,8 +62,8 @@ static quarkloom_correlator describe(ql_arena *arena, const ql_correlator *corre
 static ql_status build(ql_arena *arena, void *context, ql_error *err)
 {
     collecting *c = context;
-    const ql_expansion *expansion = &c->run->job->expansion;
-    const ql_complex *computed = c->run->outcome->values;
+    const ql_expansion *expansion = c->run->job->whole.contracted->expansions;
+    const ql_complex *computed = c->run->values;
     if (!computed)
         QL_TRY(ql_reader_open(arena, c->output, &c->reader, err));
     ql_times times = c->run->job->job.times;

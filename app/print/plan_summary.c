@@ -26,18 +26,27 @@ static const char *plural(int64_t count)
 
 static void print_job(const ql_explanation *e)
 {
-    const ql_times *times = &e->plan.times;
-    int64_t sources = (int64_t)times->source_count, separations = (int64_t)times->separation_count;
+    int64_t correlators = 0, values = 0, pairings = 0;
+    for (size_t pass = 0; pass < e->plan->count; pass++) {
+        correlators += (int64_t)e->work->contracted->expansions[pass].correlator_count;
+        pairings += e->work->contracted->expansions[pass].pairings;
+        values += e->plan->plans[pass].value_count;
+    }
     printf("Job\n");
-    print_fact("correlators", "%s, with %s value%s for each pair",
-               ql_count_text((int64_t)e->expansion->correlator_count).text, ql_count_text(e->plan.value_count).text,
-               plural(e->plan.value_count));
-    print_fact("pairs", "%s: %" PRId64 " source%s x %" PRId64 " separation%s",
-               ql_count_text(sources * separations).text, sources, plural(sources), separations, plural(separations));
-    print_fact("Wick pairings", "%s for each pair", ql_count_text(e->expansion->pairings).text);
-    print_fact("diagrams", "%s after merging, in %s famil%s", ql_count_text(e->summary.diagrams).text,
-               ql_count_text(e->summary.families).text, e->summary.families == 1 ? "y" : "ies");
-    print_fact("plan", "%s tensors, made in %s", ql_count_text((int64_t)e->plan.node_count).text,
+    print_fact("correlators", "%s, with %s value%s for each pair", ql_count_text(correlators).text,
+               ql_count_text(values).text, plural(values));
+    for (size_t pass = 0; pass < e->plan->count; pass++) {
+        const ql_times *times = &e->plan->plans[pass].times;
+        int64_t sources = (int64_t)times->source_count, separations = (int64_t)times->separation_count;
+        print_fact(pass ? "" : "pairs", "%s: %" PRId64 " source%s x %" PRId64 " separation%s",
+                   ql_count_text(sources * separations).text, sources, plural(sources), separations,
+                   plural(separations));
+    }
+    ql_plan_total total = ql_job_plan_total(e->plan);
+    print_fact("Wick pairings", "%s for each pair", ql_count_text(pairings).text);
+    print_fact("diagrams", "%s after merging, in %s famil%s", ql_count_text(total.diagrams).text,
+               ql_count_text(total.families).text, total.families == 1 ? "y" : "ies");
+    print_fact("plan", "%s tensors, made in %s", ql_count_text(total.nodes).text,
                ql_duration_text(e->forecast.plan_seconds).text);
 }
 
@@ -51,25 +60,29 @@ static void print_flops(const char *label, double flops, double planned)
 
 static void print_arithmetic(ql_arena *arena, const ql_explanation *e, const ql_figures *total)
 {
-    const ql_plan *plan = &e->plan;
-    ql_by_dependence flops = {{0}}, runs = ql_runs_for(arena, &plan->times, e->split.parts[0].part.pairs);
-    double one_pair = 0, pairs = runs.of[QL_ON_PAIR];
-    for (uint32_t node = 0; node < plan->node_count; node++) {
-        flops.of[plan->nodes[node].dependence] += ql_node_flops(plan, node);
-        one_pair += ql_node_flops(plan, node);
+    double within_pairs = 0, least = 0;
+    for (const ql_costed_part *part = e->split->parts; part < e->split->parts + e->split->part_count; part++) {
+        if (part > e->split->parts && part->pass == part[-1].pass)
+            continue;
+        const ql_plan *plan = part->part.plan;
+        ql_by_dependence flops = {{0}}, runs = ql_runs_for(arena, &plan->times, part->part.pairs);
+        for (uint32_t node = 0; node < plan->node_count; node++) {
+            flops.of[plan->nodes[node].dependence] += ql_node_flops(plan, node);
+            within_pairs += ql_node_flops(plan, node) * runs.of[QL_ON_PAIR];
+        }
+        least += ql_total_work(&flops, &runs);
+        ql_print_shapes(arena, plan, &runs, ql_total_work(&flops, &runs));
     }
-    double least = ql_total_work(&flops, &runs);
-    ql_print_shapes(arena, plan, &runs, least);
 
     printf("\nFlops\n");
-    print_flops("without sharing", e->summary.unshared_flops * pairs, total->flops);
-    print_flops("shared within each pair", one_pair * pairs, total->flops);
+    print_flops("without sharing", ql_job_plan_total(e->plan).unshared_flops, total->flops);
+    print_flops("shared within each pair", within_pairs, total->flops);
     print_flops("shared between pairs too", least, total->flops);
     char repeats[96] = "";
     if (total->flops > 1.001 * least)
         snprintf(repeats, sizeof repeats, "; %.1f%% is repeated %s", 100 * (1 - least / total->flops),
-                 e->split.stretch_count > 1 ? "by ranks or parts, or to save memory or traffic"
-                                            : "to save memory or traffic");
+                 e->split->stretch_count > e->plan->count ? "by ranks or parts, or to save memory or traffic"
+                                                          : "to save memory or traffic");
     print_fact("this run", "%s in %s contractions%s", ql_amount_text(total->flops, "flop").text,
                ql_count_text(total->contractions).text, repeats);
 }
@@ -77,8 +90,8 @@ static void print_arithmetic(ql_arena *arena, const ql_explanation *e, const ql_
 static void print_memory(const ql_explanation *e, const ql_figures *total)
 {
     printf("\nMemory%s\n", e->forecast.rank_count > 1 ? " (sizes on the fullest rank, traffic of all)" : "");
-    print_fact("budget", "%s%s%s", e->forecast.memory ? ql_bytes_text((double)e->forecast.memory).text : "none",
-               e->budget_origin ? ": " : "", e->budget_origin ? e->budget_origin : "");
+    print_fact("budget", "%s%s", e->forecast.memory ? ql_bytes_text((double)e->forecast.memory).text : "none",
+               e->budget_origin);
     print_fact("peak", "%s", ql_bytes_text((double)total->peak_bytes).text);
     print_fact("peak of the order alone", "%s", ql_bytes_text((double)total->model_peak_bytes).text);
     print_fact("traffic", "%s in %s transfer%s, with %s eviction%s", ql_bytes_text((double)total->bytes_moved).text,
@@ -86,8 +99,7 @@ static void print_memory(const ql_explanation *e, const ql_figures *total)
                plural(total->evictions));
     if (total->scratch_bytes > 0)
         print_fact("scratch file", "%s", ql_bytes_text((double)total->scratch_bytes).text);
-    print_fact("output", "%s",
-               ql_bytes_text((double)e->forecast.pairs * (double)e->plan.value_count * sizeof(ql_complex)).text);
+    print_fact("output", "%s", ql_bytes_text(ql_job_plan_total(e->plan).values * sizeof(ql_complex)).text);
 }
 
 static void print_rank(const ql_outcome *forecast, int rank, const char *note)

@@ -2,18 +2,18 @@
 #ifndef QL_APP_PRINT_PLAN_SUMMARY_H
 #define QL_APP_PRINT_PLAN_SUMMARY_H
 
-#include "run/run.h"
-#include "wick/wick.h"
+#include "app/session/pipeline.h"
+
+enum { QL_ORIGIN_SIZE = 256 };
 
 typedef struct ql_explanation {
-    const ql_expansion *expansion;
-    ql_plan plan;
-    ql_plan_summary summary;
-    ql_split split;
+    const ql_job_work *work;
+    const ql_job_plan *plan;
+    const ql_split *split;
     ql_machine rates;
     ql_outcome forecast;
-    bool rough;                /* As ql_forecast says. */
-    const char *budget_origin; /* Or NULL. */
+    bool rough;                         /* As ql_forecast says. */
+    char budget_origin[QL_ORIGIN_SIZE]; /* Follows the budget. */
 } ql_explanation;
 
 void ql_explain(ql_arena *arena, const ql_explanation *explanation);

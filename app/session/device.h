@@ -14,6 +14,13 @@ typedef struct ql_device_choices {
     int kind, gpu_launch;
 } ql_device_choices;
 
+typedef struct ql_device_request {
+    ql_precision precision;
+    int threads;
+    ql_caches caches;
+    const ql_affinity *affinity; /* It outlives the device. */
+} ql_device_request;
+
 typedef struct ql_card_choice {
     int ordinal;     /* Or -1 for no GPU. */
     int sharers;     /* As in ql_card_share. */
@@ -25,7 +32,8 @@ typedef struct ql_card_choice {
 ql_status ql_choose_card(const ql_device_choices *choices, const ql_run_options *options, ql_cluster *cluster,
                          ql_card_choice *card, ql_error *err);
 
-/* As the hook `open_device` of ql_run_hooks. If `auto` looked for a GPU and takes the CPU, `card` has the reason. */
+/* `memory` is all of a device's own memory, or 0. If `auto` looked for a GPU and takes the CPU, `card` has the reason.
+ */
 ql_status ql_open_device(const ql_device_choices *choices, ql_card_choice *card, const ql_device_request *request,
                          ql_device **device, int64_t *memory, ql_error *err);
 

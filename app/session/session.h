@@ -9,8 +9,9 @@
 /* Valid only during the hook that gets it. */
 typedef struct ql_whole_run {
     const ql_loaded_job *job;
-    const ql_outcome *outcome; /* Without values if the output was finished already. */
-    const char *report;        /* As JSON. */
+    const ql_outcome *outcome;
+    const char *report;       /* As JSON. */
+    const ql_complex *values; /* [pair][value]; NULL if the output was finished already. */
 } ql_whole_run;
 
 typedef struct ql_session_hooks {
@@ -38,7 +39,9 @@ typedef struct ql_session {
     ql_session_hooks hooks;
 } ql_session;
 
-/* Returns as ql_run does. The report and the trace are written after a stop too. */
+/* Opens the ranks, takes the job through the pipeline on rank 0, and closes them. Every rank returns the same status
+ * and error, that of the first failure, unless the cluster is then broken. After QL_STOPPED the checkpoint holds all
+ * finished work. */
 ql_status ql_session_run(const ql_session *session, ql_cluster *cluster, ql_error *err);
 
 #endif

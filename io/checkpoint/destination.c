@@ -54,8 +54,8 @@ static ql_wanted_run wanted_run(ql_arena *arena, const ql_destination *d)
                             .variables = fingerprint_of(record.variables, ql_variable_uses(arena, &record)),
                             .inputs = ql_store_total(d->job->store).fingerprint,
                             .precision = d->precision == QL_SINGLE ? 32 : 64,
-                            .pairs = job->times.source_count * job->times.separation_count,
-                            .values = (uint64_t)d->job->expansion.diagrams.value_count},
+                            .pairs = ql_work_pairs(&d->job->work),
+                            .values = (uint64_t)d->job->work.diagrams->value_count},
                            fingerprint_of(record.variables, NULL)};
 }
 
@@ -144,11 +144,11 @@ typedef struct publication {
 static ql_settings roles_of(ql_arena *arena, const ql_loaded_job *loaded)
 {
     const ql_job *job = &loaded->job;
-    const ql_diagrams *diagrams = &loaded->expansion.diagrams;
     bool *is_timed = QL_NEW(arena, bool, job->entry_count);
-    for (size_t id = 0; id < diagrams->tensor_count; id++)
-        if (diagrams->tensors[id].kind == QL_TENSOR_STORED && diagrams->tensors[id].dependence != QL_ON_NOTHING)
-            is_timed[diagrams->tensors[id].entry] = true;
+    for (const ql_diagrams *d = loaded->whole.diagrams; d < loaded->whole.diagrams + loaded->whole.passes.count; d++)
+        for (size_t id = 0; id < d->tensor_count; id++)
+            if (d->tensors[id].kind == QL_TENSOR_STORED && d->tensors[id].dependence != QL_ON_NOTHING)
+                is_timed[d->tensors[id].entry] = true;
     ql_setting *roles = QL_NEW(arena, ql_setting, job->entry_count);
     for (size_t i = 0; i < job->entry_count; i++) {
         roles[i] = (ql_setting){job->entries[i].name, is_timed[i] ? QL_ROLE_TIMED : QL_ROLE_TABLE};
@@ -164,8 +164,8 @@ static ql_status publish(ql_arena *arena, void *context, ql_error *err)
     const ql_loaded_job *loaded = p->destination->job;
     const ql_job *job = &loaded->job;
     p->output.times = job->times;
-    p->output.correlators = loaded->expansion.correlators;
-    p->output.correlator_count = loaded->expansion.correlator_count;
+    p->output.correlators = loaded->correlators;
+    p->output.correlator_count = job->request_count;
     p->output.run = record_of(arena, job, p->output.run);
     p->output.run.input_fingerprint = p->destination->run.identity.inputs;
     p->output.run.entries = roles_of(arena, loaded);

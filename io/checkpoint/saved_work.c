@@ -98,6 +98,15 @@ static ql_status take_digests(replaying *r, const ql_record *record, ql_error *e
     return QL_OK;
 }
 
+/* Turns the number of a pair among all passes into that within its own. */
+static const ql_diagrams *diagrams_of(const ql_saved_work *work, size_t *pair)
+{
+    const ql_diagrams *diagrams = work->job->work.diagrams;
+    for (; *pair >= diagrams->times.source_count * diagrams->times.separation_count; diagrams++)
+        *pair -= diagrams->times.source_count * diagrams->times.separation_count;
+    return diagrams;
+}
+
 static ql_any_digest_row row_at_pair(const ql_diagrams *diagrams, const ql_tensor *tensor, size_t pair)
 {
     ql_key_value keys[QL_MAX_KEYS];
@@ -109,7 +118,7 @@ static ql_any_digest_row row_at_pair(const ql_diagrams *diagrams, const ql_tenso
 
 static bool uses_other_numbers(ql_saved_work *work, size_t pair)
 {
-    const ql_diagrams *diagrams = &work->job->expansion.diagrams;
+    const ql_diagrams *diagrams = diagrams_of(work, &pair);
     for (size_t id = 0; work->differing && id < diagrams->tensor_count; id++) {
         if (diagrams->tensors[id].kind != QL_TENSOR_STORED)
             continue;
@@ -128,7 +137,7 @@ static bool uses_other_numbers(ql_saved_work *work, size_t pair)
  * 1 lacks all. That one is known to be of these files by their names, sizes and dates. */
 static ql_status complete_digests(replaying *r, size_t pair, ql_error *err)
 {
-    const ql_diagrams *diagrams = &r->work->job->expansion.diagrams;
+    const ql_diagrams *diagrams = diagrams_of(r->work, &pair);
     bool lacks_all = ql_checkpoint_format(r->work->checkpoint) == 1;
     for (const ql_tensor *tensor = diagrams->tensors; tensor < diagrams->tensors + diagrams->tensor_count; tensor++) {
         if (tensor->kind == QL_TENSOR_STORED && (lacks_all || !comes_from_outside(r->work, tensor->entry))) {
@@ -163,8 +172,7 @@ static ql_status next_result(ql_arena *arena, void *context, ql_error *err)
 {
     replaying *r = context;
     ql_saved_work *work = r->work;
-    const ql_times *times = &work->job->job.times;
-    size_t pairs = times->source_count * times->separation_count;
+    size_t pairs = ql_work_pairs(&work->job->work);
     r->scratch = ql_arena_child(arena);
     for (ql_journal file = ql_checkpoint_journal(work->checkpoint);;) {
         QL_TRY(file.replay(file.context, r->record, err));

@@ -270,6 +270,7 @@ ql_status ql_read_job_files(ql_job_reader *r, const char *path, const char *text
     job->variables = r->variables.items;
     job->variable_count = r->variables.count;
     job->fingerprint = job->ensemble_fingerprint;
+    job->plan_fingerprint = ql_hash_step(job->plan_fingerprint, job->ensemble_fingerprint);
     QL_EACH (ql_named_text, variable, &r->variables) /* A sum, since their order means nothing. */
         job->fingerprint += ql_hash_step(ql_hash_bytes(variable->name, strlen(variable->name)),
                                          ql_hash_bytes(variable->text, strlen(variable->text)));

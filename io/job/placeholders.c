@@ -91,6 +91,9 @@ static ql_status fill_placeholder(filling *f, const placeholder *p)
     if (variable == QL_NONE)
         return unknown_placeholder(f, p);
     const char *value = r->variables.items[variable].text;
+    if (!r->is_placing_data && !(f->keys && !f->values)) /* The latter is a path. */
+        r->draft.job->plan_fingerprint =
+            ql_hash_step(r->draft.job->plan_fingerprint, ql_hash_bytes(value, strlen(value)));
     if (*p->format) {
         ql_text text = {.chars = value};
         ql_scanner scanner = ql_scan(&r->draft, &text);

@@ -41,7 +41,8 @@ typedef struct ql_job_reader {
     /* From all files: the keys of each section that lists entries, and the values of the others. */
     ql_yaml_nodes sections[QL_SECTION_COUNT];
     QL_VEC(ql_claim_fields) claims;
-    size_t growth; /* The bytes that variables have added. */
+    size_t growth;        /* The bytes that variables have added. */
+    bool is_placing_data; /* The value in hand only finds data or shifts the sources, and so changes no plan. */
 } ql_job_reader;
 
 /* job_files.c: the job file, or `text` in its place if that is not NULL, with all that it includes. */

@@ -4,25 +4,63 @@
 
 #include "io/job/job.h"
 #include "io/store/store.h"
+#include "passes/passes.h"
 #include "wick/wick.h"
+
+/* The Wick contraction of some passes. It serves every job that differs from its own only in where the data are and in
+ * the shift of the sources, if the data have the same shapes. A zeroed one is empty. */
+typedef struct ql_contracted {
+    ql_arena *arena;
+    ql_arena *job_arena;            /* It points into its job, so it takes this over. May be NULL. */
+    uint64_t key;                   /* Of the job and the passes. 0 unless it is whole. */
+    uint64_t shapes_key;            /* Of `found`. */
+    const ql_expansion *expansions; /* For each pass. */
+    size_t count;
+    const ql_found_tensor *found; /* For each entry. */
+    size_t entry_count;
+    bool is_outline; /* It came from another rank, and has all that a run needs but not what the planner does. */
+} ql_contracted;
+
+void ql_contracted_clear(ql_contracted *contracted);
+
+/* Passes with their diagrams, at the times of the job in hand. */
+typedef struct ql_job_work {
+    ql_passes passes;
+    const ql_contracted *contracted;
+    const ql_diagrams *diagrams;
+} ql_job_work;
+
+size_t ql_work_pairs(const ql_job_work *work);
 
 /* A zeroed one may be closed. */
 typedef struct ql_loaded_job {
-    ql_arena *arena;
+    ql_arena *arena, *job_arena; /* The second owns `job`, or is NULL. */
     ql_job job;
     ql_store *store;
-    ql_expansion expansion;
+    const ql_correlator *correlators; /* For each of its requests. */
+    ql_job_work whole;
+    ql_job_work work; /* What a run computes: the whole, unless it has been narrowed. */
 } ql_loaded_job;
 
-/* Reads no numbers from files. With `survey` it checks every tensor that some pair needs; without, only one of each
- * entry, for its shape. If data are missing, the store lists them all. `loaded` must not move, and must be closed even
- * if this fails. */
-ql_status ql_loaded_job_open(ql_loaded_job *loaded, const char *path, const ql_job_options *options, bool survey,
+/* Reads the job at `path`, or borrows `job` if that is not NULL, and touches no data. `loaded` must not move, and must
+ * be closed even if this fails. */
+ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job *job, const ql_job_options *options,
                              ql_error *err);
 
-/* Its two halves. In place of the first, the caller may set `arena` and `job`, and zero the rest. */
-ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job_options *options, ql_error *err);
-ql_status ql_loaded_job_expand(ql_loaded_job *loaded, const ql_job_options *options, bool survey, ql_error *err);
+/* Checks the shape of every tensor that some pair needs, and reads no numbers from files. If data are missing, the
+ * store lists them all. `kept` is used if it serves this job, and is replaced if not; it must outlive `loaded`. */
+ql_status ql_loaded_job_contract(ql_loaded_job *loaded, ql_contracted *kept, const ql_warnings *warnings,
+                                 ql_error *err);
+
+/* The same, but it checks only one tensor of each entry. */
+ql_status ql_loaded_job_contract_unchecked(ql_loaded_job *loaded, ql_contracted *kept, const ql_warnings *warnings,
+                                           ql_error *err);
+
+/* The same, if `kept` serves; it is left as it is. Otherwise `loaded->whole.contracted` is NULL. */
+ql_status ql_loaded_job_reuse(ql_loaded_job *loaded, const ql_contracted *kept, ql_error *err);
+
+/* After one of those: makes these passes the work. `kept` is as above, but another. */
+ql_status ql_loaded_job_narrow(ql_loaded_job *loaded, ql_passes passes, ql_contracted *kept, ql_error *err);
 
 /* If a later stage ran out of host memory, adds the entry with the most diagrams to its error. */
 void ql_loaded_job_explain_memory(const ql_loaded_job *loaded, ql_error *err);

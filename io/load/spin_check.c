@@ -169,7 +169,10 @@ static ql_status check_line(const checker *c, const ql_quark *quark, bool is_loc
 
 static bool is_checked(const ql_loaded_job *loaded, size_t quark)
 {
-    return loaded->expansion.has_quark[quark] && loaded->job.quarks[quark].lines.backward == QL_NONE;
+    bool is_used = false;
+    for (size_t pass = 0; pass < loaded->whole.passes.count; pass++)
+        is_used |= loaded->whole.contracted->expansions[pass].has_quark[quark];
+    return is_used && loaded->job.quarks[quark].lines.backward == QL_NONE;
 }
 
 static bool repeats_an_earlier_quark(const ql_loaded_job *loaded, size_t quark)

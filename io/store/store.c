@@ -14,6 +14,7 @@
 typedef struct model {
     const char *description; /* NULL until there is one. */
     ql_shape stored;
+    ql_found_tensor found;
 } model;
 
 struct ql_store {
@@ -84,7 +85,11 @@ static ql_status compare_with_model(ql_arena *arena, const request *r, ql_error 
     const ql_shape *stored = &r->found.stored;
     if (!first->description) {
         ql_phrase tensor = ql_tensor_phrase(&r->store->entries[r->entry], r->keys);
-        *first = (model){ql_arena_printf(arena, "%s in %s", tensor.text, r->found.array->name), *stored};
+        *first = (model){ql_arena_printf(arena, "%s in %s", tensor.text, r->found.array->name),
+                         *stored,
+                         {.is_known = true, .shape = r->found.shape}};
+        for (int k = 0; k < r->store->entries[r->entry].key_count; k++)
+            first->found.keys[k] = r->keys[k];
     }
     if (stored->rank == first->stored.rank && memcmp(stored->length, first->stored.length, sizeof stored->length) == 0)
         return QL_OK;
@@ -317,7 +322,7 @@ ql_source ql_store_source(ql_store *store)
 
 typedef struct survey {
     ql_store *store;
-    const ql_diagrams *diagrams;
+    const ql_diagrams *diagrams, *end; /* The first is the one in hand. */
     ql_arena *scratch;
     ql_numbering seen, faulty_entries;
     ql_distinct_pairs pairs;
@@ -398,21 +403,28 @@ static ql_status survey_all(ql_arena *arena, void *context, ql_error *err)
     s->scratch = ql_arena_child(arena);
     s->store->tensors = s->store->bytes = 0;
     s->store->problems = (ql_problems){0};
-    s->pairs = ql_choose_distinct_pairs(s->scratch, &s->diagrams->times);
-    for (size_t i = 0; i < s->diagrams->tensor_count; i++) {
-        const ql_tensor *tensor = &s->diagrams->tensors[i];
-        if (tensor->kind == QL_TENSOR_STORED)
-            QL_TRY(survey_tensor(arena, s, tensor, err));
+    for (; s->diagrams < s->end; s->diagrams++) {
+        s->pairs = ql_choose_distinct_pairs(s->scratch, &s->diagrams->times);
+        for (size_t i = 0; i < s->diagrams->tensor_count; i++) {
+            const ql_tensor *tensor = &s->diagrams->tensors[i];
+            if (tensor->kind == QL_TENSOR_STORED)
+                QL_TRY(survey_tensor(arena, s, tensor, err));
+        }
     }
     return ql_problems_report(arena, &s->store->problems, err);
 }
 
-ql_status ql_store_survey(ql_store *store, const ql_diagrams *diagrams, ql_error *err)
+ql_status ql_store_survey(ql_store *store, const ql_diagrams *diagrams, size_t count, ql_error *err)
 {
-    survey s = {.store = store, .diagrams = diagrams};
+    survey s = {.store = store, .diagrams = diagrams, .end = diagrams + count};
     ql_status status = ql_arena_run(store->arena, survey_all, &s, err);
     ql_arena_destroy(s.scratch);
     return status;
+}
+
+ql_found_tensor ql_store_first_found(const ql_store *store, size_t entry)
+{
+    return store->models[entry].found;
 }
 
 const ql_problem *ql_store_problems(const ql_store *store, size_t *count)

@@ -40,7 +40,16 @@ typedef struct ql_problem {
 /* Asks for the shape of every stored tensor that `diagrams` need at any pair, without reading numbers, and goes on
  * past failures. Then fails if there were any, with one message that lists as many as fit. Of `diagrams` it uses only
  * the times, the keys, and the tensors without their shapes. */
-ql_status ql_store_survey(ql_store *store, const ql_diagrams *diagrams, ql_error *err);
+ql_status ql_store_survey(ql_store *store, const ql_diagrams *diagrams, size_t count, ql_error *err);
+
+/* The first tensor of an entry that was found in a file or an array. All its others have that shape. Plain data. */
+typedef struct ql_found_tensor {
+    bool is_known;
+    ql_key_value keys[QL_MAX_KEYS];
+    ql_shape shape;
+} ql_found_tensor;
+
+ql_found_tensor ql_store_first_found(const ql_store *store, size_t entry);
 
 /* All that the last survey found. The store owns them. */
 const ql_problem *ql_store_problems(const ql_store *store, size_t *count);

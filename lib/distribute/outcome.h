@@ -8,6 +8,7 @@
 typedef struct ql_rank_figures {
     ql_counters counters;
     int64_t pairs; /* That it computed, whole or in part. */
+    int64_t compilations;
     double plan_seconds, run_seconds;
     double kernel_seconds; /* By the device's own clock, or 0 if it has none. */
     int threads;
@@ -29,8 +30,6 @@ typedef struct ql_outcome {
     double plan_seconds, run_seconds;
     const ql_rank_outcome *ranks;
     int rank_count;
-    const ql_complex *values; /* [pair][value]; NULL after a stop, and for a job that was done already. */
-    const ql_plan *plan;      /* That gave them. */
 } ql_outcome;
 
 #endif

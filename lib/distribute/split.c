@@ -72,11 +72,12 @@ static ql_status plan_on_this_host(ql_arena *arena, const ql_diagrams *diagrams,
 
 /* A larger budget may get a plan that needs more than it has. The plan of the smallest budgets then takes over, so that
  * every budget from the one named in a refusal upwards will do. */
-ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, ql_plan *plan,
-                         ql_plan_summary *summary, ql_error *err)
+ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, int threads,
+                         ql_plan *plan, ql_plan_summary *summary, ql_error *err)
 {
     int64_t element_bytes = (int64_t)ql_element_bytes(options->precision), needed;
     ql_plan_options within = {.memory_elements = options->memory ? QL_MAX(options->memory / element_bytes, 1) : 0};
+    within.threads = threads;
     ql_arena *first = ql_arena_child(arena);
     QL_TRY(plan_on_this_host(first, diagrams, &within, plan, summary, err));
     if (within.memory_elements <= 1 || fits_easily(plan, options))
@@ -303,6 +304,7 @@ static ql_status put_in_order(const splitter *s, ql_pairs *pairs, ql_error *err)
 /* A remnant goes whole to the rank with the least to do. Others take over what it cannot finish in time. */
 static ql_status add_remnant(splitter *s, ql_part remnant, ql_error *err)
 {
+    remnant.plan = s->plan;
     QL_TRY(put_in_order(s, &remnant.pairs, err));
     ql_by_dependence runs = ql_runs_for(s->arena, &s->plan->times, remnant.pairs);
     int idlest = 0;
@@ -330,7 +332,7 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
     ql_backlog left = backlog ? *backlog : (ql_backlog){.untouched = all_pairs(arena, &plan->times)};
     splitter s = {arena, plan, options, ql_machine_for(&options->compile), .pairs = left.untouched};
     s.load = QL_NEW(arena, double, (size_t)options->ranks);
-    *split = (ql_split){.compile = options->compile};
+    *split = (ql_split){.compile = options->compile, .plans = plan};
     QL_TRY(weigh_nodes(&s, options->ranks > 1 || options->wish.parts > 1 || left.remnant_count > 0, err));
     if (s.pairs.count > 0) {
         QL_TRY(put_in_order(&s, &s.pairs, err));
@@ -345,5 +347,37 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
     split->part_count = s.parts.count;
     split->stretches = s.stretches.items;
     split->stretch_count = s.stretches.count;
+    return QL_OK;
+}
+
+ql_status ql_split_passes(ql_arena *arena, const ql_plan *plans, const ql_backlog *backlogs, size_t count,
+                          const ql_split_options *options, ql_split *split, ql_error *err)
+{
+    QL_VEC(ql_costed_part) parts = {0};
+    QL_VEC(ql_rank_pairs) stretches = {0};
+    *split = (ql_split){.compile = options->compile, .plans = plans};
+    for (size_t pass = 0; pass < count; pass++) {
+        ql_split own;
+        QL_TRY(ql_split_create(arena, &plans[pass], backlogs ? &backlogs[pass] : NULL, options, &own, err));
+        size_t first_rank = stretches.count; /* Passes too small for all ranks go to different ones. */
+        for (size_t i = 0; i < own.stretch_count; i++) {
+            ql_rank_pairs stretch = own.stretches[i];
+            stretch.rank = (int)(((size_t)stretch.rank + first_rank) % (size_t)options->ranks);
+            stretch.pairs.part += parts.count;
+            QL_PUSH(arena, &stretches, stretch);
+        }
+        for (size_t i = 0; i < own.part_count; i++) {
+            QL_PUSH(arena, &parts, own.parts[i]);
+            parts.items[parts.count - 1].pass = pass;
+        }
+        if (own.tree_parts * own.blocks > split->tree_parts * split->blocks) {
+            split->tree_parts = own.tree_parts;
+            split->blocks = own.blocks;
+        }
+    }
+    split->parts = parts.items;
+    split->part_count = parts.count;
+    split->stretches = stretches.items;
+    split->stretch_count = stretches.count;
     return QL_OK;
 }

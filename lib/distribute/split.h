@@ -21,6 +21,7 @@ typedef struct ql_costed_part {
     ql_part part;
     double first_work; /* What a rank pays once on taking this part up. */
     double pair_work;  /* What it then pays for a pair, on average. */
+    size_t pass;       /* Whose plan it is a part of. */
 } ql_costed_part;
 
 /* Consecutive pairs of a part. */
@@ -40,6 +41,7 @@ typedef struct ql_split {
     size_t part_count, stretch_count;
     int tree_parts, blocks;
     ql_compile_options compile; /* For all parts. */
+    const ql_plan *plans;       /* For each pass. */
 } ql_split;
 
 /* The work that is left. A run that resumes may find pairs that lack only some of their trees. */
@@ -56,11 +58,15 @@ typedef struct ql_split_options {
 } ql_split_options;
 
 /* The plan for a rank with these options. Call it under ql_arena_run. */
-ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, ql_plan *plan,
-                         ql_plan_summary *summary, ql_error *err);
+ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, int threads,
+                         ql_plan *plan, ql_plan_summary *summary, ql_error *err);
 
 /* With a NULL backlog, all the work is left. The split points to `plan`. */
 ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog *backlog,
+                          const ql_split_options *options, ql_split *split, ql_error *err);
+
+/* The same for the passes of a job, each with its plan and its backlog. A rank takes its parts of them in turn. */
+ql_status ql_split_passes(ql_arena *arena, const ql_plan *plans, const ql_backlog *backlogs, size_t count,
                           const ql_split_options *options, ql_split *split, ql_error *err);
 
 static inline ql_pairs ql_unit_pairs(const ql_costed_part *parts, ql_unit unit)

@@ -238,6 +238,18 @@ void ql_engine_stop(ql_engine *engine)
     halt(engine);
 }
 
+void ql_engine_rewind(ql_engine *engine, const ql_plan *plan)
+{
+    finish_run(engine);
+    engine->leaves.plan = plan;
+    for (int phase = 0; phase < QL_PHASES; phase++)
+        engine->phases[phase].buffer_cache.filled = 0;
+    engine->ahead = (ql_read_ahead){.bytes = engine->ahead.bytes, .leaves = engine->ahead.leaves};
+    engine->tally = (ql_tally){0};
+    if (engine->queues.feed)
+        engine->read_seconds_before = ql_feed_seconds(engine->queues.feed);
+}
+
 /* On failure nothing stays allocated. */
 static bool issue_requests(ql_pairs pairs, ql_pair_request **first, ql_pair_request **last)
 {
@@ -379,6 +391,6 @@ ql_counters ql_engine_counters(const ql_engine *engine)
     for (int activity = 0; activity < QL_ACTIVITY_COUNT; activity++)
         counters.seconds[activity] = 1e-9 * (double)tally->nanoseconds[activity];
     if (engine->queues.feed)
-        counters.seconds[QL_ACTIVITY_READ] = ql_feed_seconds(engine->queues.feed);
+        counters.seconds[QL_ACTIVITY_READ] = ql_feed_seconds(engine->queues.feed) - engine->read_seconds_before;
     return counters;
 }

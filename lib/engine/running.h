@@ -88,6 +88,7 @@ struct ql_engine {
     bool is_halted;
     size_t pending;
     ql_complex *handed_back;
+    double read_seconds_before; /* The feed's, when the engine was rewound. */
 };
 
 /* Where an address or offset of a program lies for the present pair. */

@@ -104,6 +104,8 @@ typedef struct ql_job {
     /* Both are of what the files say, whatever their comments, layout and folder. */
     uint64_t fingerprint;          /* With the variables' values: equal for a run that may be resumed. */
     uint64_t ensemble_fingerprint; /* Without them: equal for outputs that may be merged. */
+    /* With the values of variables that do more than find the data or shift the sources: equal for jobs of one plan. */
+    uint64_t plan_fingerprint;
 
     /* Whoever expands it sets these. */
     int64_t host_bytes; /* The memory that expanding it may take, or 0 for any. */

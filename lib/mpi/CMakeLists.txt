@@ -3,7 +3,7 @@ if(QUARKLOOM_MPI)
   find_package(MPI 3.0 COMPONENTS C)
 endif()
 
-ql_add_library(mpi SOURCES launcher.c node.c USES ql_base ql_host)
+ql_add_library(mpi SOURCES launcher.c node.c wire.c USES ql_base ql_host)
 if(QUARKLOOM_MPI AND MPI_C_FOUND)
   target_sources(ql_mpi PRIVATE messages.c with_mpi.c)
   target_link_libraries(ql_mpi PUBLIC MPI::MPI_C)

@@ -1,50 +1,20 @@
-/* One walk over the broadcast serves both directions, so the two cannot disagree. Packing appends a copy of each array,
- * and unpacking finds it again. Either way the walk gets that copy, and mends the pointer to it. */
 #include "run/broadcast.h"
 
 #include "ir/adjoint.h"
 #include "ir/chroma_entry.h"
+#include "mpi/wire.h"
 
-#include <stdalign.h>
-#include <string.h>
-
-typedef struct wire {
-    char *bytes; /* NULL while the size is being measured. */
-    size_t size;
-    bool unpacking;
-    ql_arena *scratch; /* Holds the copies meanwhile. */
-} wire;
-
-/* A NULL array stays NULL. */
-static void *carry(wire *w, const void *items, size_t count, size_t size)
+static void carry_plan(ql_wire *w, ql_plan *plan)
 {
-    if (!items)
-        return NULL;
-    size_t at = w->size;
-    w->size += (count * size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
-    if (!w->bytes)
-        return ql_arena_copy(w->scratch, items, count, size);
-    return w->unpacking ? w->bytes + at : memcpy(w->bytes + at, items, count * size);
-}
-
-#define CARRY(w, items, count) ((items) = carry(w, items, count, sizeof *(items)))
-
-static const char *carry_text(wire *w, const char *text)
-{
-    return text ? carry(w, text, strlen(w->unpacking ? w->bytes + w->size : text) + 1, 1) : NULL;
-}
-
-static void carry_plan(wire *w, ql_plan *plan)
-{
-    CARRY(w, plan->times.sources, plan->times.source_count);
-    CARRY(w, plan->times.separations, plan->times.separation_count);
-    CARRY(w, plan->keys, plan->key_count);
-    CARRY(w, plan->leaf_keys, plan->leaf_key_count);
-    CARRY(w, plan->constants, plan->constant_count);
-    CARRY(w, plan->loops, plan->loop_count);
-    CARRY(w, plan->terms, plan->term_count);
-    CARRY(w, plan->nodes, plan->node_count);
-    CARRY(w, plan->falloffs, plan->falloff_count);
+    QL_CARRY(w, plan->times.sources, plan->times.source_count);
+    QL_CARRY(w, plan->times.separations, plan->times.separation_count);
+    QL_CARRY(w, plan->keys, plan->key_count);
+    QL_CARRY(w, plan->leaf_keys, plan->leaf_key_count);
+    QL_CARRY(w, plan->constants, plan->constant_count);
+    QL_CARRY(w, plan->loops, plan->loop_count);
+    QL_CARRY(w, plan->terms, plan->term_count);
+    QL_CARRY(w, plan->nodes, plan->node_count);
+    QL_CARRY(w, plan->falloffs, plan->falloff_count);
 
     /* Only rank 0 assembles. */
     plan->scaled_roots = NULL;
@@ -54,73 +24,93 @@ static void carry_plan(wire *w, ql_plan *plan)
     plan->scaled_root_count = plan->sign_count = plan->scalar_step_count = plan->delivery_count = 0;
 }
 
-static void carry_entry(wire *w, ql_entry *entry)
+static void carry_entry(ql_wire *w, ql_entry *entry)
 {
-    entry->name = carry_text(w, entry->name);
-    entry->place.file = carry_text(w, entry->place.file);
+    entry->name = ql_carry_text(w, entry->name);
+    entry->place.file = ql_carry_text(w, entry->place.file);
     for (int key = 0; key < entry->key_count; key++)
-        entry->key_names[key] = carry_text(w, entry->key_names[key]);
-    entry->file = carry_text(w, entry->file);
-    entry->dataset = carry_text(w, entry->dataset);
-    entry->dtype = carry_text(w, entry->dtype);
-    ql_chroma_entry *chroma = carry(w, entry->chroma, 1, sizeof *chroma);
+        entry->key_names[key] = ql_carry_text(w, entry->key_names[key]);
+    entry->file = ql_carry_text(w, entry->file);
+    entry->dataset = ql_carry_text(w, entry->dataset);
+    entry->dtype = ql_carry_text(w, entry->dtype);
+    ql_chroma_entry *chroma = ql_carry(w, entry->chroma, 1, sizeof *chroma);
     if (chroma) {
-        CARRY(w, chroma->files, chroma->files_size);
-        CARRY(w, chroma->paths, chroma->path_count);
+        QL_CARRY(w, chroma->files, chroma->files_size);
+        QL_CARRY(w, chroma->paths, chroma->path_count);
     }
     entry->chroma = chroma;
     size_t elements = 1;
     for (int axis = 0; axis < entry->array_rank; axis++)
         elements *= (size_t)entry->array_length[axis];
-    CARRY(w, entry->values, elements);
-    CARRY(w, entry->adjoint, entry->adjoint_count);
-    CARRY(w, entry->adjoint_steps, entry->adjoint_step_count);
-    CARRY(w, entry->g5, (size_t)entry->spins * (size_t)entry->spins);
+    QL_CARRY(w, entry->values, elements);
+    QL_CARRY(w, entry->adjoint, entry->adjoint_count);
+    QL_CARRY(w, entry->adjoint_steps, entry->adjoint_step_count);
+    QL_CARRY(w, entry->g5, (size_t)entry->spins * (size_t)entry->spins);
 }
 
-/* The parts of a split have one list of pairs, which travels once. */
-static void carry_parts(wire *w, ql_costed_part *parts, size_t count, const ql_plan *plan)
+/* The parts of a pass have one list of pairs, which travels once. */
+static void carry_parts(ql_wire *w, ql_costed_part *parts, size_t count, const ql_plan *plans)
 {
     const size_t *list = NULL, *carried = NULL;
     for (size_t i = 0; i < count; i++) {
         ql_part *part = &parts[i].part;
-        part->plan = plan;
-        CARRY(w, part->roots.items, part->roots.count);
+        part->plan = &plans[parts[i].pass];
+        QL_CARRY(w, part->roots.items, part->roots.count);
         if (part->pairs.items != list) {
             list = part->pairs.items;
-            carried = carry(w, list, part->pairs.count, sizeof *list);
+            carried = ql_carry(w, list, part->pairs.count, sizeof *list);
         }
         part->pairs.items = carried;
     }
 }
 
-static const ql_run_broadcast *carry_broadcast(wire *w, const ql_run_broadcast *original)
+static const void *carry_program(ql_wire *w, const void *original)
 {
-    ql_run_broadcast *broadcast = carry(w, original, 1, sizeof *broadcast);
-    carry_plan(w, &broadcast->plan);
-    CARRY(w, broadcast->shapes, broadcast->entry_count);
-    ql_entry *entries = carry(w, broadcast->entries, broadcast->entry_count, sizeof *entries);
-    for (size_t i = 0; entries && i < broadcast->entry_count; i++)
+    ql_run_program *program = ql_carry(w, original, 1, sizeof *program);
+    ql_plan *plans = ql_carry(w, program->plans, program->plan_count, sizeof *plans);
+    for (size_t i = 0; i < program->plan_count; i++)
+        carry_plan(w, &plans[i]);
+    QL_CARRY(w, program->shapes, program->entry_count);
+    ql_costed_part *parts = ql_carry(w, program->parts, program->part_count, sizeof *parts);
+    carry_parts(w, parts, program->part_count, plans);
+    program->plans = plans;
+    program->parts = parts;
+    return program;
+}
+
+static const void *carry_data(ql_wire *w, const void *original)
+{
+    ql_run_input *data = ql_carry(w, original, 1, sizeof *data);
+    ql_entry *entries = ql_carry(w, data->entries, data->entry_count, sizeof *entries);
+    for (size_t i = 0; i < data->entry_count; i++)
         carry_entry(w, &entries[i]);
-    ql_costed_part *parts = carry(w, broadcast->parts, broadcast->part_count, sizeof *parts);
-    if (parts)
-        carry_parts(w, parts, broadcast->part_count, &broadcast->plan);
-    broadcast->entries = entries;
-    broadcast->parts = parts;
-    return broadcast;
+    ql_plan *plans = ql_carry(w, data->plans, data->plan_count, sizeof *plans);
+    for (size_t i = 0; i < data->plan_count; i++) {
+        ql_plan *plan = &plans[i];
+        *plan = (ql_plan){.times = plan->times, .falloffs = plan->falloffs, .falloff_count = plan->falloff_count};
+        carry_plan(w, plan);
+    }
+    data->entries = entries;
+    data->plans = plans;
+    return data;
 }
 
-ql_bytes ql_broadcast_pack(ql_arena *arena, const ql_run_broadcast *broadcast)
+ql_bytes ql_run_program_pack(ql_arena *arena, const ql_run_program *program)
 {
-    wire measure = {.scratch = ql_arena_child(arena)};
-    carry_broadcast(&measure, broadcast);
-    ql_arena_destroy(measure.scratch);
-    wire w = {.bytes = QL_NEW(arena, char, measure.size)};
-    carry_broadcast(&w, broadcast);
-    return (ql_bytes){w.bytes, w.size};
+    return ql_wire_pack(arena, carry_program, program);
 }
 
-const ql_run_broadcast *ql_broadcast_unpack(void *bytes)
+const ql_run_program *ql_run_program_unpack(void *bytes)
 {
-    return carry_broadcast(&(wire){.bytes = bytes, .unpacking = true}, bytes);
+    return ql_wire_unpack(carry_program, bytes);
+}
+
+ql_bytes ql_run_input_pack(ql_arena *arena, const ql_run_input *data)
+{
+    return ql_wire_pack(arena, carry_data, data);
+}
+
+const ql_run_input *ql_run_input_unpack(void *bytes)
+{
+    return ql_wire_unpack(carry_data, bytes);
 }

@@ -1,21 +1,51 @@
-/* A run as rank 0 sees it. */
+/* A workload as rank 0 sees it. */
 #include "base/clock.h"
-#include "run/leader.h"
+#include "distribute/dispatch.h"
+#include "run/protocol.h"
 
 static const double seconds_between_saves = 0.02;
-static const double seconds_between_reports = 0.25;
 static const double seconds_between_syncs = 5; /* What a crash of the node may lose. */
 static const double seconds_for_final_reports = 60;
 
+typedef struct ql_leader {
+    ql_run *run;
+    ql_arena *arena;
+    ql_workload workload;
+    ql_dispatcher *dispatcher; /* NULL if there is no work. */
+
+    bool disagrees;     /* Ranks have read other numbers for one tensor, so no more of their results are kept. */
+    bool is_announced;  /* The other ranks know of the workload. */
+    ql_message message; /* The one in hand, so that it is freed even if the arena runs out. */
+    int final_reports;
+    double planned, work_started, last_save, last_sync;
+    ql_rank_outcome ranks[];
+} ql_leader;
+
+void ql_leader_destroy(ql_leader *leader)
+{
+    if (!leader)
+        return;
+    free(leader->message.bytes);
+    ql_arena_destroy(leader->arena);
+    free(leader);
+}
+
+/* Frees the message in hand, and takes the next if one has come. */
+static ql_status receive(ql_leader *leader, ql_error *err)
+{
+    free(leader->message.bytes);
+    return ql_cluster_receive(leader->run->cluster, &leader->message, err);
+}
+
 static ql_status supply(ql_leader *leader, int rank, ql_error *err)
 {
-    ql_rank_state *state = leader->state;
+    ql_run *run = leader->run;
     for (ql_unit unit;
-         state->first_error.status == QL_OK && ql_dispatcher_next(leader->dispatcher, rank, ql_seconds(), &unit);) {
+         run->first_error.status == QL_OK && ql_dispatcher_next(leader->dispatcher, rank, ql_seconds(), &unit);) {
         if (rank == 0)
-            QL_TRY(ql_runner_submit(&state->runner, unit, err));
+            QL_TRY(ql_runner_submit(run->runner, unit, err));
         else
-            QL_TRY(ql_cluster_send(state->cluster, rank, QL_UNIT, &(ql_bytes){&unit, sizeof unit}, 1, err));
+            QL_TRY(ql_cluster_send(run->cluster, rank, QL_UNIT, &(ql_bytes){&unit, sizeof unit}, 1, err));
     }
     return QL_OK;
 }
@@ -23,7 +53,7 @@ static ql_status supply(ql_leader *leader, int rank, ql_error *err)
 /* Rank 0 comes last, because it answers nobody while it sets a part up. */
 static ql_status supply_all(ql_leader *leader, ql_error *err)
 {
-    for (int rank = leader->state->cluster->size - 1; rank >= 0; rank--)
+    for (int rank = leader->run->cluster->size - 1; rank >= 0; rank--)
         QL_TRY(supply(leader, rank, err));
     return QL_OK;
 }
@@ -31,7 +61,7 @@ static ql_status supply_all(ql_leader *leader, ql_error *err)
 static ql_status take_result(ql_leader *leader, int rank, size_t pair, const ql_complex *slots, ql_error *err)
 {
     const ql_costed_part *part = ql_dispatcher_finish(leader->dispatcher, rank, ql_seconds());
-    QL_TRY(ql_gatherer_enter(leader->gatherer, &part->part, pair, slots, err));
+    QL_TRY(ql_gatherer_enter(leader->workload.gatherer, part, pair, slots, err));
     return supply(leader, rank, err);
 }
 
@@ -91,57 +121,37 @@ static ql_status take_message(ql_arena *arena, void *context, ql_error *err)
 static ql_status save(ql_leader *leader, bool durable, ql_error *err)
 {
     double start = ql_seconds();
-    QL_TRY(ql_gatherer_save(leader->gatherer, durable, err));
+    QL_TRY(ql_gatherer_save(leader->workload.gatherer, durable, err));
     leader->last_save = start;
     if (durable) {
         leader->last_sync = ql_seconds();
-        ql_profile_add_span(leader->state->runner.profile, "main", "checkpoint", start, leader->last_sync);
+        ql_profile_add_span(leader->run->runner->profile, "main", "checkpoint", start, leader->last_sync);
     }
     return QL_OK;
 }
 
-static void report_progress(ql_leader *leader, double now)
-{
-    const ql_run_hooks *hooks = leader->state->hooks;
-    leader->last_report = now;
-    ql_dispatcher_hear(leader->dispatcher, 0, ql_runner_flops_under_way(&leader->state->runner));
-    if (hooks->progress)
-        hooks->progress(hooks->context,
-                        &(ql_progress){ql_dispatcher_fraction(leader->dispatcher), now - leader->work_started,
-                                       leader->outcome.pairs, ql_gatherer_finished(leader->gatherer)});
-}
-
-static ql_status do_chores(ql_leader *leader, double now, ql_error *err)
-{
-    if (ql_dispatcher_rebalance(leader->dispatcher, now))
-        QL_TRY(supply_all(leader, err));
-    QL_TRY(save(leader, now - leader->last_sync >= seconds_between_syncs, err));
-    if (now - leader->last_report >= seconds_between_reports)
-        report_progress(leader, now);
-    return QL_OK;
-}
-
+/* Up to the next save. */
 static ql_status work(ql_arena *arena, void *context, ql_error *err)
 {
     ql_leader *leader = context;
-    ql_rank_state *state = leader->state;
-    leader->last_report = leader->last_sync = ql_seconds();
-    QL_TRY(supply_all(leader, err));
-    leader->work_started = ql_seconds();
-    while (!ql_dispatcher_done(leader->dispatcher)) {
-        QL_TRY(ql_state_check_stop(state, err));
-        QL_TRY(ql_leader_receive(leader, err));
+    ql_run *run = leader->run;
+    double now;
+    do {
+        QL_TRY(ql_run_check_stop(run, err));
+        QL_TRY(receive(leader, err));
         if (leader->message.bytes)
             QL_TRY(take_message(arena, leader, err));
         ql_pair_result result;
-        QL_TRY(ql_runner_poll(&state->runner, leader->message.bytes ? 0 : ql_state_pause(state), &result, err));
+        QL_TRY(ql_runner_poll(run->runner, leader->message.bytes ? 0 : ql_run_pause(run), &result, err));
         if (result.slots)
             QL_TRY(take_result(leader, 0, result.pair, result.slots, err));
-        double now = ql_seconds();
-        if (now - leader->last_save >= seconds_between_saves)
-            QL_TRY(do_chores(leader, now, err));
-    }
-    return QL_OK;
+        if (ql_dispatcher_done(leader->dispatcher))
+            return QL_OK;
+        now = ql_seconds();
+    } while (now - leader->last_save < seconds_between_saves);
+    if (ql_dispatcher_rebalance(leader->dispatcher, now))
+        QL_TRY(supply_all(leader, err));
+    return save(leader, now - leader->last_sync >= seconds_between_syncs, err);
 }
 
 /* After a stop or a failure. The launcher may kill this rank at any moment now. */
@@ -149,7 +159,7 @@ static ql_status rescue(ql_arena *arena, void *context, ql_error *err)
 {
     (void)arena;
     ql_leader *leader = context;
-    ql_runner *runner = &leader->state->runner;
+    ql_runner *runner = leader->run->runner;
     QL_TRY(save(leader, false, err));
     ql_runner_stop(runner);
     for (ql_pair_result result; ql_runner_poll(runner, 0, &result, err) == QL_OK && result.slots;)
@@ -161,114 +171,159 @@ static ql_status rescue(ql_arena *arena, void *context, ql_error *err)
 static bool attempt(ql_leader *leader, ql_status (*stage)(ql_arena *, void *, ql_error *))
 {
     ql_error err;
-    return ql_state_note(leader->state, ql_arena_run(leader->arena, stage, leader, &err), &err);
+    return ql_run_note(leader->run, ql_arena_run(leader->arena, stage, leader, &err), &err);
+}
+
+static bool is_all_done(const ql_leader *leader)
+{
+    return leader->dispatcher && ql_dispatcher_done(leader->dispatcher);
 }
 
 static void rescue_unless_finished(ql_leader *leader)
 {
-    if (leader->dispatcher && leader->state->first_error.status != QL_OK)
+    if (leader->dispatcher && leader->run->first_error.status != QL_OK)
         attempt(leader, rescue);
 }
 
-static ql_status dismiss(ql_leader *leader, ql_error *err)
+static ql_status broadcast(ql_arena *arena, ql_leader *leader, const ql_run_input *data, const ql_run_program *program,
+                           ql_error *err)
 {
-    ql_rank_state *state = leader->state;
-    bool is_all_done = leader->dispatcher && ql_dispatcher_done(leader->dispatcher);
-    for (int rank = 1; rank < state->cluster->size; rank++)
-        QL_TRY(ql_cluster_send(state->cluster, rank, QL_END, &(ql_bytes){&is_all_done, sizeof is_all_done}, 1, err));
-    rescue_unless_finished(leader);
-    ql_state_note(state, ql_runner_finish(&state->runner, &leader->ranks[0], err), err);
+    ql_cluster *cluster = leader->run->cluster;
+    ql_arena *scratch = ql_arena_child(arena);
+    ql_bytes first = ql_run_input_pack(scratch, data);
+    ql_bytes second = data->has_new_program ? ql_run_program_pack(scratch, program) : (ql_bytes){0};
+    leader->is_announced = true;
+    QL_TRY(ql_cluster_broadcast(cluster, first, &(ql_message){0}, err));
+    if (data->has_new_program)
+        QL_TRY(ql_cluster_broadcast(cluster, second, &(ql_message){0}, err));
+    ql_arena_destroy(scratch);
+    return QL_OK;
+}
 
-    for (double last_word = ql_seconds(); leader->final_reports < state->cluster->size - 1;) {
-        QL_TRY(ql_leader_receive(leader, err));
+static ql_status begin(ql_arena *arena, void *context, ql_error *err)
+{
+    ql_leader *leader = context;
+    ql_run *run = leader->run;
+    const ql_workload *workload = &leader->workload;
+    const ql_split *split = workload->split;
+    QL_TRY(ql_runner_begin(run->runner, err));
+    ql_profile_add_span(run->runner->profile, "main", "plan", workload->started, leader->planned);
+    if (split && !ql_run_note(run, ql_run_check_stop(run, err), err))
+        split = NULL;
+
+    ql_run_input data = {0};
+    ql_run_program program = {0};
+    if (split) {
+        data = workload->data;
+        data.has_new_program = !run->has_program;
+        program = (ql_run_program){split->plans, data.plan_count,   workload->shapes, data.entry_count,
+                                   split->parts, split->part_count, split->compile};
+    }
+    if (run->cluster->size > 1)
+        QL_TRY(broadcast(arena, leader, &data, &program, err));
+    if (!split)
+        return QL_OK;
+    run->has_program = true;
+    if (data.has_new_program)
+        QL_TRY(ql_runner_take_program(run->runner, &program, err));
+    QL_TRY(ql_runner_take_data(run->runner, &data, workload->source, err));
+
+    bool is_gpu = split->compile.is_gpu;
+    double rate = ql_machine_for(&split->compile).flops * (is_gpu ? 1 : run->capacity.threads);
+    leader->dispatcher =
+        ql_dispatcher_create(arena, split, run->cluster->size, rate, is_gpu ? QL_DEVICE_PAIRS_AHEAD : 1);
+    return supply_all(leader, err);
+}
+
+void ql_run_start(ql_run *run, const ql_workload *workload)
+{
+    ql_error err;
+    run->first_error.status = QL_OK;
+    ql_leader_destroy(run->leader);
+    ql_leader *leader = run->leader = calloc(1, sizeof *leader + (size_t)run->cluster->size * sizeof *leader->ranks);
+    if (!leader || !(leader->arena = ql_arena_create())) {
+        ql_run_note(run, ql_fail(&err, QL_ERR_MEMORY, "out of host memory"), &err);
+        return;
+    }
+    leader->run = run;
+    leader->workload = *workload;
+    leader->planned = leader->last_sync = ql_seconds();
+    attempt(leader, begin);
+    leader->work_started = ql_seconds();
+}
+
+bool ql_run_advance(ql_run *run)
+{
+    ql_leader *leader = run->leader;
+    return run->first_error.status == QL_OK && leader->dispatcher && !is_all_done(leader) && attempt(leader, work) &&
+           !is_all_done(leader);
+}
+
+ql_progress ql_run_progress(ql_run *run)
+{
+    ql_leader *leader = run->leader;
+    const ql_gatherer *gatherer = leader->workload.gatherer;
+    ql_dispatcher_hear(leader->dispatcher, 0, ql_runner_flops_under_way(run->runner));
+    return (ql_progress){ql_dispatcher_fraction(leader->dispatcher), ql_seconds() - leader->work_started,
+                         ql_gatherer_finished(gatherer), ql_gatherer_pairs(gatherer), "pairs"};
+}
+
+static ql_status end_other_ranks(ql_leader *leader, ql_error *err)
+{
+    bool is_done = is_all_done(leader);
+    for (int rank = 1; rank < leader->run->cluster->size; rank++)
+        QL_TRY(ql_cluster_send(leader->run->cluster, rank, QL_END, &(ql_bytes){&is_done, sizeof is_done}, 1, err));
+    return QL_OK;
+}
+
+static ql_status hear_final_reports(ql_leader *leader, ql_error *err)
+{
+    ql_run *run = leader->run;
+    for (double last_word = ql_seconds(); leader->final_reports < run->cluster->size - 1;) {
+        QL_TRY(receive(leader, err));
         if (leader->message.bytes) {
             attempt(leader, take_message);
             last_word = ql_seconds();
-        } else if (state->first_error.status != QL_OK && ql_seconds() - last_word > seconds_for_final_reports) {
-            state->cluster->broken = true;
+        } else if (run->first_error.status != QL_OK && ql_seconds() - last_word > seconds_for_final_reports) {
+            run->cluster->broken = true;
             break;
         } else {
-            ql_sleep(ql_cluster_pause(state->cluster, false));
+            ql_sleep(ql_cluster_pause(run->cluster, false));
         }
     }
     return QL_OK;
 }
 
-static ql_status announce(ql_arena *arena, void *context, ql_error *err)
+static void wind_down(ql_leader *leader, ql_error *err)
 {
-    ql_leader *leader = context;
-    ql_rank_state *state = leader->state;
-    QL_TRY(ql_leader_plan(leader, err));
-    ql_profile_add_span(state->runner.profile, "main", "plan", leader->started, ql_seconds());
-    if (!leader->dispatcher)
-        return QL_OK;
-    QL_TRY(ql_state_check_stop(state, err));
-    ql_arena *scratch = ql_arena_child(arena);
-    ql_bytes broadcast = state->cluster->size > 1 ? ql_broadcast_pack(scratch, &leader->broadcast) : (ql_bytes){0};
-    leader->announced = true;
-    ql_status status = ql_cluster_broadcast(state->cluster, broadcast, &(ql_message){0}, err);
-    ql_arena_destroy(scratch);
-    return status;
-}
-
-static ql_status conclude(ql_leader *leader, double planning_seconds, double end, ql_error *err)
-{
-    const ql_rank_state *state = leader->state;
-    ql_outcome *outcome = &leader->outcome;
-    leader->ranks[0].figures.plan_seconds += planning_seconds;
-    outcome->plan_seconds = leader->work_started - leader->started;
-    outcome->run_seconds = end - leader->work_started;
-    outcome->ranks = leader->ranks;
-    outcome->rank_count = state->cluster->size;
-    outcome->pairs_finished = leader->gatherer ? ql_gatherer_finished(leader->gatherer) : outcome->pairs_resumed;
-    if (leader->gatherer && state->first_error.status == QL_OK) {
-        QL_TRY(save(leader, false, err)); /* Writing the output may fail, or be cut short. */
-        QL_TRY(state->hooks->confirm_inputs(state->hooks->context, err));
-        outcome->plan = &leader->broadcast.plan;
-        QL_TRY(ql_gatherer_values(leader->gatherer, &outcome->values, err));
-    }
-    return state->hooks->conclude(state->hooks->context, outcome, err);
-}
-
-static ql_status lead(ql_leader *leader, ql_error *err)
-{
-    ql_rank_state *state = leader->state;
-    QL_TRY(ql_leader_handshake(leader, err));
-    leader->started = ql_seconds();
-    if (state->first_error.status == QL_OK)
-        attempt(leader, announce);
-    leader->work_started = ql_seconds();
-    double planning_seconds = leader->work_started - leader->started;
-    if (!leader->announced)
-        QL_TRY(ql_cluster_broadcast(state->cluster, (ql_bytes){0}, &(ql_message){0}, err));
-    else if (state->first_error.status == QL_OK)
-        attempt(leader, work);
-    double end = ql_seconds();
-
-    if (!state->cluster->broken)
-        ql_state_note(state, dismiss(leader, err), err);
-    /* A stop that comes when all is done stops nothing. */
-    if (state->first_error.status == QL_STOPPED && leader->dispatcher && ql_dispatcher_done(leader->dispatcher) &&
-        !state->cluster->broken)
-        state->first_error.status = QL_OK;
+    ql_run *run = leader->run;
+    if (leader->is_announced && !run->cluster->broken)
+        ql_run_note(run, end_other_ranks(leader, err), err);
     rescue_unless_finished(leader);
-    bool failed = state->first_error.status != QL_OK && state->first_error.status != QL_STOPPED;
-    return failed || state->cluster->broken ? QL_OK : conclude(leader, planning_seconds, end, err);
+    if (run->first_error.status != QL_OK)
+        ql_runner_stop(run->runner);
+    ql_run_note(run, ql_runner_finish(run->runner, &leader->ranks[0], err), err);
+    if (leader->is_announced && !run->cluster->broken)
+        ql_run_note(run, hear_final_reports(leader, err), err);
+    /* A stop that comes when all is done stops nothing. */
+    if (run->first_error.status == QL_STOPPED && is_all_done(leader) && !run->cluster->broken)
+        run->first_error.status = QL_OK;
+    rescue_unless_finished(leader);
+    if (leader->dispatcher && run->first_error.status == QL_OK) /* Writing the output may fail, or be cut short. */
+        ql_run_note(run, save(leader, false, err), err);
 }
 
-void ql_lead(ql_rank_state *state)
+ql_status ql_run_finish(ql_run *run, ql_outcome *outcome, ql_error *err)
 {
-    ql_leader leader = {.state = state, .arena = ql_arena_create()};
-    leader.ranks = calloc((size_t)state->cluster->size, sizeof *leader.ranks);
-    ql_error err;
-    if (leader.arena && leader.ranks) {
-        ql_state_note(state, lead(&leader, &err), &err);
-    } else {
-        ql_state_note(state, ql_fail(&err, QL_ERR_MEMORY, "out of host memory"), &err);
-        state->cluster->broken = state->cluster->size > 1;
+    ql_leader *leader = run->leader;
+    if (leader && leader->arena) {
+        outcome->plan_seconds = leader->work_started - leader->workload.started;
+        outcome->run_seconds = ql_seconds() - leader->work_started;
+        outcome->ranks = leader->ranks;
+        outcome->rank_count = run->cluster->size;
+        wind_down(leader, err);
+        leader->ranks[0].figures.plan_seconds += leader->planned - leader->workload.started;
     }
-    ql_runner_close(&state->runner); /* It reads the plan. */
-    free(leader.message.bytes);
-    free(leader.ranks);
-    ql_arena_destroy(leader.arena);
+    *err = run->first_error;
+    return err->status;
 }

@@ -2,50 +2,100 @@
 
 #include <string.h>
 
-bool ql_state_note(ql_rank_state *state, ql_status status, const ql_error *err)
+bool ql_run_note(ql_run *run, ql_status status, const ql_error *err)
 {
-    ql_status known = state->first_error.status;
+    ql_status known = run->first_error.status;
     if (status != QL_OK && (known == QL_OK || (known == QL_STOPPED && status != QL_STOPPED))) {
-        state->first_error = *err;
-        state->first_error.status = status;
+        run->first_error = *err;
+        run->first_error.status = status;
     }
     return status == QL_OK;
 }
 
-ql_status ql_state_check_stop(const ql_rank_state *state, ql_error *err)
+ql_status ql_run_check_stop(const ql_run *run, ql_error *err)
 {
-    const atomic_bool *stop = state->options->stop;
+    const atomic_bool *stop = run->runner->options->stop;
     return stop && atomic_load(stop) ? ql_fail(err, QL_STOPPED, "stopped on request") : QL_OK;
 }
 
-double ql_state_pause(const ql_rank_state *state)
+double ql_run_pause(const ql_run *run)
 {
-    return ql_cluster_pause(state->cluster, ql_runner_is_busy(&state->runner));
+    return ql_cluster_pause(run->cluster, ql_runner_is_busy(run->runner));
 }
 
-static void share_first_error(ql_rank_state *state)
+static ql_status say_hello(const ql_run *run, ql_error *err)
 {
-    ql_error err;
+    const ql_run_options *options = run->runner->options;
+    ql_hello hello = {run->runner->capacity, options->purpose, options->compile.precision, run->first_error};
+    return ql_cluster_send(run->cluster, 0, QL_HELLO, &(ql_bytes){&hello, sizeof hello}, 1, err);
+}
+
+ql_status ql_run_open(ql_run *run, ql_cluster *cluster, ql_runner *runner, const ql_error *own, ql_error *err)
+{
+    *run = (ql_run){.cluster = cluster, .runner = runner, .capacity = runner->capacity};
+    ql_run_note(run, own->status, own);
+    ql_run_note(run, cluster->rank == 0 ? ql_run_hear_hellos(run, err) : say_hello(run, err), err);
+    *err = run->first_error;
+    return err->status;
+}
+
+ql_compile_options ql_run_compile_options(const ql_run *run)
+{
+    ql_compile_options options = run->runner->options->compile;
+    options.is_gpu = run->capacity.is_gpu;
+    options.work_bytes = run->runner->device->ops->work_bytes;
+    if (!options.memory)
+        options.memory = run->capacity.memory;
+    if (!options.host_memory)
+        options.host_memory = run->capacity.host_memory;
+    return options;
+}
+
+void ql_run_forget(ql_run *run)
+{
+    if (run->has_program)
+        ql_runner_drop_program(run->runner);
+    run->has_program = false;
+    free(run->program.bytes);
+    run->program = (ql_message){0};
+}
+
+ql_status ql_run_dismiss(ql_run *run, ql_error *err)
+{
+    bool is_awaited = run->cluster->rank == 0 && !run->is_dismissed && !run->cluster->broken;
+    run->is_dismissed = true;
+    return is_awaited ? ql_cluster_broadcast(run->cluster, (ql_bytes){0}, &(ql_message){0}, err) : QL_OK;
+}
+
+void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed)
+{
+    ql_run_forget(run);
+    run->cluster = cluster;
+    run->is_dismissed = is_dismissed;
+}
+
+static ql_status share_error(ql_run *run, ql_error *verdict, ql_error *err)
+{
+    QL_TRY(ql_run_dismiss(run, err));
     ql_message message;
-    ql_bytes first_error = {&state->first_error, sizeof state->first_error};
-    if (ql_state_note(state, ql_cluster_broadcast(state->cluster, first_error, &message, &err), &err) &&
-        message.bytes) {
-        memcpy(&state->first_error, message.bytes, sizeof state->first_error);
-        free(message.bytes);
-    }
+    QL_TRY(ql_cluster_broadcast(run->cluster, (ql_bytes){verdict, sizeof *verdict}, &message, err));
+    if (message.bytes)
+        memcpy(verdict, message.bytes, sizeof *verdict);
+    free(message.bytes);
+    return QL_OK;
 }
 
-ql_status ql_run(ql_cluster *cluster, const ql_run_options *options, const ql_run_hooks *hooks, ql_error *err)
+ql_status ql_run_close(ql_run *run, ql_status status, ql_error *err)
 {
-    ql_rank_state state = {.cluster = cluster, .options = options, .hooks = hooks};
-    ql_state_note(&state, ql_runner_open(&state.runner, cluster, options, hooks, err), err);
-    if (cluster->rank == 0)
-        ql_lead(&state);
-    else
-        ql_follow(&state);
-    ql_runner_close(&state.runner);
-    if (!cluster->broken)
-        share_first_error(&state);
-    *err = state.first_error;
+    ql_run_forget(run);
+    ql_leader_destroy(run->leader);
+    free(run->order.bytes);
+    ql_error verdict = status == QL_OK ? (ql_error){0} : *err;
+    verdict.status = status;
+    if (run->cluster->broken && status == QL_OK)
+        verdict = run->first_error;
+    if (run->cluster->broken || share_error(run, &verdict, err) == QL_OK || status != QL_OK)
+        *err = verdict;
+    *run = (ql_run){0};
     return err->status;
 }

@@ -1,77 +1,100 @@
-/* A whole run, as one collective call. Rank 0 loads and plans the job, hands out units of work, computes its share and
- * gathers the results. Ranks share no tensors: each reads the leaves that it needs.
+/* The ranks that compute together: opened once, run for any number of workloads, and closed.
  *
- * The calling thread alone sends messages and calls the hooks. It computes nothing, and sleeps while it waits. */
+ *     rank 0                                       the others
+ *     ql_run_open                                  ql_run_open
+ *     for each workload                            while (ql_run_await)
+ *         ql_run_start                                 ql_run_follow
+ *         while (ql_run_advance) ...
+ *         ql_run_finish                                ql_run_report
+ *     ql_run_close                                 ql_run_close
+ *
+ * Every rank makes all these calls whatever fails, and so none is left waiting. Rank 0 hands out units of work,
+ * computes some itself and gathers the results. Ranks share no tensors: each reads the leaves that it needs.
+ *
+ * The calling thread alone sends messages. It computes nothing, and sleeps while it waits. */
 #ifndef QL_RUN_RUN_H
 #define QL_RUN_RUN_H
 
-#include "distribute/outcome.h"
-#include "distribute/split.h"
-#include "host/affinity.h"
-#include "ir/journal.h"
-#include "mpi/cluster.h"
+#include "mpi/messages.h"
+#include "run/gather.h"
+#include "run/runner.h"
 #include "tensor/digest_table.h"
 
-#include <stdatomic.h>
+/* One rank's side. Its fields are private to this folder. */
+typedef struct ql_run {
+    ql_cluster *cluster;
+    ql_runner *runner;
+    ql_capacity capacity; /* On rank 0: what every rank can do. */
+    ql_error first_error; /* Of the workload in hand. */
+    bool has_program;     /* The ranks hold the last workload's split. */
+    bool is_dismissed;
+    struct ql_leader *leader;  /* On rank 0, from start to the next start. */
+    ql_message program, order; /* On the others. */
+    ql_digest_table *digests;
+    size_t digests_sent;
+    bool is_ended, is_all_done;
+    double last_word;
+} ql_run;
 
-typedef struct ql_run_options {
-    ql_compile_options compile; /* Budgets of 0 get their defaults. The device sets its own traits. */
-    ql_split_wish split;
-    const ql_cores *cores; /* This rank's. */
-    int threads;           /* Of each rank, or 0 for its own cores. */
-    const char *scratch;   /* Or NULL. */
-    const char *events;    /* For PAPI, or NULL. */
-    bool trace;
-    uint64_t purpose;        /* A hash of what the rank was asked for. Ranks that differ in it are refused. */
-    const atomic_bool *stop; /* Or NULL. Setting it on any rank, from anywhere, stops the run. */
-    ql_warnings warnings;    /* Only rank 0 warns. */
-} ql_run_options;
+/* `own` says whether this rank is ready, which needs a started runner. On rank 0 it fails if any rank is not, or if
+ * they differ in their purpose or their devices. The cluster and the runner must outlive the run. */
+ql_status ql_run_open(ql_run *run, ql_cluster *cluster, ql_runner *runner, const ql_error *own, ql_error *err);
 
-/* What the hook that loads a job gives. It must all last until the run returns. */
+/* Every rank returns rank 0's `status` and error, unless the cluster is broken. */
+ql_status ql_run_close(ql_run *run, ql_status status, ql_error *err);
+
+/* Between workloads: lets the other ranks' ql_run_await return false, and goes on with another cluster. */
+ql_status ql_run_dismiss(ql_run *run, ql_error *err);
+void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed);
+
+/* ---- On rank 0 ---- */
+
+/* The runner's options with the device's traits and the default budgets, which are the least of any rank. */
+ql_compile_options ql_run_compile_options(const ql_run *run);
+
+/* All of it must last until ql_run_finish. */
 typedef struct ql_workload {
-    const ql_diagrams *diagrams;
-    const ql_entry *entries;
-    size_t entry_count;
+    /* NULL if there is nothing to compute. The ranks keep it, with what they compiled from it, for later workloads: so
+     * those have the same one, and it must last, until ql_run_forget. */
+    const ql_split *split;
+    const ql_shape *shapes; /* Of each entry, as it was planned for. They are kept likewise. */
+    ql_run_input data;
     ql_source source;
     ql_digest_table *digests; /* Of what that source reads. What the other ranks read is entered there too. */
-    ql_journal journal;
-    bool done_already; /* Then the run plans and computes nothing. */
+    ql_gatherer *gatherer;
+    double started; /* When the work of reading and planning it began. */
 } ql_workload;
 
-typedef struct ql_device_request {
-    const ql_cluster *cluster;
-    ql_precision precision;
-    int threads;
-    ql_caches caches;
-    const ql_affinity *affinity; /* It outlives the device. */
-} ql_device_request;
+void ql_run_start(ql_run *run, const ql_workload *workload);
+
+/* Works for some hundredths of a second. False once all is done, or has failed or been stopped. */
+bool ql_run_advance(ql_run *run);
 
 typedef struct ql_progress {
     double fraction; /* Of the work that this run found left. */
     double seconds;  /* Since that work began. */
-    size_t pairs, pairs_finished;
+    size_t finished, count;
+    const char *unit; /* Of those two: "pairs". */
 } ql_progress;
 
-typedef struct ql_run_hooks {
-    /* On every rank. The run destroys the device. `memory` is all of a device's own memory, or 0. */
-    ql_status (*open_device)(void *context, const ql_device_request *request, ql_device **device, int64_t *memory,
-                             ql_error *err);
-    /* On rank 0. */
-    ql_status (*load)(void *context, ql_workload *workload, ql_error *err);
-    /* On the other ranks. The entries last until the run returns, and the source and its digests must too. */
-    ql_status (*open_source)(void *context, const ql_entry *entries, size_t count, int64_t extent, ql_source *source,
-                             ql_digest_table **digests, ql_error *err);
-    /* On every rank, once all work is done: fails if some input is no longer what was read. */
-    ql_status (*confirm_inputs)(void *context, ql_error *err);
-    /* On rank 0, a few times a second. May be NULL. */
-    void (*progress)(void *context, const ql_progress *progress);
-    /* On rank 0, once all ranks have finished or stopped. The outcome is valid only during the call. */
-    ql_status (*conclude)(void *context, const ql_outcome *outcome, ql_error *err);
-    void *context;
-} ql_run_hooks;
+ql_progress ql_run_progress(ql_run *run); /* After a true ql_run_advance. */
 
-/* Every rank returns the same status and error, that of the first failure, unless the cluster is then broken.
- * After QL_STOPPED the journal holds all finished work. */
-ql_status ql_run(ql_cluster *cluster, const ql_run_options *options, const ql_run_hooks *hooks, ql_error *err);
+/* Returns the first failure of any rank. After QL_OK and QL_STOPPED the journal holds all finished work, and `outcome`
+ * has its ranks and its times, which last until the next start. */
+ql_status ql_run_finish(ql_run *run, ql_outcome *outcome, ql_error *err);
+
+void ql_run_forget(ql_run *run);
+
+/* ---- On the others ---- */
+
+/* Sleeps until rank 0 starts a workload, and gives its data, which last until the next call; or NULL if there is
+ * nothing to compute. False if none will come. */
+bool ql_run_await(ql_run *run, const ql_run_input **data);
+
+/* Computes what rank 0 asks for. *is_all_done says that no rank has work left. */
+ql_status ql_run_follow(ql_run *run, ql_source source, ql_digest_table *digests, bool *is_all_done, ql_error *err);
+
+/* Sends the figures, and `status`. The source and the digests must last until here. */
+void ql_run_report(ql_run *run, ql_status status, const ql_error *err);
 
 #endif

@@ -36,7 +36,7 @@ class Tutorial(InEmptyFolder):
         printed = self.output_of("bash", "-ec", blocks("sh"))
         self.assertIn(blocks("yaml"), printed)
         self.assertIn(blocks("text"), printed)
-        np.testing.assert_allclose(circles("ensemble.svg"), circles(ROOT / "docs" / "tutorial.svg"), atol=0.11)
+        np.testing.assert_allclose(circles("ensemble.svg"), circles(ROOT / "docs" / "guide" / "tutorial.svg"), atol=0.11)
         lowest = float(re.search(r"energies: \[(\S+)", self.output_of(sys.executable, "-c", blocks("python")))[1])
         self.assertAlmostEqual(lowest, 4 * np.log(1.5), delta=0.05)
 

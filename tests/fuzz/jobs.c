@@ -47,7 +47,7 @@ static void contract(ql_arena *arena, const ql_job *job, ql_store *store, bool p
     ql_error err;
     bool whole = accepted(ql_wick_contract(arena, job, &source, &WARNINGS, &expansion, &err), &err);
     if ((whole || expansion.lacks_data) && job->times.source_count * job->times.separation_count <= MOST_PAIRS)
-        whole = accepted(ql_store_survey(store, &expansion.diagrams, &err), &err) && whole;
+        whole = accepted(ql_store_survey(store, &expansion.diagrams, 1, &err), &err) && whole;
     if (whole && plan && expansion.diagrams.batch_count && is_small(&expansion.diagrams))
         accepted(ql_plan_create(arena, &expansion.diagrams, &(ql_plan_options){0}, &(ql_plan){0}, &(ql_plan_summary){0},
                                 &err),

@@ -19,7 +19,7 @@ static ql_status expand_or_fail(expanded *e, const char *text, size_t size, cons
     ql_source source = ql_store_source(e->store);
     ql_status status = ql_wick_contract(e->arena, &e->job, &source, &options.warnings, &e->expansion, &e->err);
     if (status == QL_OK || e->expansion.lacks_data)
-        QL_TRY(ql_store_survey(e->store, &e->expansion.diagrams, &e->err));
+        QL_TRY(ql_store_survey(e->store, &e->expansion.diagrams, 1, &e->err));
     return status;
 }
 
