@@ -1,5 +1,6 @@
 #include "app/cli/messages.h"
 #include "app/commands.h"
+#include "app/each/each_run.h"
 #include "app/print/plan_summary.h"
 #include "app/print/scheduler_table.h"
 #include "app/session/files.h"
@@ -10,6 +11,7 @@
 #include "dag/files.h"
 #include "dag/of_plan.h"
 #include "distribute/forecast.h"
+#include "distribute/groups.h"
 #include "gpu/recipe/recipe.h"
 #include "host/budget.h"
 #include "mpi/node.h"
@@ -19,13 +21,14 @@ enum { ON_CPU, ON_CUDA };
 
 typedef struct planning {
     ql_run_choices choices;
-    int ranks, threads, device, cores_here;
+    int ranks, threads, device, vectors, cores_here;
     double gflops;
     int64_t bandwidth;
     const char *dag_path, *dot_path, *plot_path;
     bool compare;
     bool silent; /* Standard output is one of the files. */
 
+    ql_each each;
     ql_pipeline pipeline;
     ql_job_run job;
     ql_explanation explanation;
@@ -48,6 +51,7 @@ static ql_status forecast(ql_arena *arena, void *context, ql_error *err)
 {
     planning *p = context;
     ql_explanation *e = &p->explanation;
+    e->resized = p->vectors ? &p->job.loaded.job : NULL;
     e->work = &p->job.loaded.work;
     e->plan = &p->pipeline.plan;
     e->split = &p->pipeline.split.split;
@@ -60,10 +64,45 @@ static ql_status forecast(ql_arena *arena, void *context, ql_error *err)
     return QL_OK;
 }
 
-static ql_status plan_and_forecast(planning *p, ql_error *err)
+static ql_status choose_groups(ql_arena *arena, void *context, ql_error *err)
 {
+    planning *p = context;
+    const ql_job_plan *plan = &p->pipeline.plan;
+    ql_split_options options = {ql_chosen_split(&p->choices.job), p->ranks, .compile = p->pipeline.compile};
+    return ql_choose_groups(arena, plan->plans, plan->count, options, p->each.count,
+                            rates_of(p, &options.compile).flops, &p->explanation.ensemble.groups, err);
+}
+
+static ql_status forecast_on(planning *p, int ranks, ql_error *err)
+{
+    p->pipeline.ranks = ranks;
     QL_TRY(ql_pipeline_run(&p->job, QL_GOAL_FORECAST, err));
     return ql_arena_run(p->job.loaded.arena, forecast, p, err);
+}
+
+static ql_status forecast_ensemble(ql_arena *arena, void *context, ql_error *err)
+{
+    (void)err;
+    planning *p = context;
+    ql_forecast_ensemble(arena, &p->explanation.forecast, &p->explanation.ensemble);
+    return QL_OK;
+}
+
+/* An ensemble is measured against one rank that computes all of it. */
+static ql_status plan_and_forecast(planning *p, ql_error *err)
+{
+    if (!p->each.count)
+        return forecast_on(p, p->ranks, err);
+    ql_explanation *e = &p->explanation;
+    QL_TRY(forecast_on(p, 1, err));
+    double planned = e->forecast.plan_seconds;
+    e->ensemble = (ql_ensemble_forecast){p->each.count, p->ranks, .alone_seconds = e->forecast.run_seconds,
+                                         .file_seconds = ql_configuration_seconds(e->plan->plans, e->plan->count)};
+    QL_TRY(ql_arena_run(p->job.loaded.arena, choose_groups, p, err));
+    if (p->ranks / e->ensemble.groups > 1)
+        QL_TRY(forecast_on(p, p->ranks / e->ensemble.groups, err));
+    e->forecast.plan_seconds = planned;
+    return ql_arena_run(p->job.loaded.arena, forecast_ensemble, p, err);
 }
 
 /* Without --memory the budget is the one that a run here would have. A job too large for that is planned without. */
@@ -145,9 +184,11 @@ static ql_status show_dag(ql_arena *arena, planning *p, ql_error *err)
 static ql_status write_report(const planning *p, ql_error *err)
 {
     const ql_explanation *e = &p->explanation;
-    json_t *report = ql_report_json(&e->forecast);
-    double unshared = ql_job_plan_total(e->plan).unshared_flops;
+    const ql_each_outcome each = {&e->ensemble.total, p->each.count, .plans = 1, .groups = e->ensemble.groups};
+    json_t *report = each.count ? ql_each_report_json(&p->each, &each) : ql_report_json(&e->forecast);
+    double unshared = ql_job_plan_total(e->plan).unshared_flops * (double)QL_MAX(each.count, 1);
     if (json_object_set_new(report, "unshared_flops", ql_json_count(unshared)) != 0 ||
+        (each.count && json_object_set_new(report, "efficiency", json_real(e->ensemble.efficiency)) != 0) ||
         (p->compare && json_object_set_new(report, "schedulers", ql_comparison_json(&p->comparison)) != 0)) {
         json_decref(report);
         report = NULL;
@@ -185,6 +226,7 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
          "what a rank does in a second (default: 40 for each core, 80 in single precision; 55000 for a GPU)"},
         {"bandwidth", 0, "SIZE", ql_option_size, &p->bandwidth,
          "what a rank moves into or out of its budget in a second (default: 3 GB, and 20 GB for a GPU)"},
+        {"vectors", 0, "N", ql_option_count, &p->vectors, "size the job for that many vectors, without any data"},
         {"dag", 0, "FILE", ql_option_text, &p->dag_path, "write the DAG of one (source, separation) pair"},
         {"dot", 0, "FILE", ql_option_text, &p->dot_path, "draw that DAG for Graphviz, if it is small"},
         {"compare", 0, NULL, ql_option_flag, &p->compare, "try all four schedulers on that DAG"},
@@ -199,7 +241,7 @@ static ql_status parse(ql_command_line *line, planning *p, ql_error *err)
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (p->ranks > MOST_RANKS)
         return ql_fail(err, QL_ERR_INPUT, "--ranks takes at most %d, not %d", MOST_RANKS, p->ranks);
-    return QL_OK;
+    return p->choices.job.each.count ? ql_each_open(&p->each, &p->choices.job, err) : QL_OK;
 }
 
 static ql_status plan(planning *p, const char *path, ql_error *err)
@@ -214,8 +256,9 @@ static ql_status plan(planning *p, const char *path, ql_error *err)
                                 .job_path = path,
                                 .warnings = ql_printed_warnings,
                                 .hooks.list_problems = ql_print_problems};
-    p->pipeline = (ql_pipeline){.session = &session, .ranks = p->ranks, .threads = p->cores_here};
+    p->pipeline = (ql_pipeline){.session = &session, .threads = p->cores_here, .vectors = p->vectors};
     p->job = ql_job_run_of(&p->pipeline);
+    p->job.options.each = p->each.count ? p->each.settings[0] : NULL;
     p->job.other_files = files;
     p->job.other_file_count = QL_COUNT(files);
     ql_status status = forecast_within_budget(p, err);
@@ -246,6 +289,7 @@ ql_status ql_command_plan(ql_command_line *line, ql_error *err)
     p.cores_here = QL_MIN(p.cores_here, p.threads);
     if (status == QL_OK)
         status = plan(&p, line->words[0], err);
-    free(p.choices.job.settings.items);
+    ql_each_close(&p.each);
+    ql_job_choices_release(&p.choices.job);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "app/cli/progress.h"
 #include "app/cli/signals.h"
 #include "app/commands.h"
+#include "app/each/each_run.h"
 #include "app/session/report.h"
 #include "app/session/session.h"
 #include "base/hash.h"
@@ -15,7 +16,8 @@ typedef struct run {
     const char *job_path;
     bool quiet, no_mpi;
     ql_progress_line progress;
-    size_t pairs, pairs_saved;
+    ql_each each;
+    size_t pairs, saved; /* The second counts pairs, or with --each configurations. */
 } run;
 
 static void print_note(void *context, const char *message)
@@ -36,7 +38,7 @@ static void wind_down(void *context, const ql_outcome *outcome)
     ql_ignore_stop_signals();
     ql_progress_clear(&r->progress);
     r->pairs = outcome->pairs;
-    r->pairs_saved = outcome->pairs_finished;
+    r->saved = outcome->pairs_finished;
 }
 
 static ql_status print_summary(void *context, const ql_whole_run *whole, ql_error *err)
@@ -57,6 +59,30 @@ static ql_status print_summary(void *context, const ql_whole_run *whole, ql_erro
             outcome->pairs == 1 ? "" : "s", resumed, ql_amount_text(flops, "flop").text,
             ql_duration_text(outcome->run_seconds).text, ql_duration_text(outcome->plan_seconds).text);
     return QL_OK;
+}
+
+static void print_failure(void *context, const ql_error *error)
+{
+    (void)context;
+    ql_print_error(error);
+}
+
+static void end_ensemble(void *context, const ql_each_outcome *outcome)
+{
+    run *r = context;
+    wind_down(r, outcome->total);
+    r->saved = outcome->finished;
+    if (r->quiet)
+        return;
+    char found[64] = "";
+    if (outcome->found_finished)
+        snprintf(found, sizeof found, " (%zu already)", outcome->found_finished);
+    fprintf(stderr,
+            "quarkloom: %zu of %zu configurations finished%s: %s on %d group%s of ranks in %s after %s of planning\n",
+            outcome->finished, outcome->count, found,
+            ql_amount_text(ql_outcome_total(outcome->total).figures.flops, "flop").text, outcome->groups,
+            outcome->groups == 1 ? "" : "s", ql_duration_text(outcome->total->run_seconds).text,
+            ql_duration_text(outcome->total->plan_seconds).text);
 }
 
 static ql_status parse(ql_command_line *line, run *r, ql_error *err)
@@ -80,15 +106,20 @@ static ql_status parse(ql_command_line *line, run *r, ql_error *err)
     r->job_path = line->words[0];
     if (!r->choices.output)
         return ql_fail(err, QL_ERR_INPUT, "no output file; give one with -o OUT.h5");
+    if (r->choices.job.each.count)
+        QL_TRY(ql_each_open(&r->each, &r->choices.job, err));
     return ql_check_run_choices(&r->choices, err);
 }
 
 static ql_status explain_stop(const run *r, ql_error *err)
 {
     const char *name = ql_stop_signal_name();
-    return ql_fail(err, QL_STOPPED, "stopped by %s with %zu of %zu pairs done; --resume goes on from %s%s",
-                   name ? name : "a signal to another rank", r->pairs_saved, r->pairs, r->choices.output,
-                   QL_CHECKPOINT_SUFFIX);
+    name = name ? name : "a signal to another rank";
+    if (r->each.count)
+        return ql_fail(err, QL_STOPPED, "stopped by %s with %zu of %zu configurations done; --resume goes on", name,
+                       r->saved, r->each.count);
+    return ql_fail(err, QL_STOPPED, "stopped by %s with %zu of %zu pairs done; --resume goes on from %s%s", name,
+                   r->saved, r->pairs, r->choices.output, QL_CHECKPOINT_SUFFIX);
 }
 
 static uint64_t with_text(uint64_t hash, const char *text)
@@ -98,10 +129,12 @@ static uint64_t with_text(uint64_t hash, const char *text)
 
 static uint64_t purpose_of(const run *r)
 {
-    const ql_words *settings = &r->choices.job.settings;
+    const ql_job_choices *job = &r->choices.job;
+    const ql_words lists[] = {job->settings, job->each, job->only};
     uint64_t hash = with_text(with_text(0, r->job_path), r->choices.output);
-    for (size_t i = 0; i < settings->count; i++)
-        hash = with_text(hash, settings->items[i]);
+    for (const ql_words *list = lists; list < lists + QL_COUNT(lists); list++)
+        for (size_t i = 0; i < list->count; i++)
+            hash = with_text(hash, list->items[i]);
     return hash;
 }
 
@@ -114,7 +147,10 @@ static ql_status perform(run *r, ql_session session, ql_cluster *cluster, ql_err
     session.hooks = r->quiet ? (ql_session_hooks){.computed = wind_down, .context = r}
                              : (ql_session_hooks){print_note, show_progress, wind_down, print_summary, .context = r};
     session.hooks.list_problems = ql_print_problems;
-    ql_status status = ql_session_run(&session, cluster, err);
+    session.hooks.failed = print_failure;
+    session.hooks.ended = end_ensemble;
+    ql_status status =
+        r->each.count ? ql_each_run(&session, &r->each, cluster, err) : ql_session_run(&session, cluster, err);
     ql_ignore_stop_signals();
     return status == QL_STOPPED ? explain_stop(r, err) : status;
 }
@@ -132,7 +168,8 @@ ql_status ql_command_run(ql_command_line *line, ql_error *err)
     ql_explain_forced_stop(cluster.rank == 0);
     if (status == QL_OK)
         status = perform(&r, session, &cluster, err);
-    free(r.choices.job.settings.items);
+    ql_each_close(&r.each);
+    ql_job_choices_release(&r.choices.job);
     if (cluster.rank != 0 && !cluster.broken)
         err->message[0] = '\0';
     ql_cluster_stop(&cluster, ql_conclude(status, err));

@@ -26,24 +26,34 @@ typedef struct showing {
 
 static ql_status check_separations(const showing *s, ql_error *err)
 {
-    const ql_curve *ours = s->curves.items, *theirs = s->references.items;
-    bool same = !ours || !theirs || ours->count == theirs->count;
-    for (size_t i = 0; same && ours && theirs && i < ours->count; i++)
-        same = ours->points[i].separation == theirs->points[i].separation;
+    bool same = true;
+    for (size_t c = 0; same && c < s->references.count; c++) {
+        const ql_curve *ours = &s->curves.items[c], *theirs = &s->references.items[c];
+        same = ours->count == theirs->count;
+        for (size_t i = 0; same && i < ours->count; i++)
+            same = ours->points[i].separation == theirs->points[i].separation;
+    }
     return same ? QL_OK : ql_fail(err, QL_ERR_INPUT, "%s and %s have different separations", s->file.path, s->compare);
 }
 
-/* Or NULL. Most often the two files list their correlators alike, so the search starts where the last one ended. */
-static const int16_t *reference_rounding(showing *s, const ql_correlator *correlator)
+/* Most often the two files list their correlators alike, so the search starts where the last one ended. */
+static ql_status read_reference(showing *s, const ql_correlator *correlator, ql_curve_choice choice, ql_error *err)
 {
     const ql_contents *theirs = &s->reference.contents;
-    for (size_t tried = 0; theirs->rounding && tried < theirs->correlator_count; tried++) {
+    for (size_t tried = 0; tried < theirs->correlator_count; tried++) {
         size_t c = s->next_reference++ % theirs->correlator_count;
-        if (strcmp(theirs->correlators[c].name, correlator->name) == 0 &&
-            ql_correlator_elements(&theirs->correlators[c]) == ql_correlator_elements(correlator))
-            return theirs->rounding[c];
+        const ql_correlator *other = &theirs->correlators[c];
+        bool is_alike = strcmp(other->name, correlator->name) == 0 && other->rank == correlator->rank;
+        for (int axis = 0; is_alike && axis < other->rank; axis++)
+            is_alike = other->axes[axis].length == correlator->axes[axis].length;
+        if (!is_alike)
+            continue;
+        ql_correlator *named = QL_COPY(s->file.arena, other, 1);
+        named->axes = correlator->axes; /* Their labels say which elements are shown. */
+        return ql_curves_read(&s->reference, named, theirs->rounding ? theirs->rounding[c] : NULL, choice,
+                              &s->references, &s->cut, err);
     }
-    return NULL;
+    return ql_curves_read(&s->reference, correlator, NULL, choice, &s->references, &s->cut, err); /* It says why not. */
 }
 
 static ql_status read_curves(ql_arena *arena, showing *s, ql_error *err)
@@ -60,8 +70,7 @@ static ql_status read_curves(ql_arena *arena, showing *s, ql_error *err)
         QL_TRY(ql_curves_read(&s->file, correlator, s->file.contents.rounding ? s->file.contents.rounding[c] : NULL,
                               choice, &s->curves, &s->cut, err));
         if (s->compare)
-            QL_TRY(ql_curves_read(&s->reference, correlator, reference_rounding(s, correlator), choice, &s->references,
-                                  &s->cut, err));
+            QL_TRY(read_reference(s, correlator, choice, err));
     }
     return check_separations(s, err);
 }

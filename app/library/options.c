@@ -49,6 +49,8 @@ static ql_status find_option(const char *name, size_t *position, ql_error *err)
 {
     if (strcmp(name, "set") == 0)
         return ql_fail(err, QL_ERR_INPUT, "`set` is no option here: variables are given when the job is loaded");
+    if (strcmp(name, "each") == 0 || strcmp(name, "only") == 0)
+        return ql_fail(err, QL_ERR_INPUT, "`%s` is an option of the command alone", name);
     ql_library_choices unused;
     ql_option table[QL_LIBRARY_OPTION_COUNT];
     list_options(&unused, table);

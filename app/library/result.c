@@ -62,29 +62,30 @@ static quarkloom_correlator describe(ql_arena *arena, const ql_correlator *corre
 static ql_status build(ql_arena *arena, void *context, ql_error *err)
 {
     collecting *c = context;
-    const ql_expansion *expansion = c->run->job->whole.contracted->expansions;
-    const ql_complex *computed = c->run->values;
-    if (!computed)
+    const ql_loaded_job *loaded = c->run->job;
+    if (!c->run->values)
         QL_TRY(ql_reader_open(arena, c->output, &c->reader, err));
-    ql_times times = c->run->job->job.times;
-    times.sources = QL_COPY(arena, times.sources, times.source_count);
-    times.separations = QL_COPY(arena, times.separations, times.separation_count);
-    size_t pairs = c->run->outcome->pairs, stride = (size_t)expansion->diagrams.value_count;
+    ql_times shared = loaded->job.times;
+    shared.sources = QL_COPY(arena, shared.sources, shared.source_count);
+    shared.separations = QL_COPY(arena, shared.separations, shared.separation_count);
 
     quarkloom_result *result = QL_NEW(arena, quarkloom_result, 1);
     *result = (quarkloom_result){.arena = arena,
-                                 .correlators = QL_NEW(arena, quarkloom_correlator, expansion->correlator_count),
-                                 .count = expansion->correlator_count,
+                                 .correlators = QL_NEW(arena, quarkloom_correlator, loaded->job.request_count),
+                                 .count = loaded->job.request_count,
                                  .report = copy_text(arena, c->run->report)};
-    for (size_t i = 0, offset = 0; i < result->count; i++) {
-        const ql_correlator *correlator = &expansion->correlators[i];
-        size_t elements = (size_t)ql_correlator_elements(correlator);
-        ql_complex *values = QL_NEW(arena, ql_complex, pairs * elements);
-        if (!computed)
+    for (size_t i = 0; i < result->count; i++) {
+        const ql_correlator *correlator = &loaded->correlators[i];
+        ql_times times = ql_correlator_times(&shared, correlator);
+        if (correlator->separations)
+            times.separations = QL_COPY(arena, times.separations, times.separation_count);
+        ql_complex *values =
+            QL_NEW(arena, ql_complex,
+                   times.source_count * times.separation_count * (size_t)ql_correlator_elements(correlator));
+        if (c->run->values)
+            ql_job_values_copy(c->run->values, i, values);
+        else
             QL_TRY(ql_reader_values(&c->reader, correlator, values, err));
-        for (size_t pair = 0; computed && pair < pairs; pair++)
-            memcpy(values + pair * elements, computed + pair * stride + offset, elements * sizeof *values);
-        offset += elements;
         result->correlators[i] = describe(arena, correlator, &times);
         result->correlators[i].values = (const double *)values;
         ql_intern(arena, &result->names, correlator->name, strlen(correlator->name));

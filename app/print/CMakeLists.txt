@@ -1,4 +1,4 @@
 ql_add_library(app_print
   SOURCES plan_shapes.c plan_summary.c scheduler_table.c show_tables.c
-  USES ql_schedule ql_app_cli ql_app_session ql_base ql_device ql_distribute ql_io_plot ql_io_results ql_run ql_schedule_order
+  USES ql_schedule ql_app_cli ql_app_session ql_base ql_device ql_distribute ql_io_common ql_io_plot ql_io_results ql_run ql_schedule_order
        ql_wick)

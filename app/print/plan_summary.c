@@ -3,6 +3,7 @@
 #include "app/print/plan_shapes.h"
 #include "app/session/report.h"
 #include "base/text.h"
+#include "io/common/phrase.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -148,11 +149,35 @@ static double longest_unit(const ql_outcome *forecast)
     return longest;
 }
 
+static void print_assumed_shapes(const ql_job *job)
+{
+    printf("\nAssumed shapes\n");
+    for (const ql_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
+        if (entry->kind == QL_ENTRY_RANDOM && entry->array_rank)
+            print_fact(entry->name, "%s", ql_list_phrase(entry->array_length, entry->array_rank).text);
+}
+
+static void print_ensemble(const ql_ensemble_forecast *e)
+{
+    const ql_outcome *total = &e->total;
+    int size = e->ranks / e->groups;
+    printf("\nEnsemble (all above is for one configuration)\n");
+    print_fact("configurations", "%s, in %s round%s", ql_count_text((int64_t)e->configurations).text,
+               ql_count_text(e->rounds).text, plural(e->rounds));
+    print_fact("groups", "%d of %s%d rank%s", e->groups, e->ranks % e->groups ? "at least " : "", size, plural(size));
+    print_fact("flops", "%s", ql_amount_text(ql_outcome_total(total).figures.flops, "flop").text);
+    print_fact("time after planning", "%s", ql_duration_text(total->run_seconds).text);
+    print_fact("efficiency", "%.1f%%, and %.1f%% with the planning", 100 * e->efficiency,
+               100 * e->efficiency * total->run_seconds / (total->run_seconds + total->plan_seconds));
+}
+
 void ql_explain(ql_arena *arena, const ql_explanation *explanation)
 {
     const ql_outcome *forecast = &explanation->forecast;
     ql_figures total = ql_outcome_total(forecast).figures;
     print_job(explanation);
+    if (explanation->resized)
+        print_assumed_shapes(explanation->resized);
     print_arithmetic(arena, explanation, &total);
     print_memory(explanation, &total);
     if (forecast->rank_count > 1 || forecast->parts > 1)
@@ -165,4 +190,6 @@ void ql_explain(ql_arena *arena, const ql_explanation *explanation)
         print_fact("between checkpoints", "about %s", ql_duration_text(longest_unit(forecast)).text);
     print_fact("if a rank does", "%s and moves %s/s", ql_amount_text(explanation->rates.flops, "flop/s").text,
                ql_bytes_text(explanation->rates.load_bytes).text);
+    if (explanation->ensemble.configurations)
+        print_ensemble(&explanation->ensemble);
 }

@@ -3,15 +3,18 @@
 #define QL_APP_PRINT_PLAN_SUMMARY_H
 
 #include "app/session/pipeline.h"
+#include "distribute/groups.h"
 
 enum { QL_ORIGIN_SIZE = 256 };
 
 typedef struct ql_explanation {
+    const ql_job *resized; /* NULL unless its shapes are assumed. */
     const ql_job_work *work;
     const ql_job_plan *plan;
     const ql_split *split;
     ql_machine rates;
     ql_outcome forecast;
+    ql_ensemble_forecast ensemble;      /* Zero without --each. */
     bool rough;                         /* As ql_forecast says. */
     char budget_origin[QL_ORIGIN_SIZE]; /* Follows the budget. */
 } ql_explanation;

@@ -6,18 +6,31 @@
 
 enum { MOST_THREADS = 4096 };
 
-ql_option ql_set_option(ql_job_choices *choices)
+void ql_job_choices_release(ql_job_choices *choices)
 {
-    return (ql_option){"set", 0, "NAME=VALUE", ql_option_list, &choices->settings, "a job variable; repeatable"};
+    free(choices->settings.items);
+    free(choices->only.items);
+    free(choices->each.items);
+}
+
+void ql_job_options_of(ql_job_choices *choices, ql_option options[QL_JOB_OPTION_COUNT])
+{
+    const ql_option all[QL_JOB_OPTION_COUNT] = {
+        {"set", 0, "NAME=VALUE", ql_option_list, &choices->settings, "a job variable; repeatable"},
+        {"each", 0, "NAME=VALUES", ql_option_list, &choices->each,
+         "an ensemble: the job for each value of a variable, as in \"cfg=1000..1990 step 10\" or \"cfg=a,b,c\""},
+        {"only", 0, "NAME", ql_option_list, &choices->only, "only this correlator, group or shell pattern; repeatable"},
+    };
+    memcpy(options, all, sizeof all);
 }
 
 void ql_planning_options(ql_job_choices *choices, ql_option options[QL_PLANNING_OPTION_COUNT])
 {
     const ql_option shared[QL_PLANNING_OPTION_COUNT] = {
-        ql_set_option(choices),
-        {"memory", 0, "SIZE", ql_option_size, &choices->memory,
-         "each rank's budget for tensors on its device, such as 512MiB or 2G (default: a share of the device's, "
-         "cgroup's or Slurm's limit)"},
+        [QL_JOB_OPTION_COUNT] =
+            {"memory", 0, "SIZE", ql_option_size, &choices->memory,
+             "each rank's budget for tensors on its device, such as 512MiB or 2G (default: a share of the device's, "
+             "cgroup's or Slurm's limit)"},
         {"host-memory", 0, "SIZE", ql_option_size, &choices->host_memory,
          "with a GPU, each rank's budget for evicted tensors in RAM (default: a share of the limit)"},
         {"scheduler", 0, QL_SCHEDULER_CHOICES, ql_option_choice, &choices->scheduler,
@@ -35,6 +48,7 @@ void ql_planning_options(ql_job_choices *choices, ql_option options[QL_PLANNING_
         {"report", 0, "FILE", ql_option_text, &choices->report, "write the figures as JSON"},
     };
     memcpy(options, shared, sizeof shared);
+    ql_job_options_of(choices, options);
 }
 
 void ql_running_options(ql_run_choices *choices, ql_option options[QL_RUNNING_OPTION_COUNT])
@@ -52,6 +66,8 @@ void ql_running_options(ql_run_choices *choices, ql_option options[QL_RUNNING_OP
          "where evicted intermediates go when RAM is short (default: $TMPDIR)"},
         {"resume", 0, NULL, ql_option_flag, &choices->resume,
          "go on from OUT.h5" QL_CHECKPOINT_SUFFIX " if there is one; do nothing if OUT.h5 is this job's result"},
+        {"extend", 0, NULL, ql_option_flag, &choices->extend,
+         "keep what OUT.h5 has of this job and these data, and compute only the rest"},
         {"force", 0, NULL, ql_option_flag, &choices->force,
          "replace an existing OUT.h5, or a file that is no older report or trace; never an input"},
         {"papi", 0, "EVENT,...", ql_option_text, &choices->events, "count these PAPI events"},
@@ -67,6 +83,8 @@ ql_status ql_check_run_choices(const ql_run_choices *choices, ql_error *err)
         return ql_fail(err, QL_ERR_INPUT, "--threads takes at most %d, not %d", MOST_THREADS, choices->threads);
     if (choices->resume && !choices->output)
         return ql_fail(err, QL_ERR_INPUT, "--resume needs --output, beside which the checkpoint lies");
+    if (choices->extend && !choices->output)
+        return ql_fail(err, QL_ERR_INPUT, "--extend needs --output, the file to extend");
     return QL_OK;
 }
 

@@ -14,9 +14,9 @@
 #define QL_PRECISION_CHOICES "double|single"
 #define QL_SPLIT_CHOICES "auto|pairs|trees"
 
-/* All zero are the defaults. The caller frees `settings.items`. */
+/* All zero are the defaults.  */
 typedef struct ql_job_choices {
-    ql_words settings;
+    ql_words settings, only, each; /* The library has none of the three. */
     int64_t memory, host_memory;
     int scheduler, eviction, precision, split, tree_parts;
     const char *report;
@@ -27,17 +27,21 @@ typedef struct ql_run_choices {
     ql_device_choices device;
     const char *output, *scratch, *events, *trace; /* Without an output there is no checkpoint. */
     int threads;
-    bool resume, force;
+    bool resume, extend, force;
 } ql_run_choices;
 
-ql_option ql_set_option(ql_job_choices *choices);
+void ql_job_choices_release(ql_job_choices *choices);
 
-/* Fills in the first options of a command that plans a job, --set among them. */
-enum { QL_PLANNING_OPTION_COUNT = 9 };
+/* Fills in --set, --only and --each, which say what is computed. */
+enum { QL_JOB_OPTION_COUNT = 3 };
+void ql_job_options_of(ql_job_choices *choices, ql_option options[QL_JOB_OPTION_COUNT]);
+
+/* Fills in the first options of a command that plans a job, those three among them. */
+enum { QL_PLANNING_OPTION_COUNT = QL_JOB_OPTION_COUNT + 8 };
 void ql_planning_options(ql_job_choices *choices, ql_option options[QL_PLANNING_OPTION_COUNT]);
 
 /* Likewise for a run, the planning options among them. */
-enum { QL_RUNNING_OPTION_COUNT = QL_PLANNING_OPTION_COUNT + 9 };
+enum { QL_RUNNING_OPTION_COUNT = QL_PLANNING_OPTION_COUNT + 10 };
 void ql_running_options(ql_run_choices *choices, ql_option options[QL_RUNNING_OPTION_COUNT]);
 
 ql_status ql_check_run_choices(const ql_run_choices *choices, ql_error *err); /* For what no one option shows. */

@@ -58,6 +58,30 @@ static ql_status write_trace(ql_arena *arena, const ql_outcome *outcome, const c
     return ql_close_written(file, path, QL_OK, err);
 }
 
+static ql_status collect_values(ql_arena *arena, const ql_job_run *job, const ql_job_values **out, ql_error *err)
+{
+    const ql_loaded_job *loaded = &job->loaded;
+    const ql_extension *extension = &job->destination.extension;
+    ql_value_block *computed = QL_NEW(arena, ql_value_block, loaded->work.passes.count);
+    for (size_t i = 0; i < loaded->work.passes.count; i++) {
+        QL_TRY(ql_gatherer_values(job->gatherer, i, &computed[i].values, err));
+        if (job->output)
+            computed[i].rounding =
+                ql_plan_rounding(arena, &job->plans[i], ql_store_digests(loaded->store), job->destination.precision);
+    }
+    ql_job_values *values = QL_NEW(arena, ql_job_values, 1);
+    *values = (ql_job_values){&loaded->job,
+                              loaded->correlators,
+                              loaded->work.passes,
+                              computed,
+                              extension->kept,
+                              &extension->earlier,
+                              .earlier_values = extension->values};
+    ql_job_values_index(arena, values);
+    *out = values;
+    return QL_OK;
+}
+
 typedef struct delivery {
     ql_job_run *job;
     bool is_whole;
@@ -71,12 +95,9 @@ static ql_status hand_over(ql_arena *arena, void *context, ql_error *err)
     ql_report_record(arena, job->report_json, &record);
     ql_whole_run whole = {&job->loaded, &job->outcome, record.report, NULL};
     if (d->is_whole && !job->destination.finished) {
-        QL_TRY(ql_gatherer_values(job->gatherer, 0, &whole.values, err));
-        if (job->output) {
-            const int16_t *rounding =
-                ql_plan_rounding(arena, job->plans, ql_store_digests(job->loaded.store), job->destination.precision);
-            QL_TRY(ql_destination_publish(&job->destination, whole.values, rounding, &record, err));
-        }
+        QL_TRY(collect_values(arena, job, &whole.values, err));
+        if (job->output)
+            QL_TRY(ql_destination_publish(&job->destination, whole.values, &record, err));
     }
     if (job->report)
         QL_TRY(ql_write_json(job->report, json_incref(job->report_json), err));

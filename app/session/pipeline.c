@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "host/budget.h"
 #include "io/load/spin_check.h"
+#include "io/store/prefetch.h"
 #include "io/store/recheck.h"
 #include "ir/plan_hash.h"
 #include "leaves/rescale.h"
@@ -61,16 +62,36 @@ static ql_status read_job(ql_job_run *job, ql_error *err)
     if (job->loaded.arena)
         return QL_OK;
     job->started = ql_seconds();
-    return ql_loaded_job_read(&job->loaded, session->job_path, session->job, &job->options, err);
+    QL_TRY(ql_loaded_job_read(&job->loaded, session->job_path, session->job, &job->options, err));
+    const ql_words *only = &session->choices->job.only;
+    if (only->count)
+        QL_TRY(ql_loaded_job_select(&job->loaded, (ql_names){only->items, only->count},
+                                    session->choices->extend ? job->output : NULL, err));
+    return job->pipeline->vectors ? ql_loaded_job_resize(&job->loaded, job->pipeline->vectors, err) : QL_OK;
+}
+
+ql_status ql_pipeline_read_ahead(ql_job_run *next, const ql_job_run *present, int64_t bytes, const atomic_bool *stop,
+                                 ql_error *err)
+{
+    const ql_run_choices *choices = next->pipeline->session->choices;
+    if (choices->extend && choices->job.only.count) /* Reading that job opens its output. */
+        return QL_OK;
+    QL_TRY(read_job(next, err));
+    ql_store_work_beside(next->loaded.store, present->loaded.store);
+    ql_status status = ql_loaded_job_reuse(&next->loaded, &next->pipeline->whole, err);
+    if (status == QL_OK && next->loaded.whole.contracted)
+        status = ql_prefetch(next->loaded.store, next->loaded.whole.diagrams, bytes, stop, err);
+    ql_store_work_beside(next->loaded.store, NULL);
+    return status;
 }
 
 static ql_status check_files(ql_arena *arena, void *context, ql_error *err)
 {
     const ql_job_run *job = context;
     const ql_run_choices *choices = job->pipeline->session->choices;
-    /* Whether --resume may take the output is for the destination to say. */
+    /* Whether --resume or --extend may take the output is for the destination to say. */
     const ql_file_to_write own[] = {
-        {job->output, QL_FILE_RESULT, choices->force || choices->resume},
+        {job->output, QL_FILE_RESULT, choices->force || choices->resume || choices->extend},
         {job->output ? ql_checkpoint_path(arena, job->output) : NULL, QL_FILE_CHECKPOINT, choices->force},
         {job->report, QL_FILE_REPORT, choices->force},
         {job->trace, QL_FILE_TRACE, choices->force}};
@@ -84,27 +105,36 @@ static ql_status check_files(ql_arena *arena, void *context, ql_error *err)
 static ql_status contract(ql_job_run *job, ql_goal goal, ql_error *err)
 {
     ql_pipeline *p = job->pipeline;
+    job->loaded.job.threads = p->threads;
     if (job->loaded.whole.contracted)
         return QL_OK;
-    job->loaded.job.threads = p->threads;
     if (goal == QL_GOAL_FORECAST)
         return ql_loaded_job_contract_unchecked(&job->loaded, &p->whole, &job->options.warnings, err);
+    QL_TRY(ql_loaded_job_reuse(&job->loaded, &p->whole, err));
+    if (job->loaded.whole.contracted)
+        return QL_OK;
+    ql_contracted_clear(&p->narrowed); /* It may point into the job that `whole` owns. */
     return ql_loaded_job_contract(&job->loaded, &p->whole, &job->options.warnings, err);
 }
 
 static ql_status open_destination(ql_job_run *job, ql_error *err)
 {
-    const ql_pipeline *p = job->pipeline;
+    ql_pipeline *p = job->pipeline;
     const ql_run_choices *choices = p->session->choices;
     job->destination = (ql_destination){.path = job->output,
                                         .resume = choices->resume,
+                                        .extend = choices->extend,
                                         .force = choices->force,
                                         .precision = p->compile.precision,
                                         .threads = p->threads,
+                                        .narrowed = &p->narrowed,
                                         .warnings = job->options.warnings};
     QL_TRY(ql_check_spin_basis(&job->loaded, job->options.supplies, err));
     QL_TRY(ql_store_keep_digests(job->loaded.store, p->compile.precision, err));
-    return job->output ? ql_destination_open(&job->destination, &job->loaded, err) : QL_OK;
+    if (job->output)
+        QL_TRY(ql_destination_open(&job->destination, &job->loaded, err));
+    job->was_finished = job->destination.finished;
+    return QL_OK;
 }
 
 /* ---- Plan ---- */
@@ -264,7 +294,7 @@ static ql_status make_split(ql_arena *arena, void *context, ql_error *err)
         plans[i].times = p->plan.plans[i].times; /* Every shift gets the same split, and so the bits of a lone run. */
         slots += pairs_of(&plans[i].times) * (double)plans[i].slot_count;
     }
-    ql_split_options options = {ql_chosen_split(&p->session->choices->job), p->ranks, p->compile};
+    ql_split_options options = {ql_chosen_split(&p->session->choices->job), p->ranks, .compile = p->compile};
     QL_TRY(ql_split_passes(arena, plans, s->backlogs, p->plan.count, &options, &p->split.split, err));
     p->split.shapes = planned_shapes(arena, &s->job->loaded);
     if (p->run && p->split.split.tree_parts > p->ranks) /* No pair is whole until the last parts begin. */
@@ -297,7 +327,7 @@ static void attend(ql_pipeline *p)
 {
     const ql_session_hooks *hooks = &p->session->hooks;
     if (p->tick) {
-        p->tick(p->tick_context, p->run);
+        p->tick(p->tick_context, true);
     } else if (hooks->progress && ql_seconds() - p->last_progress >= seconds_between_reports) {
         p->last_progress = ql_seconds();
         ql_progress progress = ql_run_progress(p->run);
@@ -341,6 +371,8 @@ static ql_status compute(ql_arena *arena, void *context, ql_error *err)
     while (ql_run_advance(p->run))
         attend(p);
     ql_status status = ql_run_finish(p->run, &job->outcome, err);
+    if (p->tick)
+        p->tick(p->tick_context, false);
     job->outcome.pairs_finished = job->gatherer ? ql_gatherer_finished(job->gatherer) : job->outcome.pairs;
     if (job->gatherer && !p->split.key) /* It points into this job's backlog. */
         forget_split(p);
@@ -348,6 +380,11 @@ static ql_status compute(ql_arena *arena, void *context, ql_error *err)
 }
 
 /* ---- Beginning and ending ---- */
+
+ql_pipeline ql_pipeline_for(const ql_session *session, ql_run *run)
+{
+    return (ql_pipeline){session, ql_run_compile_options(run), run->cluster->size, run->capacity.threads, .run = run};
+}
 
 ql_job_run ql_job_run_of(ql_pipeline *pipeline)
 {
@@ -364,11 +401,10 @@ ql_job_run ql_job_run_of(ql_pipeline *pipeline)
 
 ql_status ql_job_run_close(ql_job_run *job, ql_status status, ql_error *err)
 {
-    const ql_session_hooks *hooks = &job->pipeline->session->hooks;
     if (status != QL_OK)
         ql_loaded_job_explain_memory(&job->loaded, err);
-    if (status != QL_OK && hooks->list_problems)
-        hooks->list_problems(job->loaded.store, err);
+    if (status != QL_OK && job->pipeline->session->hooks.list_problems)
+        job->pipeline->session->hooks.list_problems(job->loaded.store, err);
     ql_destination_close(&job->destination, status == QL_OK ? NULL : err);
     ql_arena_destroy(job->scaling);
     ql_loaded_job_close(&job->loaded);

@@ -18,8 +18,8 @@ typedef enum ql_goal {
 
 /* The plans of a job's passes, whose sources have no shift. A zeroed one is empty. */
 typedef struct ql_job_plan {
-    ql_arena *arena;
-    uint64_t key; /* Of what it was made from. */
+    ql_arena *arena; /* NULL if it is borrowed. */
+    uint64_t key;    /* Of what it was made from. */
     const ql_plan *plans;
     const ql_plan_summary *summaries;
     size_t count;
@@ -46,9 +46,10 @@ typedef struct ql_pipeline {
     const ql_session *session;
     ql_compile_options compile;
     int ranks, threads;
-    ql_run *run; /* For the last two goals. */
-    /* Or NULL. Called a few dozen times a second while the ranks compute. */
-    void (*tick)(void *context, ql_run *run);
+    ql_run *run;     /* For the last two goals. */
+    int64_t vectors; /* For a forecast of data that do not exist, or 0. */
+    /* Or NULL. Called a few dozen times a second while the ranks compute, and once when they have ended. */
+    void (*tick)(void *context, bool is_computing);
     void *tick_context;
 
     ql_contracted whole, narrowed;
@@ -58,6 +59,7 @@ typedef struct ql_pipeline {
     double last_progress;
 } ql_pipeline;
 
+ql_pipeline ql_pipeline_for(const ql_session *session, ql_run *run); /* For a rank that leads these ranks. */
 void ql_pipeline_close(ql_pipeline *pipeline);
 
 /* One job on its way. The caller sets the first fields and zeroes the rest. */
@@ -71,7 +73,7 @@ typedef struct ql_job_run {
     double started;
     ql_loaded_job loaded;
     ql_destination destination;
-    bool is_planned;
+    bool was_finished, is_planned;
     ql_arena *scaling;    /* Owns what scaling has added to `plans`, unless the split has taken it over. */
     const ql_plan *plans; /* At this job's times, and scaled for its data. */
     ql_gatherer *gatherer;
@@ -80,6 +82,11 @@ typedef struct ql_job_run {
 } ql_job_run;
 
 ql_job_run ql_job_run_of(ql_pipeline *pipeline); /* With the session's variables and files. */
+
+/* The first stages of the next job, on another thread while the ranks compute the `present` one. It finds the data, has
+ * the system read the first `bytes` of them, and returns early on `stop`. After a failure the job is to be closed. */
+ql_status ql_pipeline_read_ahead(ql_job_run *next, const ql_job_run *present, int64_t bytes, const atomic_bool *stop,
+                                 ql_error *err);
 
 /* The report and the trace are written after a stop too. It may be called again after a failure of a forecast. */
 ql_status ql_pipeline_run(ql_job_run *job, ql_goal goal, ql_error *err);

@@ -40,6 +40,7 @@ ql_status ql_session_ranks_open(ql_session_ranks *ranks, const ql_session *sessi
                                             .scratch = choices->scratch,
                                             .events = choices->events,
                                             .trace = choices->trace != NULL,
+                                            .repeats = choices->job.each.count > 0,
                                             .purpose = session->purpose,
                                             .stop = session->stop,
                                             .warnings = session->warnings}};

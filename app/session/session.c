@@ -5,11 +5,7 @@
 
 static ql_status lead(const ql_session *session, ql_run *run, ql_error *err)
 {
-    ql_pipeline pipeline = {.session = session,
-                            .compile = ql_run_compile_options(run),
-                            .ranks = run->cluster->size,
-                            .threads = run->capacity.threads,
-                            .run = run};
+    ql_pipeline pipeline = ql_pipeline_for(session, run);
     ql_job_run job = ql_job_run_of(&pipeline);
     ql_status status = ql_job_run_close(&job, ql_pipeline_run(&job, QL_GOAL_RUN, err), err);
     ql_pipeline_close(&pipeline);

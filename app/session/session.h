@@ -5,14 +5,17 @@
 
 #include "app/session/choices.h"
 #include "io/load/loaded_job.h"
+#include "passes/values.h"
 
 /* Valid only during the hook that gets it. */
 typedef struct ql_whole_run {
     const ql_loaded_job *job;
     const ql_outcome *outcome;
-    const char *report;       /* As JSON. */
-    const ql_complex *values; /* [pair][value]; NULL if the output was finished already. */
+    const char *report;          /* As JSON. */
+    const ql_job_values *values; /* NULL if the output was finished already. */
 } ql_whole_run;
+
+struct ql_each_outcome;
 
 typedef struct ql_session_hooks {
     void (*note)(void *context, const char *message); /* Less than a warning. */
@@ -22,6 +25,10 @@ typedef struct ql_session_hooks {
     ql_status (*deliver)(void *context, const ql_whole_run *whole, ql_error *err);
     void *context;
     void (*list_problems)(const ql_store *store, ql_error *err); /* After a failure. The store may be NULL. */
+
+    /* In an ensemble: a configuration has failed for a cause not heard before, and all groups have ended. */
+    void (*failed)(void *context, const ql_error *error);
+    void (*ended)(void *context, const struct ql_each_outcome *outcome);
 } ql_session_hooks;
 
 /* It borrows all that it points to. */

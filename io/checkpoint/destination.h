@@ -3,6 +3,7 @@
 #ifndef QL_IO_CHECKPOINT_DESTINATION_H
 #define QL_IO_CHECKPOINT_DESTINATION_H
 
+#include "io/checkpoint/extension.h"
 #include "io/checkpoint/saved_work.h"
 #include "io/results/output.h"
 
@@ -12,12 +13,16 @@
 typedef struct ql_destination {
     const char *path;
     bool resume; /* Go on from the checkpoint, or accept the output, if they are this run's. */
+    bool extend; /* Keep what the output has of the job, and compute only the rest. */
     bool force;  /* Replace whatever is not taken up so. */
     ql_precision precision;
-    int threads; /* For reading the data again, which only resuming does. */
+    int threads;             /* For reading the data again, which only those two do. */
+    ql_contracted *narrowed; /* Holds the contraction of that rest. */
     ql_warnings warnings;
 
-    const ql_loaded_job *job;
+    ql_loaded_job *job;
+    const ql_correlator *correlators; /* The job's, with their formulas' hashes. */
+    ql_extension extension;
     ql_wanted_run run;
     ql_checkpoint *checkpoint;
     ql_saved_work work;
@@ -27,13 +32,12 @@ typedef struct ql_destination {
 const char *ql_checkpoint_path(ql_arena *arena, const char *output); /* Under ql_arena_run. */
 
 /* Takes the checkpoint and its lock. `job` has been surveyed, its store keeps digests, and it must outlive the
- * destination. */
-ql_status ql_destination_open(ql_destination *destination, const ql_loaded_job *job, ql_error *err);
+ * destination. An extension narrows its work. */
+ql_status ql_destination_open(ql_destination *destination, ql_loaded_job *job, ql_error *err);
 
-/* Writes the output; `rounding` is as in ql_output. Of `record` the caller fills in the version, the report, the
- * options and the figures. */
-ql_status ql_destination_publish(ql_destination *destination, const ql_complex *values, const int16_t *rounding,
-                                 const ql_run_record *record, ql_error *err);
+/* Writes the output. Of `record` the caller fills in the version, the report, the options and the figures. */
+ql_status ql_destination_publish(ql_destination *destination, const ql_job_values *values, const ql_run_record *record,
+                                 ql_error *err);
 
 /* Removes the checkpoint if the output is finished, or if the run failed with no work that could be resumed. */
 void ql_destination_close(ql_destination *destination, const ql_error *failure); /* Or NULL. */

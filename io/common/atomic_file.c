@@ -144,3 +144,15 @@ void ql_atomic_file_sweep(const char *path)
             unlinkat(dirfd(listing), entry->d_name, 0);
     closedir(listing);
 }
+
+ql_status ql_make_folders(char *path, ql_error *err)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        struct stat facts;
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && !(stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
+            return ql_fail(err, QL_ERR_INPUT, "cannot make the folder %s: %s", path, strerror(errno));
+        *slash = '/';
+    }
+    return QL_OK;
+}

@@ -32,4 +32,7 @@ void ql_atomic_file_sweep(const char *path);
 /* Whether a name in a folder is that of a temporary file. The `length` bytes after its dot then name the file meant. */
 bool ql_atomic_file_is_temporary(const char *name, size_t *length);
 
+/* Makes the folders that a path, which is not empty, leads through. It changes the text for a moment. */
+ql_status ql_make_folders(char *path, ql_error *err);
+
 #endif

@@ -55,3 +55,11 @@ ql_status ql_input_read(const ql_input *input, int64_t offset, size_t bytes, voi
     }
     return QL_OK;
 }
+
+int64_t ql_input_prefetch(const ql_input *input, int64_t offset, int64_t bytes)
+{
+    enum { STEP = 128 << 10 }; /* Linux cuts each request to the device's read-ahead, which by default is this. */
+    for (int64_t done = 0; done < bytes; done += STEP)
+        posix_fadvise(input->descriptor, offset + done, bytes - done < STEP ? bytes - done : STEP, POSIX_FADV_WILLNEED);
+    return bytes;
+}

@@ -21,4 +21,7 @@ void ql_input_close(ql_input *input); /* Accepts a closed or zeroed one. */
 
 ql_status ql_input_read(const ql_input *input, int64_t offset, size_t bytes, void *out, ql_error *err);
 
+/* Has the system start to read into its cache, and returns `bytes`. */
+int64_t ql_input_prefetch(const ql_input *input, int64_t offset, int64_t bytes);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/sets.h"
 #include "io/common/phrase.h"
+#include "io/ensemble/sequence.h"
 #include "io/results/variable_uses.h"
 
 #include <errno.h>
@@ -93,6 +94,7 @@ static ql_status find_labels(sorting *s, ql_error *err)
     for (uint32_t v = 0; v < s->variables.count; v++) {
         size_t other = s->named[v] ? 0 : first_to_differ(s, v);
         s->varies[v] |= other > 0;
+        s->out->may_shift |= s->varies[v] && s->uses[v] & QL_USED_IN_SHIFT;
         if (other && !(s->uses[v] & QL_USED_IN_SOURCES)) {
             QL_PUSH(s->arena, &s->labels, v);
             add_difference(&unnamed, s, 0, other, v);
@@ -141,6 +143,8 @@ typedef enum kinship { UNKNOWN, SAME, DIFFERENT, DOUBTFUL } kinship;
 static kinship kinship_of(const sorting *s, size_t a, size_t b)
 {
     const ql_merged_run *x = &s->in->runs[a], *y = &s->in->runs[b];
+    if (x->stored.is_merged && x->stored.path == y->stored.path)
+        return x->stored.position == y->stored.position ? SAME : DIFFERENT;
     if (have_same_sources(x, y))
         return DIFFERENT;
     ql_run_overlap overlap = ql_run_data_compare(&x->data, &y->data);
@@ -463,6 +467,7 @@ static ql_status number(const sorting *s, ql_error *err)
             break;
         }
     }
+    ql_warn_of_gaps(s->arena, numbers, out->streams, out->count, s->in->warnings);
     return QL_OK;
 }
 

@@ -5,8 +5,18 @@
 
 #include "io/ensemble/run_data.h"
 
-typedef struct ql_merged_run {
+/* Where the values of a run lie. In a merged file they are those of its whole configuration. */
+typedef struct ql_stored_run {
     const char *path;
+    bool is_merged, is_averaged;
+    size_t position; /* Along the axis of configurations. */
+    const int64_t *sources;
+    size_t source_count;
+} ql_stored_run;
+
+typedef struct ql_merged_run {
+    const char *path, *file; /* For messages, and the output that the run wrote. */
+    ql_stored_run stored;
     const int64_t *sources;
     size_t source_count;
     const char *const *values; /* Of the variables, in the order of the first run's. */
@@ -19,11 +29,21 @@ typedef struct ql_configuration {
     QL_VEC(int64_t) sources; /* Each once. They rise if there are several runs. */
 } ql_configuration;
 
+/* Or the number of its sources. */
+static inline size_t ql_source_position(const ql_configuration *configuration, int64_t source)
+{
+    size_t at = 0;
+    while (at < configuration->sources.count && configuration->sources.items[at] != source)
+        at++;
+    return at;
+}
+
 typedef struct ql_configurations {
     ql_configuration *items; /* In the order of their first runs. */
     size_t count;
     const int64_t *numbers;
     const char *const *streams; /* The name of each one's replica stream, or NULL if there is only one. */
+    bool may_shift;             /* A variable that differs is in the job's `shift`. */
     const bool *varies;         /* For each variable: it differs between the runs, or was said to. */
 } ql_configurations;
 

@@ -11,6 +11,8 @@ typedef struct opening {
     ql_settings entries;
     const bool *is_shared; /* By entry. NULL until a run with digests is met. */
     int16_t **rounding;
+    QL_VEC(ql_merged_run) runs;
+    bool has_averages;
 } opening;
 
 static const char *precision_of(const ql_contents *contents)
@@ -19,33 +21,49 @@ static const char *precision_of(const ql_contents *contents)
     return precision ? precision : "double";
 }
 
-static bool has_variables_of(const ql_contents *first, const ql_contents *other)
+static bool has_variables(ql_settings first, ql_settings other)
 {
-    bool has = other->run.variables.count == first->run.variables.count;
-    for (size_t v = 0; has && v < first->run.variables.count; v++)
-        has = ql_setting_text(other->run.variables, first->run.variables.items[v].name);
+    bool has = other.count == first.count;
+    for (size_t v = 0; has && v < first.count; v++)
+        has = ql_setting_text(other, first.items[v].name);
     return has;
 }
 
-static ql_status check_run(const opening *o, const ql_reader *reader, ql_error *err)
+static ql_status check_input(const opening *o, const ql_reader *reader, ql_settings variables, ql_error *err)
 {
     const ql_contents *first = &o->first, *other = &reader->contents;
     const ql_times *a = &first->times, *b = &other->times;
     const char *first_path = o->ensemble->options->paths[0], *fault = NULL;
-    if (other->configuration_count || other->averaged)
-        return ql_fail(err, QL_ERR_INPUT, "%s is itself a merged file; merge the outputs of the runs", reader->path);
-    if (other->run.job_fingerprint != first->run.job_fingerprint || !has_variables_of(first, other) ||
+    if (other->run.job_fingerprint != first->run.job_fingerprint || !has_variables(first->run.variables, variables) ||
         (o->is_shared && other->run.digests.width && other->run.entries.count != o->entries.count))
         fault = "are outputs of different jobs; /run/job holds the text of each";
     else if (a->extent != b->extent || a->antiperiodic != b->antiperiodic)
         fault = "have different time extents or boundaries";
-    else if (a->separation_count != b->separation_count ||
-             memcmp(a->separations, b->separations, a->separation_count * sizeof *a->separations) != 0)
+    else if (!ql_have_same_separations(a, b))
         fault = "have different separations";
     else if (strcmp(precision_of(first), precision_of(other)) != 0)
         fault = ql_arena_printf(reader->arena, "differ in precision: the one is %s and the other %s",
                                 precision_of(first), precision_of(other));
     return fault ? ql_fail(err, QL_ERR_INPUT, "%s and %s %s", first_path, reader->path, fault) : QL_OK;
+}
+
+/* --only and variables can make them differ. Other shapes are refused when they are read. */
+static ql_status check_correlators(const opening *o, const ql_reader *reader, ql_error *err)
+{
+    const ql_contents *first = &o->first, *other = &reader->contents;
+    const char *first_path = o->ensemble->options->paths[0];
+    for (size_t c = 0; c < QL_MAX(first->correlator_count, other->correlator_count); c++) {
+        if (first->correlator_count != other->correlator_count ||
+            strcmp(first->correlators[c].name, other->correlators[c].name) != 0)
+            return ql_fail(err, QL_ERR_INPUT, "%s and %s have different correlators; --only chooses some that all have",
+                           first_path, reader->path);
+        ql_times a = ql_correlator_times(&first->times, &first->correlators[c]);
+        ql_times b = ql_correlator_times(&other->times, &other->correlators[c]);
+        if (!ql_have_same_separations(&a, &b))
+            return ql_fail(err, QL_ERR_INPUT, "%s and %s have different separations for `%s`", first_path, reader->path,
+                           first->correlators[c].name);
+    }
+    return QL_OK;
 }
 
 static ql_status take_entries(opening *o, const ql_reader *reader, ql_error *err)
@@ -72,7 +90,7 @@ static ql_status take_entries(opening *o, const ql_reader *reader, ql_error *err
 static void take_rounding(opening *o, const ql_contents *run)
 {
     const ql_contents *first = &o->first;
-    if (!run->rounding || run->correlator_count != first->correlator_count)
+    if (!run->rounding)
         return;
     ql_arena *arena = o->ensemble->arena;
     if (!o->rounding)
@@ -88,87 +106,112 @@ static void take_rounding(opening *o, const ql_contents *run)
     }
 }
 
-/* Jobs can be long, so only the first run keeps its whole record. */
-static ql_status take_run(opening *o, ql_reader *reader, ql_merged_run *run, ql_error *err)
+/* Puts the run's values in the order of the first run's variables. */
+static void add_run(opening *o, ql_merged_run run, ql_settings variables)
 {
     ql_arena *arena = o->ensemble->arena;
+    ql_settings first = o->first.run.variables;
+    const char **values = QL_NEW(arena, const char *, first.count);
+    for (size_t v = 0; v < first.count; v++)
+        for (size_t own = 0; own < variables.count; own++)
+            if (strcmp(variables.items[own].name, first.items[v].name) == 0)
+                values[v] = run.values[own];
+    run.values = values;
+    QL_PUSH(arena, &o->runs, run);
+}
+
+static ql_status take_input(opening *o, ql_reader *reader, ql_error *err)
+{
+    ql_arena *arena = o->ensemble->arena;
+    const ql_ensemble_options *options = o->ensemble->options;
     const ql_contents *contents = &reader->contents;
+    bool is_first = !o->runs.count;
+    ql_members_table table;
+    QL_TRY(ql_members_read(arena, reader, &table, err));
     QL_TRY(ql_reader_digests(reader, err));
-    QL_TRY(check_run(o, reader, err));
+    if (!is_first)
+        QL_TRY(check_input(o, reader, table.variables, err));
+    if (is_first || reader->format > 1) /* Listing is slow in format 1, and gives no rounding errors. */
+        QL_TRY(ql_reader_list(reader, options->patterns, options->pattern_count, err));
+    if (is_first) {
+        o->first = *contents;
+        o->first.run.variables = table.variables;
+    }
+    if (reader->format > 1)
+        QL_TRY(check_correlators(o, reader, err));
     if (!o->is_shared && contents->run.digests.width)
         QL_TRY(take_entries(o, reader, err));
-    ql_settings variables = o->first.run.variables;
-    const char **values = QL_NEW(arena, const char *, variables.count);
-    for (size_t v = 0; v < variables.count; v++)
-        values[v] = ql_arena_printf(arena, "%s", ql_setting_text(contents->run.variables, variables.items[v].name));
-    size_t most = QL_MAX(MOST_DIGESTS / o->ensemble->options->count, FEWEST_DIGESTS);
-    *run = (ql_merged_run){reader->path,
-                           QL_COPY(arena, contents->times.sources, contents->times.source_count),
-                           contents->times.source_count,
-                           values,
-                           contents->run.input_fingerprint,
-                           ql_run_data_of(arena, &contents->run, o->is_shared, most)};
+    if (!contents->configuration_count)
+        table.runs->data =
+            ql_run_data_of(arena, &contents->run, o->is_shared, QL_MAX(MOST_DIGESTS / options->count, FEWEST_DIGESTS));
+    for (size_t i = 0; i < table.count; i++)
+        add_run(o, table.runs[i], table.variables);
+    o->has_averages |= contents->averaged;
     take_rounding(o, contents);
     return QL_OK;
 }
 
-static ql_status read_runs(opening *o, ql_error *err)
+/* Jobs can be long, so only the first input keeps its whole record. */
+static ql_status read_inputs(opening *o, ql_error *err)
 {
     ql_ensemble *e = o->ensemble;
-    const ql_ensemble_options *options = e->options;
     ql_arena *scratch = ql_arena_child(e->arena);
-    for (size_t i = 0; i < options->count; i++, ql_arena_reset(scratch)) {
-        QL_TRY(ql_reader_open(i ? scratch : e->arena, options->paths[i], &e->reader, err));
-        if (i > 0)
-            QL_TRY(check_run(o, &e->reader, err));
-        if (i == 0 || e->reader.format > 1) /* Listing is slow in format 1, and gives no rounding errors. */
-            QL_TRY(ql_reader_list(&e->reader, options->patterns, options->pattern_count, err));
-        if (i == 0)
-            o->first = e->reader.contents;
-        QL_TRY(take_run(o, &e->reader, &e->runs[i], err));
+    for (size_t i = 0; i < e->options->count; i++, ql_arena_reset(scratch)) {
+        QL_TRY(ql_reader_open(i ? scratch : e->arena, e->options->paths[i], &e->reader, err));
+        QL_TRY(take_input(o, &e->reader, err));
         ql_reader_close(&e->reader);
     }
     return QL_OK;
 }
 
-static size_t position_of(const int64_t *sources, size_t count, int64_t source)
+static bool is_shifted_by(const ql_configuration *first, const ql_configuration *other, int64_t shift, int64_t extent)
 {
-    size_t at = 0;
-    while (at < count && sources[at] != source)
-        at++;
-    return at;
+    bool is = other->sources.count == first->sources.count;
+    QL_EACH (const int64_t, source, &other->sources)
+        is = is && ql_source_position(first, ql_modulo(*source - shift, extent)) < first->sources.count;
+    return is;
+}
+
+/* What moves the first configuration's sources onto the other's, if possible the first onto the first; or -1. */
+static int64_t find_shift(const ql_configurations *all, const ql_configuration *other, int64_t extent)
+{
+    const ql_configuration *first = all->items;
+    for (size_t s = 0; s < (all->may_shift ? other->sources.count : 1); s++) {
+        int64_t shift = all->may_shift ? ql_modulo(other->sources.items[s] - first->sources.items[0], extent) : 0;
+        if (is_shifted_by(first, other, shift, extent))
+            return shift;
+    }
+    return -1;
 }
 
 static ql_status settle_sources(ql_ensemble *e, ql_error *err)
 {
-    const ql_configuration *first = e->configurations.items;
-    int64_t *counts = QL_NEW(e->arena, int64_t, e->configurations.count);
-    e->contents.times.sources = first->sources.items;
-    e->contents.times.source_count = first->sources.count;
+    const ql_configurations *all = &e->configurations;
+    int64_t *counts = QL_NEW(e->arena, int64_t, all->count), *shifts = QL_NEW(e->arena, int64_t, all->count);
+    e->contents.times.sources = all->items->sources.items;
+    e->contents.times.source_count = all->items->sources.count;
     e->contents.source_counts = counts;
-    for (size_t c = 0; c < e->configurations.count; c++) {
-        const ql_configuration *other = &first[c];
-        counts[c] = (int64_t)other->sources.count;
-        bool same = other->sources.count == first->sources.count;
-        QL_EACH (const int64_t, source, &other->sources)
-            same = same && position_of(first->sources.items, first->sources.count, *source) < first->sources.count;
-        if (!same && !e->contents.averaged)
+    e->contents.shifts = all->may_shift && !e->contents.averaged ? shifts : NULL;
+    for (size_t c = 0; c < all->count; c++) {
+        counts[c] = (int64_t)all->items[c].sources.count;
+        shifts[c] = e->contents.averaged ? 0 : find_shift(all, &all->items[c], e->contents.times.extent);
+        if (shifts[c] < 0)
             return ql_fail(err, QL_ERR_INPUT,
                            "the configurations of %s and %s have different sources, so they can be merged only with "
                            "--average-sources",
-                           e->runs->path, e->runs[other->runs.items[0]].path);
+                           e->members.runs->path, e->members.runs[all->items[c].runs.items[0]].path);
     }
     return QL_OK;
 }
 
 ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, ql_ensemble *out, ql_error *err)
 {
-    *out = (ql_ensemble){.options = options, .runs = QL_NEW(arena, ql_merged_run, options->count), .arena = arena};
+    *out = (ql_ensemble){.options = options, .arena = arena};
     opening o = {.ensemble = out};
-    QL_TRY(read_runs(&o, err));
+    QL_TRY(read_inputs(&o, err));
     const ql_run_record *first = &o.first.run;
-    const ql_runs_to_merge runs = {out->runs,
-                                   options->count,
+    const ql_runs_to_merge runs = {o.runs.items,
+                                   o.runs.count,
                                    first,
                                    o.entries,
                                    options->varying,
@@ -182,9 +225,10 @@ ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, 
     for (size_t v = 0; v < first->variables.count; v++)
         if (!out->configurations.varies[v])
             QL_PUSH(arena, &common, first->variables.items[v]);
-    out->variables = first->variables;
+    out->members = (ql_members_table){o.runs.count, o.runs.items, first->variables};
+    const ql_setting precision = {"precision", precision_of(&o.first)};
     out->contents = o.first;
-    out->contents.averaged = options->average_sources;
+    out->contents.averaged = options->average_sources || o.has_averages;
     out->contents.configurations = out->configurations.numbers;
     out->contents.configuration_count = out->configurations.count;
     out->contents.streams = out->configurations.streams;
@@ -193,6 +237,7 @@ ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, 
                                         .version = first->version,
                                         .includes = first->includes,
                                         .variables = {common.items, common.count},
+                                        .options = {QL_COPY(arena, &precision, 1), 1},
                                         .job_fingerprint = first->job_fingerprint};
     return settle_sources(out, err);
 }
@@ -200,115 +245,4 @@ ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, 
 void ql_ensemble_close(ql_ensemble *ensemble)
 {
     ql_reader_close(&ensemble->reader);
-}
-
-typedef struct reading {
-    ql_ensemble *ensemble;
-    ql_arena *arena;
-    ql_ensemble_batch batch;
-    ql_complex *of_run;        /* Room for one correlator of any run. */
-    ql_numbering value_hashes; /* Of the configurations so far, while all differ. */
-} reading;
-
-/* Adds a run's values to its configuration's. `taken` marks the sources that an earlier run gave, by their position. */
-static ql_status read_run(const reading *r, const ql_merged_run *run, size_t configuration, bool *taken, ql_error *err)
-{
-    ql_ensemble *e = r->ensemble;
-    const ql_contents *contents = &e->contents, *now = &e->reader.contents;
-    ql_arena *scratch = ql_arena_child(r->arena);
-    QL_TRY(ql_reader_open(scratch, run->path, &e->reader, err));
-    if (now->run.job_fingerprint != contents->run.job_fingerprint ||
-        now->run.input_fingerprint != run->input_fingerprint || now->configuration_count ||
-        now->times.source_count != run->source_count || now->times.separation_count != contents->times.separation_count)
-        return ql_fail(err, QL_ERR_INPUT, "%s changed while it was being read", run->path);
-    const ql_configuration *owner = &e->configurations.items[contents->averaged ? configuration : 0];
-    size_t *positions = QL_NEW(scratch, size_t, run->source_count);
-    for (size_t s = 0; s < run->source_count; s++)
-        positions[s] = position_of(owner->sources.items, owner->sources.count, run->sources[s]);
-    for (size_t c = 0; c < contents->correlator_count; c++) {
-        const ql_correlator *correlator = &contents->correlators[c];
-        size_t points = ql_contents_points(contents, correlator);
-        ql_complex *values =
-            r->batch.values[c] + (configuration - r->batch.first) * ql_contents_values(contents, correlator);
-        QL_TRY(ql_reader_values(&e->reader, correlator, r->of_run, err));
-        for (size_t s = 0; s < run->source_count; s++) {
-            ql_complex *to = values + (contents->averaged ? 0 : positions[s] * points);
-            for (size_t i = 0; !taken[positions[s]] && i < points; i++)
-                to[i] += r->of_run[s * points + i];
-        }
-    }
-    for (size_t s = 0; s < run->source_count; s++)
-        taken[positions[s]] = true;
-    ql_reader_close(&e->reader);
-    ql_arena_destroy(scratch);
-    return QL_OK;
-}
-
-/* Where there are no digests to tell, equal values are the only sign of one configuration under two names. */
-static ql_status check_values(reading *r, size_t configuration, uint64_t hash, ql_error *err)
-{
-    const ql_ensemble *e = r->ensemble;
-    if (e->was_read || r->value_hashes.keys.count < configuration)
-        return QL_OK;
-    uint32_t twin = ql_number(r->arena, &r->value_hashes, hash);
-    const ql_merged_run *a = &e->runs[e->configurations.items[twin].runs.items[0]];
-    const ql_merged_run *b = &e->runs[e->configurations.items[configuration].runs.items[0]];
-    if (a == b || (a->data.fingerprint && b->data.fingerprint))
-        return QL_OK;
-    if (a->input_fingerprint && !e->options->pattern_count && !(a->data.is_known && b->data.is_known))
-        return ql_fail(err, QL_ERR_INPUT, "%s and %s are the same configuration, since they hold the same numbers",
-                       a->path, b->path);
-    ql_warn(e->options->warnings, (ql_place){0},
-            "%s and %s hold the same numbers; does the job read other data for each configuration?", a->path, b->path);
-    return QL_OK;
-}
-
-static ql_status read_configuration(reading *r, size_t position, ql_error *err)
-{
-    const ql_ensemble *e = r->ensemble;
-    const ql_contents *contents = &e->contents;
-    const ql_configuration *configuration = &e->configurations.items[position];
-    bool *taken = QL_NEW(r->arena, bool, configuration->sources.count);
-    QL_EACH (const uint32_t, run, &configuration->runs)
-        QL_TRY(read_run(r, &e->runs[*run], position, taken, err));
-    uint64_t hash = 0;
-    for (size_t c = 0; c < contents->correlator_count; c++) {
-        size_t count = ql_contents_values(contents, &contents->correlators[c]);
-        ql_complex *values = r->batch.values[c] + (position - r->batch.first) * count;
-        for (size_t i = 0; contents->averaged && i < count; i++)
-            values[i] /= (double)configuration->sources.count;
-        hash = ql_hash_step(hash, ql_hash_bytes(values, count * sizeof *values));
-    }
-    return check_values(r, position, hash, err);
-}
-
-ql_status ql_ensemble_read(ql_ensemble *ensemble, size_t bytes,
-                           ql_status (*take)(void *context, const ql_ensemble_batch *batch, ql_error *err),
-                           void *context, ql_error *err)
-{
-    const ql_contents *contents = &ensemble->contents;
-    size_t total = 0, most_points = 0, most_sources = 0, count = contents->configuration_count;
-    for (size_t c = 0; c < contents->correlator_count; c++) {
-        total += ql_contents_values(contents, &contents->correlators[c]);
-        most_points = QL_MAX(most_points, ql_contents_points(contents, &contents->correlators[c]));
-    }
-    for (size_t i = 0; i < ensemble->options->count; i++)
-        most_sources = QL_MAX(most_sources, ensemble->runs[i].source_count);
-    size_t room = QL_MIN(QL_MAX(bytes / sizeof(ql_complex) / QL_MAX(total, 1), 1), count);
-    reading r = {.ensemble = ensemble, .arena = ql_arena_child(ensemble->arena)};
-    r.of_run = ql_arena_alloc(r.arena, most_sources, most_points * sizeof(ql_complex));
-    ql_complex **values = QL_NEW(r.arena, ql_complex *, contents->correlator_count);
-    ql_arena *held = ql_arena_child(r.arena);
-    for (size_t first = 0; first < count; first += room, ql_arena_reset(held)) {
-        r.batch = (ql_ensemble_batch){first, QL_MIN(room, count - first), values};
-        for (size_t c = 0; c < contents->correlator_count; c++)
-            values[c] =
-                QL_NEW(held, ql_complex, r.batch.count * ql_contents_values(contents, &contents->correlators[c]));
-        for (size_t position = first; position < first + r.batch.count; position++)
-            QL_TRY(read_configuration(&r, position, err));
-        QL_TRY(take(context, &r.batch, err));
-    }
-    ql_arena_destroy(r.arena);
-    ensemble->was_read = true;
-    return QL_OK;
 }

@@ -1,10 +1,9 @@
-/* The outputs of one job on many configurations, checked to belong together. Call these under ql_arena_run; the arena
- * owns the ensemble. Only one thread at a time should be in HDF5. */
+/* The outputs of one job on many configurations, or files merged from them, checked to belong together. Call these
+ * under ql_arena_run; the arena owns the ensemble. Only one thread at a time should be in HDF5. */
 #ifndef QL_IO_ENSEMBLE_ENSEMBLE_H
 #define QL_IO_ENSEMBLE_ENSEMBLE_H
 
-#include "io/ensemble/configurations.h"
-#include "io/results/read.h"
+#include "io/ensemble/members.h"
 
 typedef struct ql_ensemble_options {
     const char *const *paths;
@@ -26,8 +25,7 @@ typedef struct ql_ensemble_options {
 typedef struct ql_ensemble {
     ql_contents contents; /* Of the merged whole. Its variables are those that all runs share. */
     const ql_ensemble_options *options;
-    ql_merged_run *runs;   /* One for each path. */
-    ql_settings variables; /* Of the first run. */
+    ql_members_table members; /* Of all inputs. */
     ql_configurations configurations;
 
     ql_arena *arena;
@@ -45,9 +43,10 @@ typedef struct ql_ensemble_batch {
     ql_complex *const *values; /* For each correlator: [configuration][the rest of its shape in `contents`]. */
 } ql_ensemble_batch;
 
-/* Reads all configurations in order, as many at once as fit in `bytes` and at least one. */
-ql_status ql_ensemble_read(ql_ensemble *ensemble, size_t bytes,
-                           ql_status (*take)(void *context, const ql_ensemble_batch *batch, ql_error *err),
-                           void *context, ql_error *err);
+typedef ql_status ql_batch_taker(void *context, const ql_ensemble_batch *batch, ql_error *err);
+
+/* Reads all configurations in order, as many at once as fit in `bytes` and at least one. With 0 they come one by one.
+ */
+ql_status ql_ensemble_read(ql_ensemble *ensemble, size_t bytes, ql_batch_taker *take, void *context, ql_error *err);
 
 #endif

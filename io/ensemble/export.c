@@ -124,7 +124,7 @@ ql_status ql_export_prepare(ql_arena *arena, ql_ensemble *ensemble, ql_export_pa
         *signal = (ql_signal){.moments = a.moments[c],
                               .rounding = contents->rounding ? contents->rounding[c] : NULL,
                               .configurations = contents->configuration_count,
-                              .separations = contents->times.separation_count,
+                              .separations = ql_contents_separations(contents, &contents->correlators[c]),
                               .elements = (size_t)ql_correlator_elements(&contents->correlators[c]),
                               .sigmas = ql_sigmas_for(contents->configuration_count, points)};
         find_matrix(&contents->correlators[c], signal);
@@ -153,9 +153,9 @@ static int64_t operator_count(const ql_export *prepared, size_t c)
 }
 
 static void put_gvar_part(ql_writer *w, const ql_contents *contents, const ql_ensemble_batch *batch, const char *name,
-                          const double *part)
+                          size_t separations, const double *part)
 {
-    const int64_t length[] = {(int64_t)contents->configuration_count, (int64_t)contents->times.separation_count};
+    const int64_t length[] = {(int64_t)contents->configuration_count, (int64_t)separations};
     hid_t dataset = batch->first ? ql_writer_note(w, H5Dopen2(w->file, name, H5P_DEFAULT))
                                  : ql_writer_dataset(w, w->file, name, H5T_NATIVE_DOUBLE, 2, length, NULL);
     ql_writer_slab(w, dataset, H5T_NATIVE_DOUBLE, (int64_t)batch->first, (int64_t)batch->count, part);
@@ -175,6 +175,12 @@ static void put_gvar_extras(ql_arena *arena, ql_writer *w, const ql_export *prep
         ql_writer_close(w,
                         ql_writer_texts(w, arena, w->file, GVAR_EXTRAS "/streams", configurations, contents->streams));
     for (size_t c = 0; c < contents->correlator_count; c++) {
+        const ql_correlator *correlator = &contents->correlators[c];
+        if (correlator->separations)
+            ql_writer_array(
+                w, w->file,
+                ql_arena_printf(arena, GVAR_EXTRAS "/separations_of/%s", flat_name(arena, correlator->name)),
+                H5T_NATIVE_INT64, 1, &(int64_t){(int64_t)correlator->separation_count}, correlator->separations);
         if (!prepared->phases[c])
             continue;
         const int64_t operators = operator_count(prepared, c);
@@ -189,12 +195,13 @@ void ql_export_gvar(ql_arena *arena, ql_writer *writer, const ql_export *prepare
     const char *other_group = prepared->part == QL_EXPORT_IMAGINARY ? GVAR_EXTRAS "/real/" : GVAR_EXTRAS "/imaginary/";
     const ql_contents *contents = prepared->contents;
     ql_arena *scratch = ql_arena_child(arena);
-    size_t count = batch->count * contents->times.separation_count;
-    ql_complex *values = QL_NEW(scratch, ql_complex, count);
-    double *loaded = QL_NEW(scratch, double, count), *other = QL_NEW(scratch, double, count);
     if (!batch->first)
         put_gvar_extras(scratch, writer, prepared);
-    for (size_t c = 0; c < contents->correlator_count && !writer->failed; c++) {
+    for (size_t c = 0; c < contents->correlator_count && !writer->failed; c++, ql_arena_reset(scratch)) {
+        size_t separations = ql_contents_separations(contents, &contents->correlators[c]),
+               count = batch->count * separations;
+        ql_complex *values = QL_NEW(scratch, ql_complex, count);
+        double *loaded = QL_NEW(scratch, double, count), *other = QL_NEW(scratch, double, count);
         element e = first_element(scratch, &contents->correlators[c]);
         do {
             turn_element(prepared, batch, c, &e, count, values);
@@ -203,8 +210,8 @@ void ql_export_gvar(ql_arena *arena, ql_writer *writer, const ql_export *prepare
                 other[i] = cimag(values[i]);
             }
             const char *name = ql_arena_printf(scratch, "%s%s%s", other_group, e.flat_name, index_phrase(&e).text);
-            put_gvar_part(writer, contents, batch, name + strlen(other_group), loaded);
-            put_gvar_part(writer, contents, batch, name, other);
+            put_gvar_part(writer, contents, batch, name + strlen(other_group), separations, loaded);
+            put_gvar_part(writer, contents, batch, name, separations, other);
         } while (next_element(&e));
     }
     ql_arena_destroy(scratch);
@@ -227,14 +234,17 @@ void ql_export_pyerrors(ql_arena *arena, ql_writer *writer, const ql_export *pre
 {
     const ql_contents *contents = prepared->contents;
     ql_arena *scratch = ql_arena_child(arena);
-    int64_t count = (int64_t)contents->times.separation_count;
-    ql_complex *values = QL_NEW(scratch, ql_complex, (size_t)count);
-    ql_writer_attribute(writer, writer->file, "separations", H5T_NATIVE_INT64, count, contents->times.separations);
+    ql_writer_attribute(writer, writer->file, "separations", H5T_NATIVE_INT64,
+                        (int64_t)contents->times.separation_count, contents->times.separations);
     if (contents->streams)
         ql_writer_fixed_text(writer, writer->file, "stream", QL_SCALAR, contents->streams[batch->first]);
     for (size_t c = 0; c < contents->correlator_count && !writer->failed; c++) {
         element e = first_element(scratch, &contents->correlators[c]);
         hid_t group = ql_writer_group(writer, writer->file, e.flat_name);
+        int64_t count = (int64_t)ql_contents_separations(contents, e.correlator);
+        ql_complex *values = QL_NEW(scratch, ql_complex, (size_t)count);
+        if (e.correlator->separations)
+            ql_writer_attribute(writer, group, "separations", H5T_NATIVE_INT64, count, e.correlator->separations);
         if (prepared->phases[c])
             ql_writer_attribute(writer, group, "phases", writer->complex_type, operator_count(prepared, c),
                                 prepared->phases[c]);

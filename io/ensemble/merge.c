@@ -32,41 +32,6 @@ static ql_status finish(merging *m, ql_status status, ql_error *err)
     return ql_writer_finish(&m->writer, status, err);
 }
 
-/* What each run had of its own. */
-static void write_members(merging *m)
-{
-    ql_writer *w = &m->writer;
-    const ql_ensemble *e = &m->ensemble;
-    size_t count = m->inputs.count, sources = 0;
-    for (size_t i = 0; i < count; i++)
-        sources = QL_MAX(sources, e->runs[i].source_count);
-    const int64_t length[] = {(int64_t)count, (int64_t)sources};
-    uint64_t *fingerprints = QL_NEW(m->arena, uint64_t, count);
-    int64_t *times = QL_NEW(m->arena, int64_t, count * sources), *positions = QL_NEW(m->arena, int64_t, count);
-    const char **texts = QL_NEW(m->arena, const char *, count);
-    for (size_t i = 0; i < count; i++) {
-        fingerprints[i] = e->runs[i].input_fingerprint;
-        for (size_t s = 0; s < sources; s++)
-            times[i * sources + s] = s < e->runs[i].source_count ? e->runs[i].sources[s] : -1;
-    }
-    for (size_t c = 0; c < e->configurations.count; c++)
-        QL_EACH (const uint32_t, run, &e->configurations.items[c].runs)
-            positions[*run] = (int64_t)c;
-    hid_t group = ql_writer_group(w, w->file, "run/members"), variables = ql_writer_group(w, group, "variables");
-    ql_writer_close(w, ql_writer_texts(w, m->arena, group, "files", length[0], m->inputs.paths));
-    ql_writer_array(w, group, "positions", H5T_NATIVE_INT64, 1, length, positions);
-    ql_writer_array(w, group, "input_fingerprints", H5T_NATIVE_UINT64, 1, length, fingerprints);
-    ql_writer_array(w, group, "source_times", H5T_NATIVE_INT64, 2, length, times);
-    for (size_t v = 0; v < e->variables.count; v++) {
-        for (size_t i = 0; i < count; i++)
-            texts[i] = e->runs[i].values[v];
-        if (e->configurations.varies[v])
-            ql_writer_close(w, ql_writer_texts(w, m->arena, variables, e->variables.items[v].name, length[0], texts));
-    }
-    ql_writer_close(w, variables);
-    ql_writer_close(w, group);
-}
-
 static ql_status take_for_one_file(void *context, const ql_ensemble_batch *batch, ql_error *err)
 {
     merging *m = context;
@@ -89,7 +54,7 @@ static ql_status write_one_file(merging *m, ql_error *err)
     if (m->layout) {
         m->writer.slab_rows = 0;
         ql_layout_end(m->layout);
-        write_members(m);
+        ql_members_write(m->arena, &m->writer, &m->ensemble.members, &m->ensemble.configurations);
     }
     QL_TRY(finish(m, QL_OK, err));
     ql_atomic_file_sweep(m->options->output);
@@ -105,14 +70,18 @@ static ql_status take_for_pyerrors(void *context, const ql_ensemble_batch *batch
 }
 
 /* Both packages take a value's position for its time. */
-static void warn_of_separations(const ql_times *times, const ql_warnings *warnings)
+static void warn_of_separations(const ql_contents *contents, const ql_warnings *warnings)
 {
-    for (size_t i = 0; i < times->separation_count; i++) {
-        if (times->separations[i] != (int64_t)i) {
+    for (const ql_correlator *c = contents->correlators; c < contents->correlators + contents->correlator_count; c++) {
+        ql_times times = ql_correlator_times(&contents->times, c);
+        size_t i = 0;
+        while (i < times.separation_count && times.separations[i] == (int64_t)i)
+            i++;
+        if (i < times.separation_count) {
             ql_warn(warnings, (ql_place){0},
-                    "position %zu of each correlator is the separation %" PRId64 ", which your fit must allow for", i,
-                    times->separations[i]);
-            break;
+                    "position %zu of `%s` is the separation %" PRId64 ", which your fits must allow for", i, c->name,
+                    times.separations[i]);
+            return;
         }
     }
 }
@@ -131,7 +100,7 @@ static ql_status merge(ql_arena *arena, void *context, ql_error *err)
         QL_TRY(ql_pyerrors_files_find(arena, options->output, &m->ensemble, options->replace, &m->files, err));
     if (options->format != QL_MERGE_QUARKLOOM) {
         QL_TRY(ql_export_prepare(arena, &m->ensemble, options->part, &m->prepared, err));
-        warn_of_separations(&m->ensemble.contents.times, m->inputs.warnings);
+        warn_of_separations(&m->ensemble.contents, m->inputs.warnings);
     }
     if (options->format != QL_MERGE_PYERRORS)
         return write_one_file(m, err);

@@ -24,6 +24,8 @@ typedef struct ql_array_ops {
     ql_status (*check)(ql_array *array, const ql_box *box, ql_error *err);
     /* Copies the elements of a box that has passed `check`, as stored, in row-major order. */
     ql_status (*read)(ql_array *array, const ql_box *box, void *out, ql_error *err);
+    /* Has the system start to read the box into its cache, and returns the bytes that it asked for. May be NULL. */
+    int64_t (*prefetch)(ql_array *array, const ql_box *box);
     void (*close)(ql_array *array);
 } ql_array_ops;
 
@@ -76,6 +78,7 @@ ql_status ql_array_create(size_t size, const ql_array_ops *ops, ql_array **out, 
 struct ql_input;
 ql_status ql_array_read_flat(const ql_array *array, const struct ql_input *input, int64_t offset, const ql_box *box,
                              void *out, ql_error *err);
+int64_t ql_array_prefetch_flat(const ql_array *array, const struct ql_input *input, int64_t offset, const ql_box *box);
 /* For the formats: adds to `other_files`. */
 ql_status ql_array_add_file(ql_array *array, const char *path, ql_error *err);
 /* For the formats: checks what struct ql_array promises of `length`. */

@@ -31,6 +31,24 @@ ql_status ql_array_read_flat(const ql_array *array, const ql_input *input, int64
     return ql_input_transfer(input, offset, transfer, out, err);
 }
 
+/* Not if the box is so scattered that most of what lies between its ends is something else. */
+int64_t ql_array_prefetch_flat(const ql_array *array, const ql_input *input, int64_t offset, const ql_box *box)
+{
+    ql_transfer transfer = transfer_of_box(array, box, &offset);
+    int64_t wanted = (int64_t)array->element.bytes, span = wanted;
+    for (int axis = 0; axis < array->rank; axis++) {
+        wanted *= box->count[axis];
+        span += (box->count[axis] - 1) * transfer.axes[axis].from;
+    }
+    return span / 8 <= wanted ? ql_input_prefetch(input, offset, span) : 0;
+}
+
+static int64_t flat_prefetch(ql_array *array, const ql_box *box)
+{
+    const flat_array *flat = (const flat_array *)array;
+    return flat->values ? 0 : ql_array_prefetch_flat(array, &flat->input, flat->offset, box);
+}
+
 static ql_status flat_read(ql_array *array, const ql_box *box, void *out, ql_error *err)
 {
     const flat_array *flat = (const flat_array *)array;
@@ -47,8 +65,9 @@ static void flat_close(ql_array *array)
     ql_input_close(&((flat_array *)array)->input);
 }
 
-static const ql_array_ops plain_ops = {.read = flat_read, .close = flat_close};
-static const ql_array_ops npy_ops = {.format = QL_FORMAT_NPY, .read = flat_read, .close = flat_close};
+static const ql_array_ops plain_ops = {.read = flat_read, .prefetch = flat_prefetch, .close = flat_close};
+static const ql_array_ops npy_ops = {
+    .format = QL_FORMAT_NPY, .read = flat_read, .prefetch = flat_prefetch, .close = flat_close};
 
 static ql_status take_declared_shape(ql_array *array, const ql_entry *entry, int64_t *elements, ql_error *err)
 {

@@ -59,6 +59,12 @@ static ql_status hdf5_check(ql_array *array, const ql_box *box, ql_error *err)
     return QL_OK;
 }
 
+static int64_t hdf5_prefetch(ql_array *array, const ql_box *box)
+{
+    const hdf5_array *self = (const hdf5_array *)array;
+    return array->serial ? 0 : ql_array_prefetch_flat(array, &self->input, self->offset, box);
+}
+
 static ql_status hdf5_read(ql_array *array, const ql_box *box, void *out, ql_error *err)
 {
     const hdf5_array *self = (const hdf5_array *)array;
@@ -90,7 +96,7 @@ static void hdf5_close(ql_array *array)
 }
 
 static const ql_array_ops hdf5_ops = {
-    .format = QL_FORMAT_HDF5, .check = hdf5_check, .read = hdf5_read, .close = hdf5_close};
+    .format = QL_FORMAT_HDF5, .check = hdf5_check, .read = hdf5_read, .prefetch = hdf5_prefetch, .close = hdf5_close};
 
 /* The type to read one real number as: the stored one where we can convert that, which we do far faster than HDF5;
  * otherwise a native one. Negative if it is no number. */

@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum { MOST_FAMILY_MEMBERS = 1000000, LONGEST_NAME = 4096 };
-enum { FOR, FORMULA, ROWS, COLUMNS, MEAN, FIELD_COUNT };
-static const char *const FIELDS[] = {"for", "formula", "rows[", "columns[", "mean"};
+enum { FOR, FORMULA, ROWS, COLUMNS, MEAN, SEPARATIONS, FIELD_COUNT };
+static const char *const FIELDS[] = {"for", "formula", "rows[", "columns[", "mean", "separations"};
 
 typedef QL_VEC(const int64_t *) key_values;
 
@@ -74,10 +74,8 @@ static ql_status list_from(section *s, const family *f, size_t binding, int64_t 
         return ql_fail_at(r->err, f->place, "this family is too large: the limit for all families is %s members",
                           ql_count_text(MOST_FAMILY_MEMBERS).text);
     }
-    uint32_t scope[QL_MAX_SCOPE] = {ql_key_time(&s->keys, 1, 1), ql_key_time(&s->keys, 1, 0),
-                                    ql_key_time(&s->keys, 0, 1)};
-    for (int i = QL_SCOPE_TIMES; i < count; i++)
-        scope[i] = ql_key_integer(&s->keys, values[i - QL_SCOPE_TIMES]);
+    uint32_t scope[QL_MAX_SCOPE];
+    ql_key_scope(&s->keys, values, count - QL_SCOPE_TIMES, scope);
     const ql_binding *b = f->bindings.items[binding];
     const ql_tuples *tuples;
     QL_TRY(ql_binding_tuples(&s->keys, &r->draft.job->vocabulary, b, scope, f->place, &tuples, r->err));
@@ -311,11 +309,17 @@ static ql_status read_correlator(section *s, const ql_yaml *key)
     if (fields[COLUMNS])
         QL_TRY(read_side(r, fields[COLUMNS], head, &columns));
 
+    ql_key_ranges separations = {0};
+    if (fields[SEPARATIONS])
+        QL_TRY(ql_read_separations(r, fields[SEPARATIONS], &f.scope, &separations));
+
     key_values values = {0};
     QL_TRY(list_members(s, &f, NULL, &values));
     QL_EACH (const int64_t *, keys, &values) {
         ql_request request = {.place = head.place, .is_matrix = fields[ROWS] != NULL, .copies = 1};
         QL_TRY(ql_fill_name(r, &name, &f.scope, *keys, &request.name));
+        if (fields[SEPARATIONS])
+            QL_TRY(ql_give_separations(r, &s->keys, &separations, *keys, f.scope.count - QL_SCOPE_TIMES, &request));
         if (request.is_matrix) {
             key_values copies = fields[MEAN] ? (key_values){0} : (key_values){keys, 1, 1};
             if (fields[MEAN])

@@ -88,13 +88,17 @@ static ql_status read_file(loader *l, const char *path, ql_place place, size_t e
     return QL_OK;
 }
 
-static const char *setting_of(const ql_job_reader *r, const char *name, const char *value)
+static const char *value_in(const char *setting, const char *name, const char *otherwise)
 {
     size_t length = strlen(name);
+    return setting && !strncmp(setting, name, length) && setting[length] == '=' ? setting + length + 1 : otherwise;
+}
+
+static const char *setting_of(const ql_job_reader *r, const char *name, const char *value)
+{
     for (size_t i = 0; i < r->options->setting_count; i++)
-        if (!strncmp(r->options->settings[i], name, length) && r->options->settings[i][length] == '=')
-            value = r->options->settings[i] + length + 1;
-    return value;
+        value = value_in(r->options->settings[i], name, value);
+    return value_in(r->options->each, name, value);
 }
 
 /* The job file's own default outranks an included file's. */
@@ -239,18 +243,18 @@ static ql_status load_file(loader *l, const char *path, ql_place place)
     return QL_OK;
 }
 
-static ql_status check_setting(ql_job_reader *r, const char *setting)
+static ql_status check_setting(ql_job_reader *r, const char *option, const char *setting)
 {
     size_t length = strcspn(setting, "=");
     if (!setting[length])
-        return ql_fail(r->err, QL_ERR_INPUT, "--set needs NAME=VALUE, not `%.200s`", setting);
+        return ql_fail(r->err, QL_ERR_INPUT, "%s needs NAME=VALUE, not `%.200s`", option, setting);
     if (ql_intern_find(&r->variable_names, setting, length) != QL_NONE)
         return QL_OK;
     ql_nearest nearest = {.word = ql_arena_printf(r->scratch, "%.*s", (int)length, setting)};
     QL_EACH (ql_named_text, variable, &r->variables)
         ql_nearest_offer(&nearest, variable->name);
     return ql_fail_at(r->err, ((ql_place){r->files.items->name, 0, 0}),
-                      "--set names `%.200s`, which the job's `variables` do not declare%s", nearest.word,
+                      "%s names `%.200s`, which the job's `variables` do not declare%s", option, nearest.word,
                       ql_suggestion(r->scratch, nearest.best));
 }
 
@@ -266,7 +270,9 @@ ql_status ql_read_job_files(ql_job_reader *r, const char *path, const char *text
         QL_TRY(load_file(&l, path, (ql_place){0}));
     }
     for (size_t i = 0; i < r->options->setting_count; i++)
-        QL_TRY(check_setting(r, r->options->settings[i]));
+        QL_TRY(check_setting(r, "--set", r->options->settings[i]));
+    if (r->options->each)
+        QL_TRY(check_setting(r, "--each", r->options->each));
     job->variables = r->variables.items;
     job->variable_count = r->variables.count;
     job->fingerprint = job->ensemble_fingerprint;

@@ -1,13 +1,13 @@
 /* The order in which a job's sections are read, and the small ones. */
 #include "io/job/job.h"
 
+#include "formula/key_table.h"
 #include "formula/spin.h"
 #include "io/job/reader.h"
 
 #include <inttypes.h>
 
-enum { MOST_SLICES = 1 << 30, MOST_DEFAULT_SEPARATIONS = 1 << 22, MOST_PAIRS = 1 << 24 };
-static const int64_t MOST_SEPARATION = INT64_C(1) << 48;
+enum { MOST_SLICES = 1 << 30, MOST_DEFAULT_SEPARATIONS = 1 << 22 };
 
 /* Several files may have the section if they agree. NULL if none has it. */
 static ql_status only_one(ql_job_reader *r, ql_section section, const char *name, const ql_yaml **node)
@@ -37,10 +37,33 @@ static ql_status read_times_within(ql_job_reader *r, const ql_yaml *node, const 
     return QL_OK;
 }
 
+static ql_status shift_sources(ql_job_reader *r, const ql_yaml *node)
+{
+    ql_job *job = r->draft.job;
+    ql_text text;
+    r->is_placing_data = true;
+    QL_TRY(ql_read_text(r, node, "`shift`", &text));
+    r->is_placing_data = false;
+    ql_scanner scanner = ql_scan(&r->draft, &text);
+    uint32_t key;
+    QL_TRY(ql_parse_key(&scanner, &(ql_scope){0}, &key));
+    QL_TRY(ql_expect_end(&scanner, "the end of `shift`, which is a key such as `37*{cfg}//10`"));
+    ql_key_table keys;
+    ql_key_table_init(&keys, r->scratch, job);
+    QL_TRY(ql_key_run_constant(&keys, &job->vocabulary, key, NULL, ql_yaml_place(r, node), &job->shift, r->err));
+    job->shift = ql_modulo(job->shift, job->times.extent);
+    job->is_shifted = true;
+    int64_t *sources = QL_COPY(r->draft.arena, job->times.sources, job->times.source_count);
+    for (size_t i = 0; i < job->times.source_count; i++)
+        sources[i] = (sources[i] + job->shift) % job->times.extent;
+    job->times.sources = sources;
+    return QL_OK;
+}
+
 static ql_status read_time(ql_job_reader *r, const ql_yaml *node, ql_times *times)
 {
-    enum { EXTENT, SOURCES, SEPARATIONS, BOUNDARY, FIELD_COUNT };
-    static const char *const NAMES[] = {"extent", "sources", "separations", "boundary"};
+    enum { EXTENT, SOURCES, SEPARATIONS, BOUNDARY, SHIFT, FIELD_COUNT };
+    static const char *const NAMES[] = {"extent", "sources", "separations", "boundary", "shift"};
     const ql_yaml *fields[FIELD_COUNT];
     QL_TRY(ql_read_fields(r, node, "`time`", NAMES, FIELD_COUNT, fields));
     if (!fields[EXTENT])
@@ -58,8 +81,10 @@ static ql_status read_time(ql_job_reader *r, const ql_yaml *node, ql_times *time
     if (fields[SOURCES])
         QL_TRY(read_times_within(r, fields[SOURCES], "`sources`", 0, times->extent - 1, &times->sources,
                                  &times->source_count));
+    if (fields[SHIFT])
+        QL_TRY(shift_sources(r, fields[SHIFT]));
     if (fields[SEPARATIONS])
-        return read_times_within(r, fields[SEPARATIONS], "`separations`", -MOST_SEPARATION, MOST_SEPARATION,
+        return read_times_within(r, fields[SEPARATIONS], "`separations`", -QL_MOST_SEPARATION, QL_MOST_SEPARATION,
                                  &times->separations, &times->separation_count);
     int64_t *all = QL_NEW(r->draft.arena, int64_t, (size_t)times->extent);
     for (int64_t dt = 0; dt < times->extent; dt++)
@@ -81,10 +106,10 @@ static ql_status read_sections(ql_job_reader *r)
     if (time) {
         ql_times *times = &r->draft.job->times;
         QL_TRY(read_time(r, time, times));
-        if (times->source_count > MOST_PAIRS / times->separation_count)
+        if (times->source_count > QL_MOST_PAIRS / times->separation_count)
             return ql_fail_at(r->err, ql_yaml_place(r, time),
                               "`time` has %zu sources x %zu separations, and the limit is %d pairs",
-                              times->source_count, times->separation_count, MOST_PAIRS);
+                              times->source_count, times->separation_count, QL_MOST_PAIRS);
     }
     int basis = QL_DEGRAND_ROSSI;
     if (spin)

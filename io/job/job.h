@@ -7,6 +7,7 @@
 typedef struct ql_job_options {
     const char *const *settings; /* "NAME=VALUE", as --set takes them. The last for a name wins. */
     size_t setting_count;
+    const char *each; /* One more, from --each; or NULL. */
     ql_warnings warnings;
     const struct ql_supplies *supplies; /* Or NULL. With them, an entry may name no data. */
 } ql_job_options;

@@ -1,11 +1,15 @@
-/* What the readers of a job's sections share. Private to io/job*.c; one thread works on a reader. */
+/* What the readers of a job's sections share. Private to this folder; one thread works on a reader. */
 #ifndef QL_IO_JOB_READER_H
 #define QL_IO_JOB_READER_H
 
 #include "formula/key_syntax.h"
+#include "formula/key_table.h"
 #include "formula/parser.h"
 #include "io/job/job.h"
 #include "io/job/yaml.h"
+
+enum { QL_MOST_PAIRS = 1 << 24 };
+#define QL_MOST_SEPARATION (INT64_C(1) << 48)
 
 typedef enum ql_section {
     QL_SECTION_FORMAT,
@@ -45,12 +49,12 @@ typedef struct ql_job_reader {
     bool is_placing_data; /* The value in hand only finds data or shifts the sources, and so changes no plan. */
 } ql_job_reader;
 
-/* job_files.c: the job file, or `text` in its place if that is not NULL, with all that it includes. */
+/* files.c: the job file, or `text` in its place if that is not NULL, with all that it includes. */
 ql_status ql_read_job_files(ql_job_reader *r, const char *path, const char *text, size_t size);
 const char *ql_folder_of(ql_job_reader *r, const ql_yaml *node); /* Of its file: empty, or ending in a slash. */
 ql_status ql_read_format(ql_job_reader *r, const ql_yaml *node);
 
-/* job_values.c. Everywhere `what` names the value for an error: "`extent`". */
+/* values.c. Everywhere `what` names the value for an error: "`extent`". */
 ql_place ql_yaml_place(const ql_job_reader *r, const ql_yaml *node);
 void ql_record_wrong_kind(ql_job_reader *r, const ql_yaml *node, const char *what, const char *wanted);
 #define ql_wrong_kind(r, node, what, wanted) (ql_record_wrong_kind(r, node, what, wanted), (ql_status)QL_ERR_INPUT)
@@ -71,7 +75,7 @@ ql_status ql_read_integers(ql_job_reader *r, const ql_yaml *node, const char *wh
 ql_status ql_read_values(ql_job_reader *r, const ql_yaml *node, const char *what, ql_tuples *values);
 ql_status ql_read_formula(ql_job_reader *r, const ql_yaml *node, const ql_head *head, ql_formula *formula);
 
-/* job_placeholders.c */
+/* placeholders.c */
 ql_status ql_read_text(ql_job_reader *r, const ql_yaml *node, const char *what, ql_text *text); /* With variables. */
 /* As ql_entry has them. `folder` goes in front of a relative path. */
 ql_status ql_read_pattern(ql_job_reader *r, const ql_yaml *node, const char *what, const ql_scope *keys,
@@ -79,6 +83,11 @@ ql_status ql_read_pattern(ql_job_reader *r, const ql_yaml *node, const char *wha
 /* The name of one member of a family, whose keys are those of `scope` after the times. */
 ql_status ql_fill_name(ql_job_reader *r, const ql_text *name, const ql_scope *scope, const int64_t *keys,
                        const char **filled);
+
+/* separations.c: a correlator's own, which are read once for a family and then worked out for each member. */
+ql_status ql_read_separations(ql_job_reader *r, const ql_yaml *node, const ql_scope *scope, ql_key_ranges *ranges);
+ql_status ql_give_separations(ql_job_reader *r, ql_key_table *keys, const ql_key_ranges *ranges,
+                              const int64_t *family_keys, int key_count, ql_request *request);
 
 /* The sections. */
 ql_status ql_read_tensors(ql_job_reader *r);

@@ -139,7 +139,9 @@ static ql_status read_values(const entry_reader *e)
 static ql_status read_random(const entry_reader *e)
 {
     int64_t seed;
+    e->r->is_placing_data = true;
     QL_TRY(ql_read_integer(e->r, e->fields[RANDOM], field_text(e, RANDOM), INT64_MIN, &seed));
+    e->r->is_placing_data = false;
     e->entry->kind = QL_ENTRY_RANDOM;
     e->entry->seed = (uint64_t)seed;
     return read_lengths(e, SHAPE, QL_MAX_RANK, &e->entry->array_rank, e->entry->array_length);
@@ -174,8 +176,10 @@ static ql_status read_file(const entry_reader *e)
     if (!fields[DTYPE])
         return QL_OK;
     QL_TRY(read_dtype(e));
+    r->is_placing_data = true;
     if (fields[OFFSET])
         QL_TRY(ql_read_integer(r, fields[OFFSET], field_text(e, OFFSET), 0, &entry->offset));
+    r->is_placing_data = false;
     return read_lengths(e, SHAPE, entry->key_count + QL_MAX_RANK, &entry->array_rank, entry->array_length);
 }
 

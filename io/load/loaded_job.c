@@ -1,8 +1,10 @@
 #include "io/load/loaded_job.h"
 
 #include "base/text.h"
+#include "formula/resize.h"
 #include "host/budget.h"
 #include "io/load/loops.h"
+#include "io/results/output.h"
 
 #include <string.h>
 
@@ -45,9 +47,42 @@ ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_j
     return ql_arena_run(loaded->arena, find_passes, loaded, err);
 }
 
+typedef struct selecting {
+    ql_loaded_job *loaded;
+    ql_names patterns;
+    const char *output;
+} selecting;
+
+static ql_status select_requests(ql_arena *arena, void *context, ql_error *err)
+{
+    const selecting *s = context;
+    ql_output output = {0};
+    ql_error ignored; /* Whoever extends it will say what is wrong. */
+    if (s->output && ql_output_read_record(arena, s->output, &output, &ignored) != QL_OK)
+        output.correlator_count = 0;
+    const char **names = QL_NEW(arena, const char *, output.correlator_count);
+    for (size_t c = 0; c < output.correlator_count; c++)
+        names[c] = output.correlators[c].name;
+    QL_TRY(ql_select_requests(arena, &s->loaded->job, s->patterns, (ql_names){names, output.correlator_count}, err));
+    return ql_arena_run(s->loaded->arena, find_passes, s->loaded, err);
+}
+
+ql_status ql_loaded_job_select(ql_loaded_job *loaded, ql_names patterns, const char *output, ql_error *err)
+{
+    return ql_arena_run(loaded->job_arena, select_requests, &(selecting){loaded, patterns, output}, err);
+}
+
+ql_status ql_loaded_job_resize(ql_loaded_job *loaded, int64_t vectors, ql_error *err)
+{
+    ql_job *job = &loaded->job;
+    QL_TRY(ql_resize_entries(loaded->job_arena, job, vectors, err));
+    ql_store_destroy(loaded->store);
+    return ql_store_create(job->entries, job->entry_count, job->times.extent, &loaded->store, err);
+}
+
 static uint64_t key_of(const ql_loaded_job *loaded, ql_passes passes)
 {
-    return ql_hash_step(loaded->job.plan_fingerprint, ql_passes_hash(passes)) | 1;
+    return ql_hash_step(loaded->job.plan_fingerprint + loaded->job.selection, ql_passes_hash(passes)) | 1;
 }
 
 static uint64_t with_shape(uint64_t hash, const ql_shape *shape)
@@ -102,6 +137,7 @@ static ql_status adopt(ql_arena *arena, void *context, ql_error *err)
     ql_diagrams *diagrams = QL_NEW(arena, ql_diagrams, passes.count);
     for (size_t i = 0; i < passes.count; i++) {
         diagrams[i] = c->from->expansions[i].diagrams;
+        diagrams[i].entries = loaded->job.entries;
         diagrams[i].times = ql_pass_times(arena, &loaded->job, &passes.items[i], true);
     }
     *c->work = (ql_job_work){passes, c->from, diagrams};
@@ -189,8 +225,7 @@ static ql_status contract_whole(ql_loaded_job *loaded, ql_contracted *kept, cons
 
 ql_status ql_loaded_job_contract(ql_loaded_job *loaded, ql_contracted *kept, const ql_warnings *warnings, ql_error *err)
 {
-    QL_TRY(ql_loaded_job_reuse(loaded, kept, err));
-    return loaded->whole.contracted ? QL_OK : contract_whole(loaded, kept, warnings, true, err);
+    return contract_whole(loaded, kept, warnings, true, err);
 }
 
 ql_status ql_loaded_job_contract_unchecked(ql_loaded_job *loaded, ql_contracted *kept, const ql_warnings *warnings,
@@ -202,6 +237,8 @@ ql_status ql_loaded_job_contract_unchecked(ql_loaded_job *loaded, ql_contracted 
 ql_status ql_loaded_job_narrow(ql_loaded_job *loaded, ql_passes passes, ql_contracted *kept, ql_error *err)
 {
     loaded->work = (ql_job_work){.passes = passes};
+    if (!passes.count)
+        return QL_OK;
     contracting c = {loaded, &loaded->work, .from = kept, .made = kept};
     uint64_t key = ql_hash_step(key_of(loaded, passes), loaded->whole.contracted->shapes_key) | 1;
     if (kept->key == key)
@@ -214,7 +251,7 @@ ql_status ql_loaded_job_narrow(ql_loaded_job *loaded, ql_passes passes, ql_contr
 void ql_loaded_job_explain_memory(const ql_loaded_job *loaded, ql_error *err)
 {
     const ql_contracted *contracted = loaded->work.contracted;
-    if (err->status != QL_ERR_MEMORY || *err->place || !contracted || !contracted->count || contracted->is_outline ||
+    if (err->status != QL_ERR_MEMORY || *err->place || !contracted || !contracted->count ||
         !strstr(err->message, "out of host memory"))
         return;
     const ql_expansion *expansion = contracted->expansions;

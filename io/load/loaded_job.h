@@ -2,6 +2,7 @@
 #ifndef QL_IO_LOAD_LOADED_JOB_H
 #define QL_IO_LOAD_LOADED_JOB_H
 
+#include "formula/selection.h"
 #include "io/job/job.h"
 #include "io/store/store.h"
 #include "passes/passes.h"
@@ -18,7 +19,6 @@ typedef struct ql_contracted {
     size_t count;
     const ql_found_tensor *found; /* For each entry. */
     size_t entry_count;
-    bool is_outline; /* It came from another rank, and has all that a run needs but not what the planner does. */
 } ql_contracted;
 
 void ql_contracted_clear(ql_contracted *contracted);
@@ -47,8 +47,14 @@ typedef struct ql_loaded_job {
 ql_status ql_loaded_job_read(ql_loaded_job *loaded, const char *path, const ql_job *job, const ql_job_options *options,
                              ql_error *err);
 
+/* Then, if wanted: keeps only the correlators that match, and those that the file `output`, if not NULL, has already.
+ */
+ql_status ql_loaded_job_select(ql_loaded_job *loaded, ql_names patterns, const char *output, ql_error *err);
+
+ql_status ql_loaded_job_resize(ql_loaded_job *loaded, int64_t vectors, ql_error *err); /* As ql_resize_entries. */
+
 /* Checks the shape of every tensor that some pair needs, and reads no numbers from files. If data are missing, the
- * store lists them all. `kept` is used if it serves this job, and is replaced if not; it must outlive `loaded`. */
+ * store lists them all. The result replaces `kept`, which must outlive `loaded`. */
 ql_status ql_loaded_job_contract(ql_loaded_job *loaded, ql_contracted *kept, const ql_warnings *warnings,
                                  ql_error *err);
 
@@ -56,10 +62,10 @@ ql_status ql_loaded_job_contract(ql_loaded_job *loaded, ql_contracted *kept, con
 ql_status ql_loaded_job_contract_unchecked(ql_loaded_job *loaded, ql_contracted *kept, const ql_warnings *warnings,
                                            ql_error *err);
 
-/* The same, if `kept` serves; it is left as it is. Otherwise `loaded->whole.contracted` is NULL. */
+/* The same without contracting, if `kept` serves this job too. Otherwise `loaded->whole.contracted` is NULL. */
 ql_status ql_loaded_job_reuse(ql_loaded_job *loaded, const ql_contracted *kept, ql_error *err);
 
-/* After one of those: makes these passes the work. `kept` is as above, but another. */
+/* After one of those: makes these passes the work. `kept`, another one, is used if it serves and replaced if not. */
 ql_status ql_loaded_job_narrow(ql_loaded_job *loaded, ql_passes passes, ql_contracted *kept, ql_error *err);
 
 /* If a later stage ran out of host memory, adds the entry with the most diagrams to its error. */

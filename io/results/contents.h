@@ -13,6 +13,7 @@ typedef struct ql_contents {
     const int64_t *configurations;
     size_t configuration_count;   /* 0 unless merged. */
     const char *const *streams;   /* The replica stream of each, or NULL. */
+    const int64_t *shifts;        /* What each adds to the sources, modulo the extent; or NULL. */
     const int64_t *source_counts; /* Of each; or NULL if all have `times.source_count`. */
     const ql_correlator *correlators;
     size_t correlator_count;
@@ -22,6 +23,11 @@ typedef struct ql_contents {
     ql_run_record run;
 } ql_contents;
 
+static inline size_t ql_contents_separations(const ql_contents *contents, const ql_correlator *correlator)
+{
+    return ql_correlator_times(&contents->times, correlator).separation_count;
+}
+
 /* Fills `length` and returns the rank. */
 static inline int ql_contents_shape(const ql_contents *contents, const ql_correlator *correlator, int64_t *length)
 {
@@ -30,7 +36,7 @@ static inline int ql_contents_shape(const ql_contents *contents, const ql_correl
         length[rank++] = (int64_t)contents->configuration_count;
     if (!contents->averaged)
         length[rank++] = (int64_t)contents->times.source_count;
-    length[rank++] = (int64_t)contents->times.separation_count;
+    length[rank++] = (int64_t)ql_contents_separations(contents, correlator);
     for (int axis = 0; axis < correlator->rank; axis++)
         length[rank++] = correlator->axes[axis].length;
     return rank;
@@ -39,7 +45,7 @@ static inline int ql_contents_shape(const ql_contents *contents, const ql_correl
 /* The values that a correlator has for one source, */
 static inline size_t ql_contents_points(const ql_contents *contents, const ql_correlator *correlator)
 {
-    return contents->times.separation_count * (size_t)ql_correlator_elements(correlator);
+    return ql_contents_separations(contents, correlator) * (size_t)ql_correlator_elements(correlator);
 }
 
 /* and for one configuration. */

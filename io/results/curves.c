@@ -33,14 +33,14 @@ static ql_status read_table(ql_arena *scratch, const ql_reader *reader, const ql
     *t = (table){.configurations = QL_MAX(contents->configuration_count, 1),
                  .stride = ql_contents_values(contents, correlator),
                  .elements = (size_t)ql_correlator_elements(correlator),
-                 .count = contents->times.separation_count};
+                 .count = ql_contents_separations(contents, correlator)};
     ql_complex *values = ql_arena_alloc(scratch, t->stride, t->configurations * sizeof *values);
     QL_TRY(ql_reader_values(reader, correlator, values, err));
     for (size_t c = 0; !contents->averaged && c < t->configurations; c++)
         ql_average_sources(values + c * t->stride, contents->times.source_count, t->count * t->elements);
     ranked *order = QL_NEW(scratch, ranked, t->count);
     for (size_t i = 0; i < t->count; i++)
-        order[i] = (ranked){contents->times.separations[i], i};
+        order[i] = (ranked){ql_correlator_times(&contents->times, correlator).separations[i], i};
     ql_sort(order, t->count, sizeof *order, by_separation);
     t->values = values;
     t->order = order;

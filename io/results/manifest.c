@@ -52,6 +52,12 @@ static void put_integers(packer *p, const int64_t *values, size_t count)
         put_count(p, (uint64_t)values[i]);
 }
 
+static void put_list(packer *p, const int64_t *values, size_t count)
+{
+    put_count(p, count);
+    put_integers(p, values, count);
+}
+
 static void put_quantum_numbers(packer *p, const ql_quantum_numbers *q, int64_t rows)
 {
     put_text(p, q->channel);
@@ -80,6 +86,10 @@ static void put_correlator(packer *p, const ql_correlator *correlator)
         for (int64_t i = 0; axis->names && i < axis->length; i++)
             put_text(p, axis->names[i]);
     }
+    const ql_formula_hashes *formulas = &correlator->formulas;
+    put_list(p, correlator->separations, correlator->separation_count);
+    put_list(p, (const int64_t *)formulas->rows, formulas->row_count);
+    put_list(p, (const int64_t *)formulas->columns, formulas->column_count);
     put_count(p, correlator->quantum_numbers != NULL);
     if (correlator->quantum_numbers && correlator->rank)
         put_quantum_numbers(p, correlator->quantum_numbers, correlator->axes->length);
@@ -135,6 +145,16 @@ static uint64_t take_count(unpacker *u, uint64_t most)
 static size_t take_length(unpacker *u)
 {
     return take_count(u, (uint64_t)(u->end - u->at));
+}
+
+/* NULL if it is empty. */
+static const void *take_list(unpacker *u, size_t *count)
+{
+    *count = take_length(u);
+    uint64_t *values = *count ? QL_NEW(u->arena, uint64_t, *count) : NULL;
+    for (size_t i = 0; i < *count; i++)
+        values[i] = take_count(u, UINT64_MAX);
+    return values;
 }
 
 static ql_settings take_settings(unpacker *u)
@@ -199,6 +219,13 @@ static ql_correlator take_correlator(unpacker *u)
         u->failed |= count && count != (size_t)axis->length;
     }
     correlator.axes = axes;
+    correlator.separations = take_list(u, &correlator.separation_count);
+    ql_formula_hashes *formulas = &correlator.formulas;
+    formulas->rows = take_list(u, &formulas->row_count);
+    formulas->columns = take_list(u, &formulas->column_count);
+    bool has_axes = correlator.rank >= 2 && formulas->row_count == (size_t)axes[0].length &&
+                    formulas->column_count == (size_t)axes[1].length;
+    u->failed |= !has_axes && (formulas->row_count > 1 || formulas->column_count != formulas->row_count);
     if (take_count(u, correlator.rank == 2 && axes->names))
         correlator.quantum_numbers = take_quantum_numbers(u, (size_t)axes->length);
     return correlator;

@@ -19,22 +19,6 @@ typedef struct writing {
     ql_writer writer;
 } writing;
 
-/* From [separation][the values of one pair] to a block for each correlator. */
-static const int16_t *const *rounding_by_correlator(ql_arena *arena, const ql_output *output, size_t stride)
-{
-    size_t separations = output->times.separation_count;
-    const int16_t **blocks = QL_NEW(arena, const int16_t *, output->correlator_count);
-    int16_t *next = QL_NEW(arena, int16_t, separations * stride);
-    for (size_t c = 0, offset = 0; c < output->correlator_count; c++) {
-        size_t elements = (size_t)ql_correlator_elements(&output->correlators[c]);
-        blocks[c] = next;
-        for (size_t t = 0; t < separations; t++, next += elements)
-            memcpy(next, output->rounding + t * stride + offset, elements * sizeof *next);
-        offset += elements;
-    }
-    return blocks;
-}
-
 static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
 {
     writing *w = context;
@@ -42,24 +26,19 @@ static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
     ql_contents contents = {.times = output->times,
                             .correlators = output->correlators,
                             .correlator_count = output->correlator_count,
+                            .rounding = output->rounding,
                             .run = output->run};
-    size_t pairs = output->times.source_count * output->times.separation_count, stride = 0, largest = 0;
+    size_t largest = 0;
     for (size_t c = 0; c < output->correlator_count; c++) {
         if (output->correlators[c].rank > QL_MAX_OUTPUT_RANK - 3)
             return ql_fail(err, QL_ERR_INPUT, "%s has more axes than HDF5 allows", output->correlators[c].name);
-        size_t elements = (size_t)ql_correlator_elements(&output->correlators[c]);
-        stride += elements;
-        largest = QL_MAX(largest, elements);
+        largest = QL_MAX(largest, ql_contents_values(&contents, &output->correlators[c]));
     }
-    contents.rounding = output->rounding ? rounding_by_correlator(arena, output, stride) : NULL;
-    ql_complex *gathered = QL_NEW(arena, ql_complex, pairs * largest);
+    ql_complex *values = QL_NEW(arena, ql_complex, largest);
     ql_output_writer *layout = ql_layout_begin(arena, &w->writer, &contents);
-    for (size_t c = 0, offset = 0; c < output->correlator_count; c++) {
-        size_t elements = (size_t)ql_correlator_elements(&output->correlators[c]);
-        for (size_t pair = 0; pair < pairs; pair++)
-            memcpy(gathered + pair * elements, output->values + pair * stride + offset, elements * sizeof *gathered);
-        ql_layout_put(layout, &output->correlators[c], 0, 1, gathered);
-        offset += elements;
+    for (size_t c = 0; c < output->correlator_count; c++) {
+        output->copy_values(output->context, c, values);
+        ql_layout_put(layout, &output->correlators[c], 0, 1, values);
     }
     ql_layout_end(layout);
     return QL_OK;
@@ -101,6 +80,7 @@ ql_status ql_output_read_record(ql_arena *arena, const char *path, ql_output *ou
     QL_TRY(status);
     if (reader.contents.configuration_count)
         return ql_fail(err, QL_ERR_INPUT, "%s is a merged file, not the output of one run", path);
-    *out = (ql_output){.times = reader.contents.times, .run = reader.contents.run};
+    *out = (ql_output){reader.contents.times, reader.contents.correlators, reader.contents.correlator_count,
+                       .run = reader.contents.run};
     return QL_OK;
 }

@@ -56,8 +56,10 @@ typedef struct ql_output {
     ql_times times;
     const ql_correlator *correlators;
     size_t correlator_count;
-    const ql_complex *values; /* [source][separation][the values of one pair] */
-    const int16_t *rounding;  /* [separation][the values of one pair], as in ql_contents; or NULL. */
+    /* Gives a correlator's values, as [source][separation][element]. */
+    void (*copy_values)(const void *context, size_t correlator, ql_complex *out);
+    const void *context;
+    const int16_t *const *rounding; /* As in ql_contents. */
     ql_run_record run;
 } ql_output;
 
@@ -65,7 +67,7 @@ typedef struct ql_output {
  * is, even if it appeared a moment ago. */
 ql_status ql_output_write(const char *path, const ql_output *output, bool replace, ql_error *err);
 
-/* Reads the times and /run of one run's file, and verifies its correlators, which it leaves out. Call it under
+/* Reads all of one run's file but its values, which it only verifies. Call it under
  * ql_arena_run; `arena` owns the result. */
 ql_status ql_output_read_record(ql_arena *arena, const char *path, ql_output *out, ql_error *err);
 

@@ -7,7 +7,6 @@
 #include "io/results/format_1.h"
 #include "io/results/manifest.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -71,6 +70,9 @@ static ql_status read_times(ql_reader *r, ql_error *err)
     times->separations = integers(r, "separations", &times->separation_count);
     contents->configurations = integers(r, "configurations", &contents->configuration_count);
     contents->source_counts = count > 1 && count == contents->configuration_count ? counts : NULL;
+    contents->shifts = integers(r, "shifts", &count);
+    if (contents->shifts && count != contents->configuration_count)
+        return ql_reader_lacks(r, "/shifts", err);
     if (times->extent <= 0 || !times->source_count || !times->separation_count)
         return ql_reader_lacks(r, "time extent, /sources or /separations", err);
     if (!contents->configurations && H5Lexists(r->file, "configurations", H5P_DEFAULT) != 0)
@@ -119,7 +121,7 @@ static ql_status choose(const ql_reader *r, const char *pattern, bool *chosen, q
     ql_nearest nearest = {.word = pattern};
     bool found = false;
     for (size_t i = 0; i < r->all_count; i++)
-        if (strcmp(pattern, r->all[i].name) == 0 || fnmatch(pattern, r->all[i].name, FNM_LEADING_DIR) == 0)
+        if (ql_name_matches(pattern, r->all[i].name))
             found = chosen[i] = true;
     for (size_t i = 0; !found && i < r->all_count; i++)
         ql_nearest_offer(&nearest, r->all[i].name);
@@ -190,8 +192,34 @@ ql_status ql_reader_digests(ql_reader *reader, ql_error *err)
     return QL_OK;
 }
 
+/* Keeps HDF5's cause of a failure, which any further call would forget. */
+static bool read_slab(const ql_reader *reader, hid_t dataset, size_t first, size_t count, ql_complex *out,
+                      ql_hdf5_cause *cause)
+{
+    hsize_t start[H5S_MAX_RANK] = {first}, extent[H5S_MAX_RANK];
+    hid_t space = H5Dget_space(dataset);
+    int rank = H5Sget_simple_extent_dims(space, extent, NULL);
+    if (reader->contents.configuration_count)
+        extent[0] = count;
+    hid_t memory = H5Screate_simple(rank, extent, NULL);
+    bool is_read = H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, extent, NULL) >= 0 &&
+                   H5Dread(dataset, reader->complex_type, memory, space, H5P_DEFAULT, out) >= 0;
+    if (!is_read)
+        *cause = ql_hdf5_why();
+    ql_hdf5_release(memory);
+    ql_hdf5_release(space);
+    return is_read;
+}
+
 ql_status ql_reader_values(const ql_reader *reader, const ql_correlator *correlator, ql_complex *out, ql_error *err)
 {
+    return ql_reader_configurations(reader, correlator, 0, reader->contents.configuration_count, out, err);
+}
+
+ql_status ql_reader_configurations(const ql_reader *reader, const ql_correlator *correlator, size_t first, size_t count,
+                                   ql_complex *out, ql_error *err)
+{
+    ql_hdf5_cause cause;
     int64_t wanted[QL_MAX_OUTPUT_RANK], length[QL_MAX_OUTPUT_RANK];
     hid_t dataset = H5Dopen2(reader->group, correlator->name, H5P_DEFAULT), type = H5Dget_type(dataset);
     int rank = ql_fetch_shape(dataset, length), wanted_rank = ql_contents_shape(&reader->contents, correlator, wanted);
@@ -203,9 +231,9 @@ ql_status ql_reader_values(const ql_reader *reader, const ql_correlator *correla
                          ql_list_phrase(length, rank).text, reader->path, ql_list_phrase(wanted, wanted_rank).text);
     else if (H5Tget_member_index(type, "r") < 0 || H5Tget_member_index(type, "i") < 0)
         status = ql_fail(err, QL_ERR_INPUT, "`%s` in %s is not complex", correlator->name, reader->path);
-    else if (H5Dread(dataset, reader->complex_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out) < 0)
+    else if (!read_slab(reader, dataset, first, count, out, &cause))
         status = ql_fail(err, QL_ERR_INPUT, "cannot read `%s` in %s, which may be damaged: %s", correlator->name,
-                         reader->path, ql_hdf5_why().text);
+                         reader->path, cause.text);
     ql_hdf5_release(type);
     ql_hdf5_release(dataset);
     return status;

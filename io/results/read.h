@@ -29,6 +29,10 @@ ql_status ql_reader_digests(ql_reader *reader, ql_error *err); /* Fills in the r
 /* Reads a correlator for every configuration. It may come from another file's list, but must have that shape here. */
 ql_status ql_reader_values(const ql_reader *reader, const ql_correlator *correlator, ql_complex *out, ql_error *err);
 
+/* The same for some of a merged file's configurations. */
+ql_status ql_reader_configurations(const ql_reader *reader, const ql_correlator *correlator, size_t first, size_t count,
+                                   ql_complex *out, ql_error *err);
+
 /* Fails, saying that the file is damaged where it should have `what`. */
 ql_status ql_reader_lacks(const ql_reader *reader, const char *what, ql_error *err);
 

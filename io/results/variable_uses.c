@@ -57,6 +57,8 @@ static void note_fields(search *s, const ql_yaml *node, bool is_tensor)
             note_all(s, key + 1, QL_USED_IN_PATHS);
         else if (is_tensor && strcmp(key->text, "take") == 0)
             note_all(s, key + 1, QL_USED_IN_TAKE);
+        else if (!is_tensor && strcmp(key->text, "shift") == 0)
+            note_all(s, key + 1, QL_USED_IN_SHIFT);
         else
             note_all(s, key + 1, !is_tensor && strcmp(key->text, "sources") == 0 ? QL_USED_IN_SOURCES : other);
     }
@@ -95,6 +97,9 @@ const unsigned *ql_variable_uses(ql_arena *arena, const ql_run_record *run)
     note_file(scratch, &s, run->job_text);
     for (size_t i = 0; i < run->includes.count; i++)
         note_file(scratch, &s, run->includes.items[i].text);
+    for (size_t v = 0; v < run->variables.count; v++)
+        if (s.uses[v] && !(s.uses[v] & ~(unsigned)(QL_USED_IN_SHIFT | QL_USED_IN_SOURCES)))
+            s.uses[v] = QL_USED_IN_SOURCES;
     ql_arena_destroy(scratch);
     return s.uses;
 }

@@ -11,7 +11,8 @@ enum {
     QL_USED_IN_TENSORS = 4, /* Its other fields, but for `take`. */
     QL_USED_IN_TAKE = 8,
     QL_USED_IN_KEYS = 16, /* Between the parentheses that follow a name in a formula, in `sets` or in `include`. */
-    QL_USED_ELSEWHERE = 32
+    QL_USED_ELSEWHERE = 32,
+    QL_USED_IN_SHIFT = 64 /* And somewhere else. One that only shifts the sources counts as used in them. */
 };
 
 /* Those flags for each of the record's variables, from its job and includes. */

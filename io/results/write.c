@@ -148,9 +148,9 @@ static bool claim_name(ql_output_writer *layout, const char *name)
 /* xarray takes any dataset that is named like a scale for that axis' coordinates, in whatever group it lies. */
 static void reserve_names(ql_output_writer *layout)
 {
-    static const char *const fixed[] = {"correlators", "run",     "configurations", "sources",  "separations",
-                                        "job",         "version", "report",         "files",    "manifest",
-                                        "streams",     "digests", "rounding",       "positions"};
+    static const char *const fixed[] = {"correlators", "run",     "configurations", "sources",   "separations",
+                                        "job",         "version", "report",         "files",     "manifest",
+                                        "streams",     "digests", "rounding",       "positions", "shifts"};
     for (size_t i = 0; i < QL_COUNT(fixed); i++)
         claim_name(layout, fixed[i]);
     for (size_t c = 0; c < layout->contents->correlator_count; c++) {
@@ -177,6 +177,9 @@ ql_output_writer *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_c
     if (contents->streams)
         ql_writer_close(writer, ql_writer_texts(writer, arena, writer->file, "streams",
                                                 (int64_t)contents->configuration_count, contents->streams));
+    if (contents->shifts)
+        ql_writer_array(writer, writer->file, "shifts", H5T_NATIVE_INT64, 1,
+                        &(int64_t){(int64_t)contents->configuration_count}, contents->shifts);
     if (contents->averaged)
         write_source_counts(writer, contents);
     else
@@ -227,6 +230,20 @@ static size_t scale_of(ql_output_writer *layout, const ql_correlator *correlator
     return number;
 }
 
+/* "separations_2" and so on, for each list that differs from the job's. */
+static size_t scale_of_separations(ql_output_writer *layout, const ql_correlator *correlator)
+{
+    ql_times own = ql_correlator_times(&layout->contents->times, correlator);
+    if (ql_have_same_separations(&own, &layout->contents->times))
+        return (size_t)layout->leading - 1;
+    uint64_t hash = ql_hash_bytes(own.separations, own.separation_count * sizeof *own.separations);
+    size_t number = (size_t)layout->leading + ql_number(layout->arena, &layout->axes, hash);
+    if (number == layout->scales.count)
+        add_numbers(layout, unique_name(layout, "separations"), "separation", (int64_t)own.separation_count,
+                    own.separations);
+    return number;
+}
+
 /* For h5py and xarray. A row has the texts "pi pi" and "2 0". */
 static void write_quantum_numbers(const ql_output_writer *layout, hid_t dataset, const ql_quantum_numbers *q,
                                   int64_t rows)
@@ -269,6 +286,8 @@ static hid_t create_correlator(ql_output_writer *layout, const ql_correlator *co
     const char *labels[QL_MAX_OUTPUT_RANK];
     for (int axis = 0; axis < rank; axis++) {
         size_t number = axis < layout->leading ? (size_t)axis : scale_of(layout, correlator, axis - layout->leading);
+        if (axis == layout->leading - 1)
+            number = scale_of_separations(layout, correlator);
         scale *along = &layout->scales.items[number];
         user.dimension = axis;
         QL_PUSH(layout->arena, &along->users, user);

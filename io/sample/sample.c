@@ -229,16 +229,31 @@ static ql_status write_file(sample *s, sample_file which, void (*fill)(sample *)
     return ql_writer_finish(&s->writer, QL_OK, err);
 }
 
+typedef struct exact_values {
+    const ql_complex *of_pairs; /* [pair][EXACT_VALUES] */
+    size_t pairs;
+} exact_values;
+
+enum { EXACT_VALUES = 7 };
+
+static void copy_exact(const void *context, size_t correlator, ql_complex *out)
+{
+    static const size_t first[] = {0, 1, 2, 6, EXACT_VALUES};
+    const exact_values *exact = context;
+    for (size_t pair = 0; pair < exact->pairs; pair++)
+        for (size_t i = first[correlator]; i < first[correlator + 1]; i++)
+            *out++ = exact->of_pairs[pair * EXACT_VALUES + i];
+}
+
 static ql_status write_exact(const sample *s, const char *job, ql_error *err)
 {
     static const ql_axis matrix[] = {{"row", 2, NULL}, {"column", 2, NULL}};
     static const ql_correlator correlators[] = {
         {.name = "pion"}, {.name = "rho"}, {"two_pions", matrix, .rank = 2}, {.name = "nucleon"}};
     static const ql_momentum relative[] = {{{0, 0, 0}}, {{0, 0, 1}}};
-    enum { VALUES = 7 };
     size_t count = (size_t)s->lattice->extent - 1;
     int64_t *separations = QL_NEW(s->arena, int64_t, count);
-    ql_complex *values = QL_NEW(s->arena, ql_complex, SOURCES * count * VALUES), *value = values;
+    ql_complex *values = QL_NEW(s->arena, ql_complex, SOURCES * count * EXACT_VALUES), *value = values;
     for (size_t pair = 0; pair < SOURCES * count; pair++) {
         int dt = (int)(pair % count) + 1;
         separations[pair % count] = dt;
@@ -262,7 +277,8 @@ static ql_status write_exact(const sample *s, const char *job, ql_error *err)
         .times = {s->lattice->extent, true, s->sources, separations, SOURCES, count},
         .correlators = correlators,
         .correlator_count = QL_COUNT(correlators),
-        .values = values,
+        .copy_values = copy_exact,
+        .context = &(exact_values){values, SOURCES * count},
         .run = {.job_text = job, .options = {checksums, written}, .figures = {energies, QL_COUNT(energies)}}};
     return ql_output_write(s->files[EXACT].path, &output, false, err);
 }
@@ -276,23 +292,11 @@ static ql_status write_text(const char *path, const char *text, ql_error *err)
     return QL_OK;
 }
 
-static ql_status make_folders(char *path, ql_error *err)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        struct stat facts;
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && !(stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
-            return ql_fail(err, QL_ERR_INPUT, "cannot make the folder %s: %s", path, strerror(errno));
-        *slash = '/';
-    }
-    return QL_OK;
-}
-
 static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
 {
     sample *s = context;
     const ql_lattice *l = s->lattice;
-    QL_TRY(make_folders(ql_arena_printf(arena, "%s/", s->folder), err));
+    QL_TRY(ql_make_folders(ql_arena_printf(arena, "%s/", s->folder), err));
     QL_TRY(check_files(s, err));
     QL_TRY(remove_earlier(s, err));
     s->field = ql_free_field_make(arena, l);

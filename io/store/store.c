@@ -29,7 +29,8 @@ struct ql_store {
     int64_t tensors, bytes;
     ql_digest_table *digests; /* NULL unless they are kept, */
     ql_precision precision;   /* of the readings in this precision. */
-    pthread_mutex_t lock;     /* For the source. Only the reading of numbers goes on without it. */
+    pthread_mutex_t *lock;    /* For the source. Only the reading of numbers goes on without it. */
+    pthread_mutex_t own_lock;
 };
 
 typedef struct request {
@@ -52,7 +53,8 @@ ql_status ql_store_create(const ql_entry *entries, size_t count, int64_t extent,
                            calloc(count + 1, sizeof(model)),
                            .extent = extent,
                            .claims = {entries, extent, fetch, *out, .lock = PTHREAD_MUTEX_INITIALIZER},
-                           .lock = PTHREAD_MUTEX_INITIALIZER};
+                           .lock = &(*out)->own_lock,
+                           .own_lock = PTHREAD_MUTEX_INITIALIZER};
         if ((*out)->arena && (*out)->models)
             return QL_OK;
     }
@@ -69,7 +71,7 @@ void ql_store_destroy(ql_store *store)
     ql_claims_release(&store->claims);
     ql_digest_table_destroy(store->digests);
     ql_arena_destroy(store->arena);
-    pthread_mutex_destroy(&store->lock);
+    pthread_mutex_destroy(&store->own_lock);
     free(store->models);
     free(store);
 }
@@ -77,6 +79,11 @@ void ql_store_destroy(ql_store *store)
 void ql_store_supply(ql_store *store, const ql_supplies *supplies)
 {
     store->open_arrays.supplies = supplies;
+}
+
+void ql_store_work_beside(ql_store *store, const ql_store *other)
+{
+    store->lock = other ? other->lock : &store->own_lock;
 }
 
 static ql_status compare_with_model(ql_arena *arena, const request *r, ql_error *err)
@@ -128,20 +135,20 @@ static ql_status blame(const request *r, ql_status status, ql_error *err)
 /* The array stays open for the request, whatever other threads open meanwhile, until end_request. */
 static ql_status begin_request(request *r, ql_error *err)
 {
-    pthread_mutex_lock(&r->store->lock);
+    pthread_mutex_lock(r->store->lock);
     ql_status status = ql_arena_run(r->store->arena, locate, r, err);
     if (status == QL_OK)
         ql_array_share(r->found.array);
-    pthread_mutex_unlock(&r->store->lock);
-    r->found.lock = &r->store->lock;
+    pthread_mutex_unlock(r->store->lock);
+    r->found.lock = r->store->lock;
     return blame(r, status, err);
 }
 
 static void end_request(const request *r)
 {
-    pthread_mutex_lock(&r->store->lock);
+    pthread_mutex_lock(r->store->lock);
     ql_array_close(r->found.array);
-    pthread_mutex_unlock(&r->store->lock);
+    pthread_mutex_unlock(r->store->lock);
 }
 
 static ql_status store_shape(void *context, uint32_t entry, const ql_key_value *keys, ql_shape *out, ql_error *err)
@@ -243,13 +250,25 @@ ql_status ql_store_digest(ql_store *store, ql_digest_row *row, ql_error *err)
     return blame(&r, status, err);
 }
 
+int64_t ql_store_prefetch(ql_store *store, uint32_t entry, const ql_key_value *keys)
+{
+    request r = {.store = store, .entry = entry, .keys = keys};
+    ql_error ignored;
+    if (begin_request(&r, &ignored) != QL_OK)
+        return 0;
+    ql_array *array = r.found.array;
+    int64_t bytes = array && array->ops->prefetch ? array->ops->prefetch(array, &r.found.box) : 0;
+    end_request(&r);
+    return bytes;
+}
+
 bool ql_store_close_if_changed(ql_store *store)
 {
-    pthread_mutex_lock(&store->lock);
+    pthread_mutex_lock(store->lock);
     bool has_changed = ql_watch_sees_change(&store->open_arrays.watch);
     if (has_changed)
         ql_open_arrays_close(&store->open_arrays);
-    pthread_mutex_unlock(&store->lock);
+    pthread_mutex_unlock(store->lock);
     return has_changed;
 }
 
@@ -350,6 +369,20 @@ static void note_problem(ql_arena *arena, survey *s, const request *r, const cha
     ql_problems_add(arena, &s->store->problems, entry, r->keys, message, r->stage == CHECKING_CELLS);
 }
 
+typedef struct surveyed {
+    survey *survey;
+    request *request;
+} surveyed;
+
+static ql_status locate_or_note(ql_arena *arena, void *context, ql_error *err)
+{
+    const surveyed *one = context;
+    ql_status status = locate(arena, one->request, err);
+    if (status == QL_ERR_INPUT)
+        note_problem(arena, one->survey, one->request, err->message);
+    return status;
+}
+
 static ql_status survey_one(ql_arena *arena, survey *s, uint32_t entry, const ql_key_value *keys, ql_error *err)
 {
     ql_store *store = s->store;
@@ -357,10 +390,10 @@ static ql_status survey_one(ql_arena *arena, survey *s, uint32_t entry, const ql
     size_t known = s->seen.keys.count;
     if (ql_number(s->scratch, &s->seen, tensor_hash(entry, keys, store->entries[entry].key_count)) < known)
         return QL_OK;
-    ql_status status = locate(arena, &r, err);
-    if (status == QL_ERR_INPUT)
-        note_problem(arena, s, &r, err->message);
-    else if (status != QL_OK)
+    pthread_mutex_lock(store->lock);
+    ql_status status = ql_arena_run(arena, locate_or_note, &(surveyed){s, &r}, err);
+    pthread_mutex_unlock(store->lock);
+    if (status != QL_OK && status != QL_ERR_INPUT)
         return blame(&r, status, err);
     if (status == QL_OK && store->entries[entry].kind == QL_ENTRY_FILE) {
         store->tensors++;

@@ -18,6 +18,10 @@ void ql_store_destroy(ql_store *store); /* Accepts NULL. */
 /* Gives the supplied entries their arrays, before any is asked for. They must outlive the store. Accepts NULL. */
 void ql_store_supply(ql_store *store, const ql_supplies *supplies);
 
+/* Lets one thread survey this store and prefetch from it while others read the other store, which must last until this
+ * is called again with NULL. The two then take turns in HDF5. */
+void ql_store_work_beside(ql_store *store, const ql_store *other);
+
 ql_source ql_store_source(ql_store *store); /* Valid while the store lives. */
 
 /* From now on each tensor that the source reads in this precision gets its digest entered in a table, and a second
@@ -27,6 +31,9 @@ ql_digest_table *ql_store_digests(const ql_store *store); /* That table, which t
 
 /* Reads the row's tensor for its digest alone, which it does not enter. Any thread may call this and the next. */
 ql_status ql_store_digest(ql_store *store, ql_digest_row *row, ql_error *err);
+
+/* Has the system start to read a tensor into its cache, if its format allows. Returns the bytes that it asked for. */
+int64_t ql_store_prefetch(ql_store *store, uint32_t entry, const ql_key_value *keys);
 
 /* Whether some file has been touched since it was first opened. All are then opened afresh when next needed. */
 bool ql_store_close_if_changed(ql_store *store);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -65,6 +66,11 @@ static bool parse_unit(const char *text, int64_t *unit)
 }
 
 /* By hand, since strtod follows the locale and rounds sizes past 2^53. */
+bool ql_name_matches(const char *pattern, const char *name)
+{
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_LEADING_DIR) == 0;
+}
+
 bool ql_parse_size(const char *text, int64_t *bytes)
 {
     int64_t whole = 0, unit;

@@ -15,6 +15,9 @@ typedef struct ql_nearest {
 
 void ql_nearest_offer(ql_nearest *nearest, const char *candidate);
 
+/* Whether a correlator is the one of that name, lies in the group of that name, or matches that shell pattern. */
+bool ql_name_matches(const char *pattern, const char *name);
+
 /* Bytes, or a number with K, M, G, T or P and an optional B or iB, in either case: all powers of 1024. */
 bool ql_parse_size(const char *text, int64_t *bytes);
 

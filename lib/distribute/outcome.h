@@ -16,6 +16,8 @@ typedef struct ql_rank_figures {
 
 void ql_counters_add(ql_counters *total, const ql_counters *more); /* As ql_figures_add. */
 
+void ql_rank_figures_add(ql_rank_figures *total, const ql_rank_figures *more); /* Of one rank, over several runs. */
+
 typedef struct ql_rank_outcome {
     ql_rank_figures figures;
     ql_profile_result profile;

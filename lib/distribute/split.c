@@ -292,6 +292,8 @@ static void lay_out(splitter *s, const candidate *c, ql_split *split)
         split->tree_parts++;
     }
     split->blocks = c->blocks;
+    split->work = c->work + (double)one_block(c).count * seconds_for_a_pair * s->rates.flops;
+    split->spill_work = c->spill;
 }
 
 static ql_status put_in_order(const splitter *s, ql_pairs *pairs, ql_error *err)
@@ -333,11 +335,16 @@ ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog
     splitter s = {arena, plan, options, ql_machine_for(&options->compile), .pairs = left.untouched};
     s.load = QL_NEW(arena, double, (size_t)options->ranks);
     *split = (ql_split){.compile = options->compile, .plans = plan};
-    QL_TRY(weigh_nodes(&s, options->ranks > 1 || options->wish.parts > 1 || left.remnant_count > 0, err));
+    QL_TRY(weigh_nodes(
+        &s, options->ranks > 1 || options->wish.parts > 1 || options->weighs_spill || left.remnant_count > 0, err));
     if (s.pairs.count > 0) {
         QL_TRY(put_in_order(&s, &s.pairs, err));
         candidate best = choose(&s);
         QL_TRY(keep_parts_that_fit(&s, &best, err));
+        if (options->weighs_spill && best.spill == 0)
+            guess_spill(&s, &best);
+        if (options->weighs_spill)
+            verify_spill(&s, &best);
         lay_out(&s, &best, split);
     }
     for (size_t i = 0; i < left.remnant_count; i++)
@@ -370,6 +377,8 @@ ql_status ql_split_passes(ql_arena *arena, const ql_plan *plans, const ql_backlo
             QL_PUSH(arena, &parts, own.parts[i]);
             parts.items[parts.count - 1].pass = pass;
         }
+        split->work += own.work;
+        split->spill_work += own.spill_work;
         if (own.tree_parts * own.blocks > split->tree_parts * split->blocks) {
             split->tree_parts = own.tree_parts;
             split->blocks = own.blocks;

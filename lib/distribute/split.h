@@ -40,6 +40,8 @@ typedef struct ql_split {
     const ql_rank_pairs *stretches; /* By part. They cover each pair of each part once. */
     size_t part_count, stretch_count;
     int tree_parts, blocks;
+    double work,
+        spill_work; /* Of the busiest rank: with ample memory, and what the budget adds where that was weighed. */
     ql_compile_options compile; /* For all parts. */
     const ql_plan *plans;       /* For each pass. */
 } ql_split;
@@ -55,6 +57,7 @@ typedef struct ql_split_options {
     ql_split_wish wish;
     int ranks;
     ql_compile_options compile;
+    bool weighs_spill; /* Even where no choice depends on it. */
 } ql_split_options;
 
 /* The plan for a rank with these options. Call it under ql_arena_run. */

@@ -106,6 +106,7 @@ typedef struct ql_job {
     uint64_t ensemble_fingerprint; /* Without them: equal for outputs that may be merged. */
     /* With the values of variables that do more than find the data or shift the sources: equal for jobs of one plan. */
     uint64_t plan_fingerprint;
+    uint64_t selection; /* A hash of which requests it has kept, or 0 if it has all. */
 
     /* Whoever expands it sets these. */
     int64_t host_bytes; /* The memory that expanding it may take, or 0 for any. */

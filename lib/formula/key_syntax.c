@@ -114,19 +114,9 @@ uint32_t ql_key_in_scope(ql_draft *draft, int place)
     return ql_intern(draft->arena, &draft->job->vocabulary.keys, &step, sizeof step);
 }
 
-static ql_status parse_range(ql_scanner *scanner, ql_integers *values)
+ql_status ql_append_range(ql_draft *draft, int64_t first, int64_t last, int64_t step, ql_place place,
+                          ql_integers *values)
 {
-    ql_draft *draft = scanner->draft;
-    ql_place place = ql_scanner_place(scanner);
-    int64_t first, last, step = 1;
-    QL_TRY(ql_scan_integer(scanner, "an integer or a range, such as `0..7`", &first));
-    last = first;
-    if (ql_peek(scanner) == '.' && scanner->at[1] == '.') {
-        scanner->at += 2;
-        QL_TRY(ql_scan_integer(scanner, "the integer that ends the range", &last));
-        if (ql_accept_word(scanner, "step"))
-            QL_TRY(ql_scan_integer(scanner, "the range's step", &step));
-    }
     if (step < 1)
         return ql_fail_at(draft->err, place, "a range's step must be 1 or more, not %" PRId64, step);
     if (last < first)
@@ -139,6 +129,47 @@ static ql_status parse_range(ql_scanner *scanner, ql_integers *values)
                           ql_count_text(MOST_SET_VALUES).text);
     for (uint64_t i = 0; i <= steps; i++)
         QL_PUSH(draft->arena, values, (int64_t)((uint64_t)first + i * (uint64_t)step));
+    return QL_OK;
+}
+
+static bool accept_dots(ql_scanner *scanner)
+{
+    bool is_there = ql_peek(scanner) == '.' && scanner->at[1] == '.';
+    scanner->at += is_there ? 2 : 0;
+    return is_there;
+}
+
+static ql_status parse_range(ql_scanner *scanner, ql_integers *values)
+{
+    ql_draft *draft = scanner->draft;
+    ql_place place = ql_scanner_place(scanner);
+    int64_t first, last, step = 1;
+    QL_TRY(ql_scan_integer(scanner, "an integer or a range, such as `0..7`", &first));
+    last = first;
+    if (accept_dots(scanner)) {
+        QL_TRY(ql_scan_integer(scanner, "the integer that ends the range", &last));
+        if (ql_accept_word(scanner, "step"))
+            QL_TRY(ql_scan_integer(scanner, "the range's step", &step));
+    }
+    return ql_append_range(draft, first, last, step, place, values);
+}
+
+ql_status ql_parse_key_ranges(ql_scanner *scanner, const ql_scope *scope, ql_key_ranges *ranges)
+{
+    ql_draft *draft = scanner->draft;
+    const ql_key_step one = {'#', 1};
+    do {
+        ql_key_range range = {.step = ql_intern(draft->arena, &draft->job->vocabulary.keys, &one, sizeof one),
+                              .place = ql_scanner_place(scanner)};
+        QL_TRY(ql_parse_key(scanner, scope, &range.first));
+        range.last = range.first;
+        if (accept_dots(scanner)) {
+            QL_TRY(ql_parse_key(scanner, scope, &range.last));
+            if (ql_accept_word(scanner, "step"))
+                QL_TRY(ql_parse_key(scanner, scope, &range.step));
+        }
+        QL_PUSH(draft->arena, ranges, range);
+    } while (ql_accept(scanner, ','));
     return QL_OK;
 }
 

@@ -112,6 +112,15 @@ uint32_t ql_key_as_time(ql_key_table *table, uint32_t key)
     return number_of(table, time);
 }
 
+void ql_key_scope(ql_key_table *table, const int64_t *family_keys, int count, uint32_t *scope)
+{
+    scope[QL_SCOPE_T] = ql_key_time(table, 1, 1);
+    scope[QL_SCOPE_T0] = ql_key_time(table, 1, 0);
+    scope[QL_SCOPE_DT] = ql_key_time(table, 0, 1);
+    for (int i = 0; i < count; i++)
+        scope[QL_SCOPE_TIMES + i] = ql_key_integer(table, family_keys[i]);
+}
+
 static bool is_constant(const ql_key *key)
 {
     return !key->source && !key->separation && key->rest == QL_NONE;

@@ -23,6 +23,9 @@ uint32_t ql_key_integer(ql_key_table *table, int64_t value);
 uint32_t ql_key_time(ql_key_table *table, int source, int separation); /* source t0 + separation dt; each 0 or 1. */
 uint32_t ql_key_as_time(ql_key_table *table, uint32_t key);
 
+/* Fills in the scope of a correlator: t, t0, dt, and then the keys of its families. */
+void ql_key_scope(ql_key_table *table, const int64_t *family_keys, int count, uint32_t *scope);
+
 /* Runs the program `key` of `vocabulary` on the keys of `scope`. Errors are at `place`. */
 ql_status ql_key_run(ql_key_table *table, const ql_vocabulary *vocabulary, uint32_t key, const uint32_t *scope,
                      ql_place place, uint32_t *out, ql_error *err);

@@ -10,6 +10,12 @@ typedef struct ql_axis {
     const char *const *names; /* One for each position, or NULL. */
 } ql_axis;
 
+/* What each row and column means: see formula/formula_hash.h. A correlator that is no matrix has one of each. */
+typedef struct ql_formula_hashes {
+    const uint64_t *rows, *columns;
+    size_t row_count, column_count; /* 0 if they are not known. */
+} ql_formula_hashes;
+
 /* The values of one (source, separation) pair are all correlators, each row-major, one after another. */
 typedef struct ql_correlator {
     const char *name;
@@ -18,6 +24,7 @@ typedef struct ql_correlator {
     const struct ql_quantum_numbers *quantum_numbers; /* NULL unless it is a matrix of a channel. */
     const int64_t *separations;                       /* Its own, or NULL if it has those of its job. */
     size_t separation_count;
+    ql_formula_hashes formulas;
 } ql_correlator;
 
 /* The sources and separations at which it has values. */

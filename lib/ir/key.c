@@ -1,5 +1,13 @@
 #include "ir/key.h"
 
+#include <string.h>
+
+bool ql_have_same_separations(const ql_times *a, const ql_times *b)
+{
+    return a->separation_count == b->separation_count &&
+           memcmp(a->separations, b->separations, a->separation_count * sizeof *a->separations) == 0;
+}
+
 int64_t ql_key_evaluate(const ql_key *keys, uint32_t key, ql_pair pair)
 {
     int64_t value = 0;

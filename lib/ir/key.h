@@ -14,6 +14,8 @@ typedef struct ql_times {
     size_t source_count, separation_count;
 } ql_times;
 
+bool ql_have_same_separations(const ql_times *a, const ql_times *b); /* In the same order. */
+
 typedef struct ql_pair {
     int64_t source, separation; /* t0 and dt */
 } ql_pair;

@@ -104,6 +104,7 @@ typedef struct ql_plan_summary {
     double unshared_flops;         /* For one pair, if each diagram were contracted by itself along the same tree. */
     const char *const *node_names; /* Of the leaves; NULL for a computed node. */
     const bool *is_leaf; /* For each tensor of the diagrams: the device gets it. Not if its diagrams cancel. */
+    size_t tensor_count;
 } ql_plan_summary;
 
 /* 8 for each complex multiply-add. A plain copy (overwriting, with a coefficient of 1) has none. */

@@ -26,6 +26,11 @@ ql_status ql_cluster_start(ql_cluster *cluster, ql_error *err);
  * rank with `exit_status`, and does not return. */
 void ql_cluster_stop(ql_cluster *cluster, int exit_status);
 
+/* Collective: the ranks that name one `group`, in their order, with messages of their own. They keep their places on
+ * the node. ql_cluster_leave must follow, on failure too; it breaks the whole if the group is broken. */
+ql_status ql_cluster_divide(ql_cluster *cluster, int group, ql_cluster *out, ql_error *err);
+void ql_cluster_leave(ql_cluster *cluster, ql_cluster *group);
+
 const char *ql_cluster_library(void); /* The MPI of this build, or NULL. */
 
 #endif

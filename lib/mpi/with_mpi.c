@@ -63,6 +63,27 @@ void ql_cluster_detach(ql_cluster *cluster)
     cluster->link = NULL;
 }
 
+ql_status ql_cluster_divide(ql_cluster *cluster, int group, ql_cluster *out, ql_error *err)
+{
+    *out = *cluster;
+    if (!cluster->link)
+        return QL_OK;
+    *out = ql_cluster_alone();
+    MPI_Comm part;
+    QL_TRY(ql_link_check(cluster, MPI_Comm_split(cluster->link->communicator, group, cluster->rank, &part), err));
+    ql_status status = ql_cluster_attach(part, out, err);
+    MPI_Comm_free(&part);
+    out->node_rank = cluster->node_rank;
+    out->node_size = cluster->node_size;
+    return status;
+}
+
+void ql_cluster_leave(ql_cluster *cluster, ql_cluster *group)
+{
+    ql_cluster_detach(group);
+    cluster->broken |= group->broken;
+}
+
 ql_status ql_cluster_start(ql_cluster *cluster, ql_error *err)
 {
     *cluster = ql_cluster_alone();

@@ -14,6 +14,18 @@ void ql_cluster_stop(ql_cluster *cluster, int exit_status)
     (void)cluster, (void)exit_status;
 }
 
+ql_status ql_cluster_divide(ql_cluster *cluster, int group, ql_cluster *out, ql_error *err)
+{
+    (void)group, (void)err;
+    *out = *cluster;
+    return QL_OK;
+}
+
+void ql_cluster_leave(ql_cluster *cluster, ql_cluster *group)
+{
+    cluster->broken |= group->broken;
+}
+
 const char *ql_cluster_library(void)
 {
     return NULL;

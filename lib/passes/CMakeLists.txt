@@ -1,1 +1,1 @@
-ql_add_library(passes SOURCES passes.c USES ql_base ql_formula ql_ir)
+ql_add_library(passes SOURCES gaps.c passes.c values.c USES ql_base ql_formula ql_ir)

@@ -1,5 +1,7 @@
 #include "passes/passes.h"
 
+#include "ir/correlator.h"
+
 ql_submatrix ql_whole_request(const ql_job *job, size_t request)
 {
     const ql_request *r = &job->requests[request];
@@ -7,28 +9,45 @@ ql_submatrix ql_whole_request(const ql_job *job, size_t request)
     return (ql_submatrix){request, {NULL, r->rows.count}, {NULL, r->is_matrix ? columns : 1}};
 }
 
+struct ql_submatrices {
+    QL_VEC(ql_submatrix) list;
+};
+
+void ql_pass_list_add(ql_pass_list *list, ql_positions sources, const ql_times *times, ql_positions separations,
+                      ql_submatrix submatrix)
+{
+    if (!sources.count || !separations.count || !submatrix.rows.count || !submatrix.columns.count)
+        return;
+    ql_arena *arena = list->arena;
+    list->key.count = 0;
+    for (size_t i = 0; i < separations.count; i++)
+        QL_PUSH(arena, &list->key, times->separations[ql_position_at(separations, i)]);
+    for (size_t i = 0; sources.items && i < sources.count; i++)
+        QL_PUSH(arena, &list->key, (int64_t)sources.items[i]);
+    QL_PUSH(arena, &list->key, (int64_t)separations.count);
+    uint32_t number = ql_intern(arena, &list->rectangles, list->key.items, list->key.count * sizeof *list->key.items);
+    if (number == list->passes.count) {
+        QL_PUSH(
+            arena, &list->passes,
+            (ql_pass){sources, list->rectangles.strings.items[number].bytes, .separation_count = separations.count});
+        QL_PUSH(arena, &list->members, (struct ql_submatrices){0});
+    }
+    QL_PUSH(arena, &list->members.items[number].list, submatrix);
+    list->passes.items[number].submatrices = list->members.items[number].list.items;
+    list->passes.items[number].submatrix_count++;
+}
+
 ql_passes ql_passes_of(ql_arena *arena, const ql_job *job)
 {
-    typedef QL_VEC(ql_submatrix) submatrices;
-    ql_interner lists = {0};
-    QL_VEC(submatrices) members = {0};
+    ql_pass_list list = {.arena = arena};
     for (size_t i = 0; i < job->request_count; i++) {
         const ql_request *request = &job->requests[i];
-        const int64_t *separations = request->separations ? request->separations : job->times.separations;
-        size_t count = request->separations ? request->separation_count : job->times.separation_count;
-        uint32_t list = ql_intern(arena, &lists, separations, count * sizeof *separations);
-        if (list == members.count)
-            QL_PUSH(arena, &members, (submatrices){0});
-        QL_PUSH(arena, &members.items[list], ql_whole_request(job, i));
+        ql_times times = ql_correlator_times(
+            &job->times, &(ql_correlator){.separations = request->separations, request->separation_count});
+        ql_pass_list_add(&list, (ql_positions){NULL, times.source_count}, &times,
+                         (ql_positions){NULL, times.separation_count}, ql_whole_request(job, i));
     }
-    ql_pass *passes = QL_NEW(arena, ql_pass, members.count);
-    for (size_t i = 0; i < members.count; i++)
-        passes[i] = (ql_pass){.sources = {NULL, job->times.source_count},
-                              .separations = lists.strings.items[i].bytes,
-                              .separation_count = lists.strings.items[i].size / sizeof(int64_t),
-                              .submatrices = members.items[i].items,
-                              .submatrix_count = members.items[i].count};
-    return (ql_passes){passes, members.count};
+    return (ql_passes){list.passes.items, list.passes.count};
 }
 
 static uint64_t with_positions(uint64_t hash, ql_positions positions)

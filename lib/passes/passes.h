@@ -42,6 +42,20 @@ typedef struct ql_passes {
 
 ql_submatrix ql_whole_request(const ql_job *job, size_t request);
 
+/* Passes while they are collected. Set the arena, and zero the rest. */
+typedef struct ql_pass_list {
+    ql_arena *arena;
+    ql_interner rectangles; /* The sources and separations of each pass. */
+    QL_VEC(ql_pass) passes;
+    QL_VEC(struct ql_submatrices) members;
+    QL_VEC(int64_t) key;
+} ql_pass_list;
+
+/* Adds the submatrix to the pass of these sources and these of the separations in `times`, unless something is empty.
+ */
+void ql_pass_list_add(ql_pass_list *list, ql_positions sources, const ql_times *times, ql_positions separations,
+                      ql_submatrix submatrix);
+
 /* Those that cover the whole job, with every request whole in one of them. */
 ql_passes ql_passes_of(ql_arena *arena, const ql_job *job);
 

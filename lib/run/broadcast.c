@@ -2,9 +2,8 @@
 
 #include "ir/adjoint.h"
 #include "ir/chroma_entry.h"
-#include "mpi/wire.h"
 
-static void carry_plan(ql_wire *w, ql_plan *plan)
+void ql_carry_plan(ql_wire *w, ql_plan *plan)
 {
     QL_CARRY(w, plan->times.sources, plan->times.source_count);
     QL_CARRY(w, plan->times.separations, plan->times.separation_count);
@@ -15,13 +14,21 @@ static void carry_plan(ql_wire *w, ql_plan *plan)
     QL_CARRY(w, plan->terms, plan->term_count);
     QL_CARRY(w, plan->nodes, plan->node_count);
     QL_CARRY(w, plan->falloffs, plan->falloff_count);
+    QL_CARRY(w, plan->scaled_roots, plan->scaled_root_count);
+    QL_CARRY(w, plan->signs, plan->sign_count);
+    QL_CARRY(w, plan->scalar_steps, plan->scalar_step_count);
+    QL_CARRY(w, plan->deliveries, plan->delivery_count);
+}
 
-    /* Only rank 0 assembles. */
+/* Only rank 0 assembles. */
+static void carry_nodes(ql_wire *w, ql_plan *plan)
+{
     plan->scaled_roots = NULL;
     plan->signs = NULL;
     plan->scalar_steps = NULL;
     plan->deliveries = NULL;
     plan->scaled_root_count = plan->sign_count = plan->scalar_step_count = plan->delivery_count = 0;
+    ql_carry_plan(w, plan);
 }
 
 static void carry_entry(ql_wire *w, ql_entry *entry)
@@ -69,7 +76,7 @@ static const void *carry_program(ql_wire *w, const void *original)
     ql_run_program *program = ql_carry(w, original, 1, sizeof *program);
     ql_plan *plans = ql_carry(w, program->plans, program->plan_count, sizeof *plans);
     for (size_t i = 0; i < program->plan_count; i++)
-        carry_plan(w, &plans[i]);
+        carry_nodes(w, &plans[i]);
     QL_CARRY(w, program->shapes, program->entry_count);
     ql_costed_part *parts = ql_carry(w, program->parts, program->part_count, sizeof *parts);
     carry_parts(w, parts, program->part_count, plans);
@@ -88,7 +95,7 @@ static const void *carry_data(ql_wire *w, const void *original)
     for (size_t i = 0; i < data->plan_count; i++) {
         ql_plan *plan = &plans[i];
         *plan = (ql_plan){.times = plan->times, .falloffs = plan->falloffs, .falloff_count = plan->falloff_count};
-        carry_plan(w, plan);
+        carry_nodes(w, plan);
     }
     data->entries = entries;
     data->plans = plans;

@@ -6,7 +6,7 @@
 
 #include "distribute/split.h"
 #include "ir/source.h"
-#include "mpi/messages.h"
+#include "mpi/wire.h"
 
 /* What is compiled. It serves every configuration of an ensemble. */
 typedef struct ql_run_program {
@@ -28,6 +28,8 @@ typedef struct ql_run_input {
     size_t plan_count; /* 0 if there is nothing to compute. */
     bool has_new_program;
 } ql_run_input;
+
+void ql_carry_plan(ql_wire *wire, ql_plan *plan); /* What a plan that has been carried points to. */
 
 ql_bytes ql_run_program_pack(ql_arena *arena, const ql_run_program *program);
 const ql_run_program *ql_run_program_unpack(void *bytes);

@@ -228,10 +228,8 @@ static ql_status begin(ql_arena *arena, void *context, ql_error *err)
         QL_TRY(ql_runner_take_program(run->runner, &program, err));
     QL_TRY(ql_runner_take_data(run->runner, &data, workload->source, err));
 
-    bool is_gpu = split->compile.is_gpu;
-    double rate = ql_machine_for(&split->compile).flops * (is_gpu ? 1 : run->capacity.threads);
-    leader->dispatcher =
-        ql_dispatcher_create(arena, split, run->cluster->size, rate, is_gpu ? QL_DEVICE_PAIRS_AHEAD : 1);
+    leader->dispatcher = ql_dispatcher_create(arena, split, run->cluster->size, ql_run_flop_rate(run),
+                                              split->compile.is_gpu ? QL_DEVICE_PAIRS_AHEAD : 1);
     return supply_all(leader, err);
 }
 
@@ -257,6 +255,12 @@ bool ql_run_advance(ql_run *run)
     ql_leader *leader = run->leader;
     return run->first_error.status == QL_OK && leader->dispatcher && !is_all_done(leader) && attempt(leader, work) &&
            !is_all_done(leader);
+}
+
+void ql_run_interrupt(ql_run *run)
+{
+    ql_error err;
+    ql_run_note(run, ql_fail(&err, QL_STOPPED, "stopped on request"), &err);
 }
 
 ql_progress ql_run_progress(ql_run *run)

@@ -51,6 +51,13 @@ ql_compile_options ql_run_compile_options(const ql_run *run)
     return options;
 }
 
+double ql_run_flop_rate(const ql_run *run)
+{
+    const ql_capacity *capacity = &run->capacity;
+    return ql_machine_of(capacity->is_gpu, run->runner->options->compile.precision).flops *
+           (capacity->is_gpu ? 1 : capacity->threads);
+}
+
 void ql_run_forget(ql_run *run)
 {
     if (run->has_program)

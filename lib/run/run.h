@@ -52,6 +52,8 @@ void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed);
 /* The runner's options with the device's traits and the default budgets, which are the least of any rank. */
 ql_compile_options ql_run_compile_options(const ql_run *run);
 
+double ql_run_flop_rate(const ql_run *run); /* Roughly that of one rank. */
+
 /* All of it must last until ql_run_finish. */
 typedef struct ql_workload {
     /* NULL if there is nothing to compute. The ranks keep it, with what they compiled from it, for later workloads: so
@@ -69,6 +71,8 @@ void ql_run_start(ql_run *run, const ql_workload *workload);
 
 /* Works for some hundredths of a second. False once all is done, or has failed or been stopped. */
 bool ql_run_advance(ql_run *run);
+
+void ql_run_interrupt(ql_run *run); /* As if a stop had been requested. */
 
 typedef struct ql_progress {
     double fraction; /* Of the work that this run found left. */

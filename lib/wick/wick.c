@@ -103,12 +103,9 @@ static ql_status lay_out(ql_expander *x, const ql_request *request, const reques
     for (int axis = first; axis < rank; axis++)
         lengths[axis - first] = axes[axis].length;
     *shape = ql_shape_number(x, rank - first, lengths);
-    *out = (ql_correlator){request->name,
-                           QL_COPY(x->result, axes, (size_t)rank),
-                           rank,
-                           request->quantum_numbers,
-                           request->separations,
-                           request->separation_count};
+    *out = (ql_correlator){
+        request->name,        QL_COPY(x->result, axes, (size_t)rank),       rank, request->quantum_numbers,
+        request->separations, .separation_count = request->separation_count};
     return QL_OK;
 }
 

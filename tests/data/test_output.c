@@ -17,14 +17,22 @@ enum { LENGTH = 500 };
 static const int64_t sources[] = {3, 0}, separations[] = {-1, 2, 5};
 static const ql_axis axis = {"a", LENGTH, NULL};
 static const ql_correlator correlators[] = {{"group/vector", &axis, .rank = 1}, {.name = "scalar"}};
-static const ql_complex values[2 * 3 * (LENGTH + 1)] = {1};
 static const ql_setting variables[] = {{"z", "0100"}, {"a", "\xc3\xa9"}};
 static const ql_figure counters[] = {{"PAPI_TOT_CYC", NAN}};
+
+static void copy_values(const void *context, size_t correlator, ql_complex *out)
+{
+    (void)context;
+    for (int i = 0; i < 2 * 3 * (correlator ? 1 : LENGTH); i++)
+        out[i] = i == 0;
+}
+
 static const ql_output output = {
     {8, false, sources, separations, 2, 3},
     correlators,
     2,
-    values,
+    copy_values,
+    NULL,
     NULL,
     {.job_text = "job", .variables = {variables, 2}, .counters = {counters, 1}, .job_fingerprint = UINT64_MAX - 1}};
 

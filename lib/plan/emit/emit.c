@@ -148,5 +148,6 @@ ql_status ql_emit_plan(ql_arena *arena, const ql_graph *graph, ql_outputs output
     ql_balance_plan(arena, plan);
     summary->node_names = e.writer.names.items;
     summary->is_leaf = find_leaves(arena, graph, usage);
+    summary->tensor_count = graph->catalog->atoms.count;
     return QL_OK;
 }

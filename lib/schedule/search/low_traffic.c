@@ -121,7 +121,7 @@ static ql_tiling varied_tiling(traffic_search *c, ql_tiling tiling)
     double fill = random_factor(c, 1.12), span = random_factor(c, 8);
     uint32_t what = random_below(c, 8);
     tiling.on_demand ^= what == 0;
-    for (ql_pass *pass = tiling.passes + first; pass < tiling.passes + end; pass++) {
+    for (ql_tile_pass *pass = tiling.passes + first; pass < tiling.passes + end; pass++) {
         if (what == 1)
             pass->backward = !pass->backward;
         else if (what >= 5)

@@ -149,7 +149,7 @@ ql_tiling ql_plain_tiling(int64_t capacity, double span)
 {
     ql_tiling tiling = {.capacity = capacity, .on_demand = true};
     for (int i = 0; i < QL_DISTINCT_PASSES; i++)
-        tiling.passes[i] = (ql_pass){.fill = 0.93, .span = span, .backward = i > 0};
+        tiling.passes[i] = (ql_tile_pass){.fill = 0.93, .span = span, .backward = i > 0};
     return tiling;
 }
 
@@ -171,7 +171,7 @@ ql_nodes ql_tile_order(ql_arena *arena, const ql_dag *dag, ql_nodes order, const
         if (t.is_goal[node])
             QL_PUSH(scratch, &goals, node);
     while (goals.count) {
-        const ql_pass *pass = &tiling->passes[QL_MIN(t.pass, QL_DISTINCT_PASSES - 1)];
+        const ql_tile_pass *pass = &tiling->passes[QL_MIN(t.pass, QL_DISTINCT_PASSES - 1)];
         if (pass->backward && only_roots(dag, ql_nodes_of(&goals)))
             ql_reverse(goals.items, goals.count);
         t.pass++;

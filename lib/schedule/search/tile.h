@@ -8,18 +8,18 @@
 
 #include "dag/dag.h"
 
-typedef struct ql_pass {
+typedef struct ql_tile_pass {
     double fill;   /* The share of the capacity that long-lived tensors may take. */
     double span;   /* A tensor is long-lived if more than this many capacities are first touched during its life. */
     bool backward; /* The pass walks the roots the other way than the one before, and so starts with what is there. */
-} ql_pass;
+} ql_tile_pass;
 
 enum { QL_DISTINCT_PASSES = 8 };
 
 typedef struct ql_tiling {
     int64_t capacity;
     bool on_demand; /* Small subtrees wait for a consumer, and do not run where the order has them. */
-    ql_pass passes[QL_DISTINCT_PASSES]; /* The last serves all further ones. */
+    ql_tile_pass passes[QL_DISTINCT_PASSES]; /* The last serves all further ones. */
 } ql_tiling;
 
 /* Passes that nearly fill the memory, back and forth. */

@@ -1,0 +1,44 @@
+#include "formula/selection.h"
+
+#include "base/text.h"
+#include "formula/draft.h"
+
+#include <string.h>
+
+static ql_status choose(ql_arena *arena, const ql_job *job, const char *pattern, bool *chosen, ql_error *err)
+{
+    bool found = false;
+    for (size_t i = 0; i < job->request_count; i++)
+        if (ql_name_matches(pattern, job->requests[i].name))
+            found = chosen[i] = true;
+    if (found)
+        return QL_OK;
+    ql_nearest nearest = {.word = pattern};
+    for (size_t i = 0; i < job->request_count; i++)
+        ql_nearest_offer(&nearest, job->requests[i].name);
+    return ql_fail_at(err, ((ql_place){job->files->name, 0, 0}), "--only names `%.200s`, which is no correlator%s",
+                      pattern, ql_suggestion(arena, nearest.best));
+}
+
+ql_status ql_select_requests(ql_arena *arena, ql_job *job, ql_names patterns, ql_names names, ql_error *err)
+{
+    bool *chosen = QL_NEW(arena, bool, job->request_count);
+    for (size_t i = 0; i < patterns.count; i++)
+        QL_TRY(choose(arena, job, patterns.items[i], chosen, err));
+    ql_interner named = {0};
+    for (size_t i = 0; i < names.count; i++)
+        ql_intern(arena, &named, names.items[i], strlen(names.items[i]));
+    QL_VEC(ql_request) kept = {0};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < job->request_count; i++) {
+        const char *name = job->requests[i].name;
+        if (chosen[i] || ql_intern_find(&named, name, strlen(name)) != QL_NONE) {
+            QL_PUSH(arena, &kept, job->requests[i]);
+            hash = ql_hash_step(hash, i);
+        }
+    }
+    job->selection = kept.count < job->request_count ? hash : 0;
+    job->requests = kept.items;
+    job->request_count = kept.count;
+    return QL_OK;
+}
