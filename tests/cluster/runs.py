@@ -98,7 +98,7 @@ def report(path="report.json"):
 
 def correlators(path):
     with h5py.File(path) as file:
-        return {name: values[()] for name, values in file["correlators"].items()}
+        return {name: file["correlators"][name][()] for name in file["run/correlators"].asstr()}
 
 
 def assert_same(path, expected, tolerance=1e-12):

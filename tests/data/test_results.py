@@ -85,7 +85,7 @@ class Merge(WithEnsemble):
             ("more than one variable", second, "--vary=stream"),
             ("no variable `cgf`", second, "--vary=cgf"),
             ("did you mean `plain`", second, "--only=plan"),
-            ("itself a merged file", "both.h5"),
+            ("out.100.h5 in both.h5 are the same configuration", "both.h5"),
             ("does not exist", "gone.h5"),
             ("not an output", "empty.h5"),
             ("truncated", "cut.h5"),

@@ -110,6 +110,11 @@ for index in 1 3; do
 done
 passed "array.sbatch runs each configuration"
 
+await_end "$(submit each 2 1 --nodes=2 --gpus-per-node=2 "$scripts/ensemble.sbatch" "$job" "1000..1050 step 10" each)" 0
+expect_lines 1 '6 of 6 configurations finished' each.out
+expect_same each/1030.h5 1030.h5
+passed "ensemble.sbatch shares configurations among the ranks of two nodes"
+
 has_saved_work() {
     [[ -n $(find . -name "$1.checkpoint" -size +72c) ]] # Its header alone has 72 bytes.
 }
