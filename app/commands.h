@@ -7,6 +7,7 @@
 typedef ql_status ql_command(ql_command_line *line, ql_error *err);
 
 ql_command ql_command_check;
+ql_command ql_command_expand;
 ql_command ql_command_plan;
 ql_command ql_command_run;
 ql_command ql_command_schedule;

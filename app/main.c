@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
     {"run", ql_command_run, "compute a job's correlators, alone or under mpirun or srun"},
     {"check", ql_command_check, "verify a job and list the data that it lacks"},
+    {"expand", ql_command_expand, "print a job with its channels written out as ordinary operators"},
     {"plan", ql_command_plan, "say what a run would cost"},
     {"schedule", ql_command_schedule, "order a bare DAG of contractions, and split it over ranks"},
     {"sample", ql_command_sample, "write free-field tensors and a job whose answers are known"},

@@ -321,7 +321,7 @@ static ql_status read_correlator(section *s, const ql_yaml *key)
         if (fields[SEPARATIONS])
             QL_TRY(ql_give_separations(r, &s->keys, &separations, *keys, f.scope.count - QL_SCOPE_TIMES, &request));
         if (request.is_matrix) {
-            key_values copies = fields[MEAN] ? (key_values){0} : (key_values){keys, 1, 1};
+            key_values copies = {fields[MEAN] ? NULL : keys, .count = 1};
             if (fields[MEAN])
                 QL_TRY(list_members(s, &mean, *keys, &copies));
             request.copies = copies.count;
@@ -348,7 +348,8 @@ ql_status ql_read_correlators(ql_job_reader *r)
         QL_TRY(read_correlator(&s, *key));
     if (!s.requests.count)
         return ql_fail_at(r->err, ((ql_place){r->files.items->name, 1, 1}),
-                          "the job has no `correlators`: that section is missing or empty");
+                          "the job has no `correlators` or `channels`: both sections are missing or empty");
+    ql_label_channel_matrices(r, s.requests.items, s.requests.count);
     draft->job->requests = s.requests.items;
     draft->job->request_count = s.requests.count;
     return QL_OK;

@@ -10,8 +10,9 @@
 
 enum { MOST_BYTES = 512 << 20, MOST_FILES = 4096, MOST_INCLUDE_DEPTH = 64, READ_SIZE = 1 << 16 };
 
-static const char *const SECTIONS[QL_SECTION_COUNT] = {
-    "format", "variables", "include", "time", "spin", "sets", "tensors", "quarks", "currents", "define", "correlators"};
+const char *const ql_section_names[QL_SECTION_COUNT] = {"format",      "variables",  "include", "time",     "spin",
+                                                        "sets",        "tensors",    "quarks",  "currents", "define",
+                                                        "correlators", "elementals", "hadrons", "channels"};
 
 typedef struct loader {
     ql_job_reader *r;
@@ -146,7 +147,7 @@ static ql_status add_section(loader *l, ql_section section, const ql_yaml *value
     if (value->kind == QL_YAML_SCALAR && !value->count)
         return QL_OK;
     if (value->kind != QL_YAML_MAPPING)
-        return ql_wrong_kind(r, value, ql_arena_printf(r->scratch, "`%s`", SECTIONS[section]),
+        return ql_wrong_kind(r, value, ql_arena_printf(r->scratch, "`%s`", ql_section_names[section]),
                              "a mapping of `name: ...` entries");
     QL_EACH_KEY (key, value) {
         QL_PUSH(r->scratch, nodes, key);
@@ -215,7 +216,7 @@ static ql_status add_file(loader *l, ql_named_text file, size_t size, ql_place p
         return QL_OK;
     QL_TRY(check_format(r, &root));
     const ql_yaml *values[QL_SECTION_COUNT];
-    QL_TRY(ql_read_fields(r, &root, "the job", SECTIONS, QL_SECTION_COUNT, values));
+    QL_TRY(ql_read_fields(r, &root, "the job", ql_section_names, QL_SECTION_COUNT, values));
     for (ql_section section = 0; section < QL_SECTION_COUNT; section++) {
         if (values[section])
             QL_TRY(add_section(l, section, values[section]));

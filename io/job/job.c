@@ -94,7 +94,7 @@ static ql_status read_time(ql_job_reader *r, const ql_yaml *node, ql_times *time
     return QL_OK;
 }
 
-static ql_status read_sections(ql_job_reader *r)
+ql_status ql_read_declarations(ql_job_reader *r)
 {
     static const int64_t ZERO[] = {0};
     QL_EACH (const ql_yaml *, format, &r->sections[QL_SECTION_FORMAT])
@@ -114,12 +114,19 @@ static ql_status read_sections(ql_job_reader *r)
     int basis = QL_DEGRAND_ROSSI;
     if (spin)
         QL_TRY(ql_read_choice(r, spin, "`spin`", ql_spin_basis_names, &basis));
+    r->basis = (ql_spin_basis)basis;
     QL_TRY(ql_read_sets(r));
     QL_TRY(ql_read_tensors(r));
     QL_TRY(ql_declare_operators(r));
-    QL_TRY(ql_spin_declare_gammas(&r->draft, (ql_spin_basis)basis));
+    QL_TRY(ql_spin_declare_gammas(&r->draft, r->basis));
     QL_TRY(ql_read_operators(r));
-    QL_TRY(ql_read_claims(r));
+    return ql_read_claims(r);
+}
+
+static ql_status read_sections(ql_job_reader *r)
+{
+    QL_TRY(ql_expand_channels(r));
+    QL_TRY(ql_read_declarations(r));
     QL_TRY(ql_read_correlators(r));
     return ql_draft_finish(&r->draft);
 }
@@ -129,6 +136,7 @@ typedef struct call {
     size_t size;
     const ql_job_options *options;
     ql_job *job;
+    FILE *copy; /* Where to print it, or NULL. */
 } call;
 
 static ql_status load(ql_arena *arena, void *context, ql_error *err)
@@ -141,17 +149,30 @@ static ql_status load(ql_arena *arena, void *context, ql_error *err)
     ql_status status = ql_read_job_files(&r, c->path, c->text, c->size);
     if (status == QL_OK)
         status = read_sections(&r);
+    if (status == QL_OK && c->copy)
+        status = ql_print_job(&r, c->copy);
     ql_arena_destroy(r.scratch);
     return status;
 }
 
 ql_status ql_job_load(ql_arena *arena, const char *path, const ql_job_options *options, ql_job *job, ql_error *err)
 {
-    return ql_arena_run(arena, load, &(call){path, NULL, 0, options, job}, err);
+    return ql_arena_run(arena, load, &(call){path, NULL, 0, options, job, NULL}, err);
 }
 
 ql_status ql_job_parse(ql_arena *arena, const char *path, const char *text, size_t size, const ql_job_options *options,
                        ql_job *job, ql_error *err)
 {
-    return ql_arena_run(arena, load, &(call){path, size ? text : "", size, options, job}, err);
+    return ql_arena_run(arena, load, &(call){path, size ? text : "", size, options, job, NULL}, err);
+}
+
+ql_status ql_job_print_expanded(const char *path, const ql_job_options *options, FILE *to, ql_error *err)
+{
+    ql_arena *arena = ql_arena_create();
+    if (!arena)
+        return ql_fail(err, QL_ERR_MEMORY, "out of host memory");
+    ql_job job;
+    ql_status status = ql_arena_run(arena, load, &(call){path, NULL, 0, options, &job, to}, err);
+    ql_arena_destroy(arena);
+    return status;
 }

@@ -5,8 +5,10 @@
 #include "formula/key_syntax.h"
 #include "formula/key_table.h"
 #include "formula/parser.h"
+#include "formula/spin.h"
 #include "io/job/job.h"
 #include "io/job/yaml.h"
+#include "ir/quantum_numbers.h"
 
 enum { QL_MOST_PAIRS = 1 << 24 };
 #define QL_MOST_SEPARATION (INT64_C(1) << 48)
@@ -23,8 +25,13 @@ typedef enum ql_section {
     QL_SECTION_CURRENTS,
     QL_SECTION_DEFINE,
     QL_SECTION_CORRELATORS,
+    QL_SECTION_ELEMENTALS,
+    QL_SECTION_HADRONS,
+    QL_SECTION_CHANNELS,
     QL_SECTION_COUNT
 } ql_section;
+
+extern const char *const ql_section_names[QL_SECTION_COUNT];
 
 typedef QL_VEC(const ql_yaml *) ql_yaml_nodes;
 
@@ -45,7 +52,9 @@ typedef struct ql_job_reader {
     /* From all files: the keys of each section that lists entries, and the values of the others. */
     ql_yaml_nodes sections[QL_SECTION_COUNT];
     QL_VEC(ql_claim_fields) claims;
-    size_t growth;        /* The bytes that variables have added. */
+    ql_spin_basis basis;
+    QL_VEC(ql_quantum_numbers) quantum_numbers; /* Of the last correlators, which the channels have added. */
+    size_t growth;                              /* The bytes that variables have added. */
     bool is_placing_data; /* The value in hand only finds data or shifts the sources, and so changes no plan. */
 } ql_job_reader;
 
@@ -95,6 +104,14 @@ ql_status ql_read_sets(ql_job_reader *r);
 ql_status ql_declare_operators(ql_job_reader *r); /* Quarks, currents and definitions... */
 ql_status ql_read_operators(ql_job_reader *r);    /* ...and, once all names are known, what they say. */
 ql_status ql_read_claims(ql_job_reader *r);
+ql_status ql_read_declarations(ql_job_reader *r); /* All of those, with `time` and `spin`. */
 ql_status ql_read_correlators(ql_job_reader *r);
+
+/* expansion.c: before the sections are read, and after the correlators are. */
+ql_status ql_expand_channels(ql_job_reader *r);
+void ql_label_channel_matrices(ql_job_reader *r, ql_request *requests, size_t count);
+
+/* print.c: once the job is read. The reader is of no further use. */
+ql_status ql_print_job(ql_job_reader *r, FILE *to);
 
 #endif

@@ -75,3 +75,37 @@ void ql_arrangement(const ql_tuples *tuples, int key_count, size_t way, int64_t 
     for (size_t pick = 0; pick < picks; pick++)
         memcpy(values + pick * width, tuples->values + chosen[pick] * width, width * sizeof *values);
 }
+
+static bool program_uses(const ql_vocabulary *vocabulary, uint32_t key, int place)
+{
+    const struct ql_interned *program = &vocabulary->keys.strings.items[key];
+    const ql_key_step *steps = program->bytes;
+    for (size_t i = 0; i < program->size / sizeof *steps; i++)
+        if (steps[i].operation == '$' && steps[i].operand == place)
+            return true;
+    return false;
+}
+
+static bool expr_uses(const ql_vocabulary *vocabulary, const ql_expr *expr, int place)
+{
+    if (expr->kind == QL_EXPR_KEY || expr->kind == QL_EXPR_BOUNDARY)
+        return program_uses(vocabulary, expr->key, place);
+    if (expr->kind == QL_EXPR_SUM_OVER || expr->kind == QL_EXPR_MEAN_OVER)
+        return expr->binding->set->has_key && program_uses(vocabulary, expr->binding->set_key, place);
+    if (expr->kind != QL_EXPR_USE)
+        return false;
+    const struct ql_interned *list = &vocabulary->key_lists.strings.items[expr->use.keys];
+    const uint32_t *keys = list->bytes;
+    for (size_t i = 0; i < list->size / sizeof *keys; i++)
+        if (program_uses(vocabulary, keys[i], place))
+            return true;
+    return false;
+}
+
+bool ql_formula_uses_key(const ql_vocabulary *vocabulary, const ql_formula *formula, int place)
+{
+    for (const ql_expr *expr = formula->root; expr < formula->root + formula->root->size; expr++)
+        if (expr_uses(vocabulary, expr, place))
+            return true;
+    return false;
+}

@@ -110,6 +110,9 @@ static inline const ql_subscript *ql_subscripts_of(const ql_vocabulary *vocabula
     return list->bytes;
 }
 
+/* Whether the formula names the key at this place of its scope. */
+bool ql_formula_uses_key(const ql_vocabulary *vocabulary, const ql_formula *formula, int place);
+
 /* Gives the value of a QL_EXPR_KEY. */
 typedef struct ql_key_reader {
     ql_status (*read)(void *context, const ql_expr *key, int64_t *value);

@@ -1,1 +1,5 @@
 add_subdirectory(group)
+add_subdirectory(algebra)
+add_subdirectory(hadrons)
+add_subdirectory(channels)
+add_subdirectory(sinks)

@@ -84,8 +84,9 @@ static double overlap(const irrep_rule *rule, const double *a, const int r[3][3]
         for (int k = 0; k < 3; k++) {
             if (rule->kind == VECTORS)
                 sum += a[i] * r[i][k] * b[k];
-            for (int n = 0; rule->kind == FORMS && n < 9; n++)
-                sum += a[TERM[i][n / 3]] * r[i][k] * r[n / 3][n % 3] * b[TERM[k][n % 3]];
+            for (int n = 0; rule->kind == FORMS && n < 3; n++)
+                for (int m = 0; m < 3; m++)
+                    sum += a[TERM[i][n]] * r[i][k] * r[n][m] * b[TERM[k][m]];
         }
     return sum;
 }
@@ -110,10 +111,7 @@ static ql_complex inner(int size, const ql_complex *a, const ql_complex *b)
 /* The state with the helicity J - k. */
 static void helicity_state(ql_momentum frame, int j2, int k, ql_complex *state)
 {
-    ql_complex d[QL_MAX_COMPONENTS * QL_MAX_COMPONENTS];
-    ql_wigner_d(j2, ql_turn_from_z(frame.n[0], frame.n[1], frame.n[2]), d);
-    for (int i = 0; i <= j2; i++)
-        state[i] = d[i * (j2 + 1) + k];
+    ql_wigner_column(j2, ql_turn_from_z(frame.n[0], frame.n[1], frame.n[2]), k, state);
 }
 
 /* The mirror is inversion with a turn by +pi about (1,0,0) if that leaves the frame as it is, else about (1,-1,0). */
@@ -175,7 +173,7 @@ const ql_little_group *ql_little_group_of(ql_arena *arena, const ql_cubic_group 
         if (!ql_momentum_compare(ql_cubic_move(g, little->frame), little->frame))
             little->elements[little->order++] = *g;
     bool is_at_rest = little->order == QL_CUBIC_ORDER;
-    for (int odd = 0; odd <= is_at_rest; odd++)
+    for (int odd = 0; odd < (is_at_rest ? 2 : 1); odd++)
         for (const irrep_rule *rule = rules_of(little->order); rule->name; rule++)
             little->irreps[little->irrep_count++] = make_irrep(arena, little, rule, !is_at_rest ? "" : odd ? "u" : "g");
     return little;

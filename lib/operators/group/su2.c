@@ -31,20 +31,28 @@ static double factorial(int n)
 
 /* |k> is up^(j2 - k) down^k / sqrt((j2 - k)! k!). The turn replaces each of the two spinors by a sum of both, and
  * column k of D holds the coefficients of the resulting polynomial. */
-void ql_wigner_d(int j2, ql_quaternion q, ql_complex *d)
+void ql_wigner_column(int j2, ql_quaternion q, int k, ql_complex *column)
 {
     const ql_complex images[2][2] = {{ql_complex_of(q.w, -q.z), ql_complex_of(q.y, -q.x)},
                                      {ql_complex_of(-q.y, -q.x), ql_complex_of(q.w, q.z)}};
+    column[0] = 1;
+    for (int factor = 0; factor < j2; factor++) {
+        const ql_complex *image = images[factor < k];
+        column[factor + 1] = 0;
+        for (int l = factor + 1; l >= 0; l--)
+            column[l] = column[l] * image[0] + (l ? column[l - 1] * image[1] : 0);
+    }
+    for (int l = 0; l <= j2; l++)
+        column[l] *= sqrt(factorial(j2 - l) * factorial(l) / (factorial(j2 - k) * factorial(k)));
+}
+
+void ql_wigner_d(int j2, ql_quaternion q, ql_complex *d)
+{
     for (int k = 0; k <= j2; k++) {
-        ql_complex by_downs[QL_MAX_COMPONENTS] = {1};
-        for (int factor = 0; factor < j2; factor++) {
-            const ql_complex *image = images[factor < k];
-            for (int l = factor + 1; l >= 0; l--)
-                by_downs[l] = by_downs[l] * image[0] + (l ? by_downs[l - 1] * image[1] : 0);
-        }
+        ql_complex column[QL_MAX_COMPONENTS];
+        ql_wigner_column(j2, q, k, column);
         for (int l = 0; l <= j2; l++)
-            d[l * (j2 + 1) + k] =
-                by_downs[l] * sqrt(factorial(j2 - l) * factorial(l) / (factorial(j2 - k) * factorial(k)));
+            d[l * (j2 + 1) + k] = column[l];
     }
 }
 

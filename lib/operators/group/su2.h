@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 
-enum { QL_MAX_SPIN2 = 16, QL_MAX_COMPONENTS = QL_MAX_SPIN2 + 1 }; /* Of ql_wigner_d. */
+enum { QL_MAX_SPIN2 = 20, QL_MAX_COMPONENTS = QL_MAX_SPIN2 + 1 }; /* Of ql_wigner_d. */
 
 /* (cos a/2, n sin a/2), for the right-handed turn by a about n. A turn by 2 pi is -1. */
 typedef struct ql_quaternion {
@@ -21,6 +21,7 @@ ql_quaternion ql_turn_from_z(double x, double y, double z);
 
 /* D = exp(-i a n.J), row-major with j2 + 1 rows. The turn takes |k> to sum_l |l> D[l][k]. */
 void ql_wigner_d(int j2, ql_quaternion q, ql_complex *d);
+void ql_wigner_column(int j2, ql_quaternion q, int k, ql_complex *column); /* D[l][k] for each l. */
 
 /* J- |k> = ql_lowering(j2, k) |k + 1>. */
 static inline double ql_lowering(int j2, int k)
