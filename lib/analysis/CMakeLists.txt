@@ -1,1 +1,2 @@
-ql_add_library(analysis SOURCES estimate.c phases.c USES ql_base m)
+ql_add_library(analysis SOURCES autocorrelation.c estimate.c jackknife.c phases.c vacuum.c USES ql_base m)
+add_subdirectory(spectrum)
