@@ -23,7 +23,8 @@ static void list_problems(const ql_store *store, const char *setting, ql_error *
 
 typedef struct checking {
     ql_pipeline pipeline;
-    ql_job job;            /* Only its counts stay valid. */
+    ql_job job; /* Only its counts stay valid. */
+    int64_t correlators;
     ql_store_totals total; /* Over all configurations. */
 } checking;
 
@@ -37,6 +38,9 @@ static ql_status check_job(checking *c, ql_job_run *job, ql_error *err)
     }
     ql_store_totals own = ql_store_total(job->loaded.store);
     c->job = job->loaded.job;
+    c->correlators = 0;
+    for (size_t i = 0; i < c->job.request_count; i++)
+        c->correlators += !ql_is_one_point(c->job.requests[i].name);
     c->total.files += own.files;
     c->total.tensors += own.tensors;
     c->total.bytes = ql_add(c->total.bytes, own.bytes, &c->total.bytes) ? c->total.bytes : INT64_MAX;
@@ -75,7 +79,7 @@ static void print_summary(const char *path, const checking *c, size_t configurat
     printf("%s is sound\n", ql_shown(path).text);
     if (configurations)
         printf("  ensemble     %s configurations\n", ql_count_text((int64_t)configurations).text);
-    printf("  correlators  %s\n", ql_count_text((int64_t)c->job.request_count).text);
+    printf("  correlators  %s\n", ql_count_text(c->correlators).text);
     printf("  pairs        %zu x %zu (sources x separations)\n", times->source_count, times->separation_count);
     printf("  files        %s\n", ql_count_text(c->total.files).text);
     printf("  tensors      %s, with %s to read\n", ql_count_text(c->total.tensors).text,

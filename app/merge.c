@@ -20,6 +20,8 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
          "the layout; the last two average over the sources (quarkloom)"},
         {"part", 0, "real|imaginary", ql_option_choice, &part,
          "for gvar and pyerrors, load this part as it is (the real part, with a Hermitian matrix's phases turned)"},
+        {"keep-vacuum", 0, NULL, ql_option_flag, &inputs->leaves_one_points,
+         "in an export, do not subtract the vacuum's part"},
         {"only", 0, "NAME", ql_option_list, &r->only, "keep this correlator, group or shell pattern; repeatable"},
         {"vary", 0, "VARIABLE", ql_option_list, &r->varying,
          "a variable that may differ between the runs; repeatable, and the first numbers the configurations (any one)"},
@@ -43,6 +45,8 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
         return ql_fail(err, QL_ERR_INPUT, "merge needs a file to write: -o FILE");
     if (part != QL_EXPORT_DEFAULT && format == QL_MERGE_QUARKLOOM)
         return ql_fail(err, QL_ERR_INPUT, "--part is for --format gvar or pyerrors; a merged file keeps both parts");
+    if (inputs->leaves_one_points && format == QL_MERGE_QUARKLOOM)
+        return ql_fail(err, QL_ERR_INPUT, "--keep-vacuum is for exports; nothing is subtracted in a merged file");
     *inputs = (ql_ensemble_options){.paths = (const char *const *)line->words,
                                     .count = line->count,
                                     .varying = r->varying.items,
@@ -54,6 +58,7 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
                                     .shared = r->shared.items,
                                     .shared_count = r->shared.count,
                                     .average_sources = inputs->average_sources,
+                                    .leaves_one_points = inputs->leaves_one_points,
                                     .warnings = &ql_printed_warnings};
     r->merge.format = (ql_merge_format)format;
     r->merge.part = (ql_export_part)part;

@@ -10,13 +10,13 @@
 enum { MOST_CURVES = 24 }; /* Unless all are asked for. */
 
 static const char mass_names[] = "cosh|log";
+enum { MASS_FROM_QUARKS = -1 };
 
 typedef struct showing {
     const ql_command_line *line;
     const char *compare, *plot;
     int mass;
-    bool all, brief, force;
-    char mass_name[QL_CHOICE_SIZE];
+    bool all, brief, force, keep_vacuum;
 
     ql_reader file, reference;
     ql_curves curves, references;
@@ -46,29 +46,32 @@ static ql_status read_reference(showing *s, const ql_correlator *correlator, ql_
         bool is_alike = strcmp(other->name, correlator->name) == 0 && other->rank == correlator->rank;
         for (int axis = 0; is_alike && axis < other->rank; axis++)
             is_alike = other->axes[axis].length == correlator->axes[axis].length;
-        if (!is_alike)
-            continue;
-        ql_correlator *named = QL_COPY(s->file.arena, other, 1);
-        named->axes = correlator->axes; /* Their labels say which elements are shown. */
-        return ql_curves_read(&s->reference, named, theirs->rounding ? theirs->rounding[c] : NULL, choice,
-                              &s->references, &s->cut, err);
+        if (is_alike)
+            return ql_curves_read(&s->reference, c, correlator, choice, &s->references, &s->cut, err);
     }
-    return ql_curves_read(&s->reference, correlator, NULL, choice, &s->references, &s->cut, err); /* It says why not. */
+    ql_complex *room = ql_arena_alloc(s->file.arena, ql_contents_values(theirs, correlator),
+                                      QL_MAX(theirs->configuration_count, 1) * sizeof *room);
+    QL_TRY(ql_reader_values(&s->reference, correlator, room, err)); /* It says why not. */
+    return ql_reader_lacks(&s->reference, "list of correlators", err);
 }
 
 static ql_status read_curves(ql_arena *arena, showing *s, ql_error *err)
 {
     QL_TRY(ql_reader_open(arena, s->line->words[0], &s->file, err));
+    s->file.leaves_one_points = s->keep_vacuum;
     QL_TRY(ql_reader_list(&s->file, (const char *const *)s->line->words + 1, s->line->count - 1, err));
     if (s->compare) {
         QL_TRY(ql_reader_open(arena, s->compare, &s->reference, err));
+        s->reference.leaves_one_points = s->keep_vacuum;
         QL_TRY(ql_reader_list(&s->reference, NULL, 0, err));
     }
-    const ql_curve_choice choice = {(ql_mass_kind)s->mass, s->all, s->all ? SIZE_MAX : MOST_CURVES};
+    const ql_curve_choice choice = {s->mass != MASS_FROM_QUARKS, (ql_mass_kind)s->mass, s->all,
+                                    s->all ? SIZE_MAX : MOST_CURVES};
     for (size_t c = 0; c < s->file.contents.correlator_count && !s->cut; c++) {
         const ql_correlator *correlator = &s->file.contents.correlators[c];
-        QL_TRY(ql_curves_read(&s->file, correlator, s->file.contents.rounding ? s->file.contents.rounding[c] : NULL,
-                              choice, &s->curves, &s->cut, err));
+        if (ql_is_one_point(correlator->name))
+            continue;
+        QL_TRY(ql_curves_read(&s->file, c, correlator, choice, &s->curves, &s->cut, err));
         if (s->compare)
             QL_TRY(read_reference(s, correlator, choice, err));
     }
@@ -98,10 +101,11 @@ static ql_status draw(ql_arena *arena, const showing *s, ql_error *err)
     for (size_t c = 0; c < s->curves.count; c++) {
         const ql_curve *curve = &s->curves.items[c];
         if (c == 0 || curve[-1].correlator != curve->correlator)
-            panels[count++] = (ql_plot_panel){.title = curve->correlator->name,
-                                              .x_label = "separation",
-                                              .y_label = ql_arena_printf(arena, "effective mass (%s)", s->mass_name),
-                                              .series = next};
+            panels[count++] =
+                (ql_plot_panel){.title = curve->correlator->name,
+                                .x_label = "separation",
+                                .y_label = ql_arena_printf(arena, "effective mass (%s)", ql_mass_name(curve->mass)),
+                                .series = next};
         *next = series_of(arena, curve, QL_POINTS);
         next++->name = *curve->element ? curve->element : NULL;
         if (s->compare) {
@@ -128,8 +132,8 @@ static ql_status show(ql_arena *arena, void *context, ql_error *err)
     ql_print_run(&contents->run);
     for (size_t c = 0; !s->brief && c < s->curves.count; c++)
         ql_print_curve(&s->curves.items[c], s->compare ? &s->references.items[c] : NULL,
-                       contents->configuration_count > 1, s->mass_name);
-    ql_print_summary(&s->curves, s->references.items, &s->reference.contents.run, contents->times.extent, s->mass_name);
+                       contents->configuration_count > 1);
+    ql_print_summary(&s->curves, s->references.items, &s->reference.contents.run, contents->times.extent);
     if (s->cut)
         printf("\nOnly the first %d are shown. Name some correlators, or give --all.\n", MOST_CURVES);
     return QL_OK;
@@ -137,9 +141,11 @@ static ql_status show(ql_arena *arena, void *context, ql_error *err)
 
 ql_status ql_command_show(ql_command_line *line, ql_error *err)
 {
-    showing s = {.line = line};
+    showing s = {.line = line, .mass = MASS_FROM_QUARKS};
     const ql_option options[] = {
-        {"mass", 0, mass_names, ql_option_choice, &s.mass, "the kind of effective mass (cosh)"},
+        {"mass", 0, mass_names, ql_option_choice, &s.mass,
+         "the kind of effective mass (log for an odd number of quarks, else cosh)"},
+        {"keep-vacuum", 0, NULL, ql_option_flag, &s.keep_vacuum, "do not subtract the vacuum's part"},
         {"plot", 0, "FILE.svg", ql_option_text, &s.plot, "draw the effective masses"},
         {"compare", 0, "OTHER.h5", ql_option_text, &s.compare, "put another output beside this one, as the reference"},
         {"all", 0, NULL, ql_option_flag, &s.all, "show every correlator, and the elements off the diagonals too"},
@@ -156,7 +162,6 @@ ql_status ql_command_show(ql_command_line *line, ql_error *err)
         1,
         SIZE_MAX};
     QL_TRY(ql_parse_command_line(line, &usage, err));
-    ql_choice_name(mass_names, s.mass, s.mass_name);
     ql_arena *arena = ql_arena_create();
     ql_status status = arena ? ql_arena_run(arena, show, &s, err) : ql_fail(err, QL_ERR_MEMORY, "out of host memory");
     ql_reader_close(&s.file);

@@ -72,10 +72,11 @@ static ql_status build(ql_arena *arena, void *context, ql_error *err)
     quarkloom_result *result = QL_NEW(arena, quarkloom_result, 1);
     *result = (quarkloom_result){.arena = arena,
                                  .correlators = QL_NEW(arena, quarkloom_correlator, loaded->job.request_count),
-                                 .count = loaded->job.request_count,
                                  .report = copy_text(arena, c->run->report)};
-    for (size_t i = 0; i < result->count; i++) {
+    for (size_t i = 0; i < loaded->job.request_count; i++) {
         const ql_correlator *correlator = &loaded->correlators[i];
+        if (ql_is_one_point(correlator->name))
+            continue;
         ql_times times = ql_correlator_times(&shared, correlator);
         if (correlator->separations)
             times.separations = QL_COPY(arena, times.separations, times.separation_count);
@@ -86,8 +87,8 @@ static ql_status build(ql_arena *arena, void *context, ql_error *err)
             ql_job_values_copy(c->run->values, i, values);
         else
             QL_TRY(ql_reader_values(&c->reader, correlator, values, err));
-        result->correlators[i] = describe(arena, correlator, &times);
-        result->correlators[i].values = (const double *)values;
+        result->correlators[result->count] = describe(arena, correlator, &times);
+        result->correlators[result->count++].values = (const double *)values;
         ql_intern(arena, &result->names, correlator->name, strlen(correlator->name));
     }
     *c->result = result;

@@ -29,8 +29,10 @@ static void print_job(const ql_explanation *e)
 {
     int64_t correlators = 0, values = 0, pairings = 0;
     for (size_t pass = 0; pass < e->plan->count; pass++) {
-        correlators += (int64_t)e->work->contracted->expansions[pass].correlator_count;
-        pairings += e->work->contracted->expansions[pass].pairings;
+        const ql_expansion *expansion = &e->work->contracted->expansions[pass];
+        for (size_t c = 0; c < expansion->correlator_count; c++)
+            correlators += !ql_is_one_point(expansion->correlators[c].name);
+        pairings += expansion->pairings;
         values += e->plan->plans[pass].value_count;
     }
     printf("Job\n");

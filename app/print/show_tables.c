@@ -115,9 +115,15 @@ static ql_shown_text title_of(const ql_curve *curve)
     return ql_shown(title);
 }
 
-void ql_print_curve(const ql_curve *curve, const ql_curve *reference, bool with_errors, const char *mass_name)
+const char *ql_mass_name(ql_mass_kind kind)
 {
-    printf("\n%s%s\n%5s %17s", title_of(curve).text,
+    return kind == QL_MASS_LOG ? "log" : "cosh";
+}
+
+void ql_print_curve(const ql_curve *curve, const ql_curve *reference, bool with_errors)
+{
+    const char *mass_name = ql_mass_name(curve->mass);
+    printf("\n%s%s%s\n%5s %17s", title_of(curve).text, curve->is_subtracted ? " (the vacuum is subtracted)" : "",
            curve->is_imaginary ? " (the mass is that of the imaginary part)" : "", "dt", "real");
     if (with_errors)
         printf(" %9s %17s %9s %8s mass %9s", "error", "imaginary", "error", mass_name, "error");
@@ -178,15 +184,17 @@ static double known_energy(const ql_run_record *run, const char *correlator)
 }
 
 void ql_print_summary(const ql_curves *curves, const ql_curve *references, const ql_run_record *reference_run,
-                      int64_t extent, const char *mass_name)
+                      int64_t extent)
 {
     size_t width = strlen("Effective masses");
-    bool with_errors = false;
+    bool with_errors = false, are_mixed = false;
     QL_EACH (const ql_curve, curve, curves) {
         size_t length = strlen(title_of(curve).text);
         width = QL_MAX(width, length);
         with_errors = with_errors || !isnan(curve->points->real.error);
+        are_mixed |= curve->mass != curves->items->mass;
     }
+    const char *mass_name = are_mixed || !curves->count ? "" : ql_mass_name(curves->items->mass);
     printf("\n%-*s %4s %8s mass%s%s\n", (int)width, "Effective masses", "dt", mass_name,
            with_errors ? "     error" : "", references ? "     reference  ground state  C differs by" : "");
     for (size_t c = 0; c < curves->count; c++) {
@@ -203,6 +211,8 @@ void ql_print_summary(const ql_curves *curves, const ql_curve *references, const
             print_number("f", 13, 9, first ? known_energy(reference_run, name) : NAN);
             printf(" %13.1e", deviation(curve, &references[c]));
         }
+        if (are_mixed)
+            printf("  %s", ql_mass_name(curve->mass));
         if (curve->has_noise && isnan(curve->points[at].mass.value))
             printf("  may be only rounding error");
         putchar('\n');

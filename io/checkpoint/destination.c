@@ -111,6 +111,8 @@ static ql_status match_output(ql_arena *arena, const ql_destination *d, ql_error
         return ql_wrap(err, "cannot resume");
     QL_TRY(match_record(arena, d, &output.run, err));
     for (size_t c = 0, next = 0; c < d->job->job.request_count; c++) { /* Both are in the job's order. */
+        if (ql_is_one_point(d->correlators[c].name))                   /* Format 1 had none. */
+            continue;
         while (next < output.correlator_count && strcmp(output.correlators[next].name, d->correlators[c].name) != 0)
             next++;
         if (next == output.correlator_count)

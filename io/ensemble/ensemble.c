@@ -12,7 +12,7 @@ typedef struct opening {
     const bool *is_shared; /* By entry. NULL until a run with digests is met. */
     int16_t **rounding;
     QL_VEC(ql_merged_run) runs;
-    bool has_averages;
+    bool has_averages, leaves_one_points;
 } opening;
 
 static const char *precision_of(const ql_contents *contents)
@@ -127,6 +127,7 @@ static ql_status take_input(opening *o, ql_reader *reader, ql_error *err)
     const ql_contents *contents = &reader->contents;
     bool is_first = !o->runs.count;
     ql_members_table table;
+    reader->leaves_one_points = o->leaves_one_points;
     QL_TRY(ql_members_read(arena, reader, &table, err));
     QL_TRY(ql_reader_digests(reader, err));
     if (!is_first)
@@ -151,6 +152,14 @@ static ql_status take_input(opening *o, ql_reader *reader, ql_error *err)
     return QL_OK;
 }
 
+static bool has_one_points(const ql_contents *contents)
+{
+    for (size_t c = 0; c < contents->correlator_count; c++)
+        if (ql_is_one_point(contents->correlators[c].name))
+            return true;
+    return false;
+}
+
 /* Jobs can be long, so only the first input keeps its whole record. */
 static ql_status read_inputs(opening *o, ql_error *err)
 {
@@ -158,6 +167,12 @@ static ql_status read_inputs(opening *o, ql_error *err)
     ql_arena *scratch = ql_arena_child(e->arena);
     for (size_t i = 0; i < e->options->count; i++, ql_arena_reset(scratch)) {
         QL_TRY(ql_reader_open(i ? scratch : e->arena, e->options->paths[i], &e->reader, err));
+        if (e->reader.format == 1 && has_one_points(&o->first)) { /* That format has none, so all go without. */
+            ql_reader_close(&e->reader);
+            *o = (opening){e, .leaves_one_points = true};
+            return read_inputs(o, err);
+        }
+        o->leaves_one_points |= e->reader.format == 1;
         QL_TRY(take_input(o, &e->reader, err));
         ql_reader_close(&e->reader);
     }
@@ -207,7 +222,7 @@ static ql_status settle_sources(ql_ensemble *e, ql_error *err)
 ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, ql_ensemble *out, ql_error *err)
 {
     *out = (ql_ensemble){.options = options, .arena = arena};
-    opening o = {.ensemble = out};
+    opening o = {out, .leaves_one_points = options->leaves_one_points};
     QL_TRY(read_inputs(&o, err));
     const ql_run_record *first = &o.first.run;
     const ql_runs_to_merge runs = {o.runs.items,

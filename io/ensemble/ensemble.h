@@ -17,9 +17,11 @@ typedef struct ql_ensemble_options {
     size_t pattern_count;
     const char *const *shared; /* Entries of `tensors` that configurations may share. */
     size_t shared_count;
-    bool average_sources;
+    bool average_sources, leaves_one_points;
     const ql_warnings *warnings;
 } ql_ensemble_options;
+
+typedef struct ql_ensemble_vacuum ql_ensemble_vacuum;
 
 /* Zero it first, and close it whatever happens. */
 typedef struct ql_ensemble {
@@ -31,6 +33,7 @@ typedef struct ql_ensemble {
     ql_arena *arena;
     ql_reader reader;
     bool was_read;
+    const ql_ensemble_vacuum *vacuum; /* Or NULL: see vacuum.h. */
 } ql_ensemble;
 
 /* `options` must outlive the ensemble. */

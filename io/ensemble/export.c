@@ -1,6 +1,8 @@
 #include "io/ensemble/export.h"
 
 #include "io/common/phrase.h"
+#include "io/ensemble/vacuum.h"
+#include "io/results/measurements.h"
 #include "tensor/numbers.h"
 
 #include <inttypes.h>
@@ -52,21 +54,6 @@ static ql_status check_names(ql_arena *arena, const ql_contents *contents, ql_er
     return QL_OK;
 }
 
-/* Its axes pair up: the row with the column, and the first half of the rest with the second half. */
-static void find_matrix(const ql_correlator *correlator, ql_signal *signal)
-{
-    const ql_axis *axes = correlator->axes;
-    int first = correlator->rank >= 2 && strcmp(axes[0].label, "row") == 0 ? 2 : 0;
-    int half = (correlator->rank - first) / 2;
-    bool square = correlator->rank > 0 && correlator->rank % 2 == 0 && (!first || axes[0].length == axes[1].length);
-    signal->inner = 1;
-    for (int a = first; square && a < first + half; a++) {
-        square = axes[a].length == axes[a + half].length;
-        signal->inner *= (size_t)axes[a].length;
-    }
-    signal->rows = !square ? 0 : first ? (size_t)axes[0].length : 1;
-}
-
 typedef struct averaging {
     const ql_contents *contents;
     ql_moments **moments; /* For each correlator. NULL if the values are only to be verified. */
@@ -111,6 +98,7 @@ ql_status ql_export_prepare(ql_arena *arena, ql_ensemble *ensemble, ql_export_pa
     const ql_contents *contents = &ensemble->contents;
     size_t count = contents->correlator_count, points = 0;
     QL_TRY(check_names(arena, contents, err));
+    QL_TRY(ql_ensemble_subtract_vacuum(ensemble, err));
     *out = (ql_export){contents, part, QL_NEW(arena, ql_signal, count), QL_NEW(arena, const ql_complex *, count)};
     ql_arena *scratch = ql_arena_child(arena);
     averaging a = {contents, part == QL_EXPORT_DEFAULT ? QL_NEW(scratch, ql_moments *, count) : NULL};
@@ -120,6 +108,8 @@ ql_status ql_export_prepare(ql_arena *arena, ql_ensemble *ensemble, ql_export_pa
     }
     QL_TRY(ql_ensemble_read(ensemble, 0, add_configuration, &a, err));
     for (size_t c = 0; a.moments && c < count; c++) {
+        if (ql_is_one_point(contents->correlators[c].name))
+            continue;
         ql_signal *signal = &out->signals[c];
         *signal = (ql_signal){.moments = a.moments[c],
                               .rounding = contents->rounding ? contents->rounding[c] : NULL,
@@ -127,7 +117,9 @@ ql_status ql_export_prepare(ql_arena *arena, ql_ensemble *ensemble, ql_export_pa
                               .separations = ql_contents_separations(contents, &contents->correlators[c]),
                               .elements = (size_t)ql_correlator_elements(&contents->correlators[c]),
                               .sigmas = ql_sigmas_for(contents->configuration_count, points)};
-        find_matrix(&contents->correlators[c], signal);
+        ql_square square = ql_square_of(&contents->correlators[c]);
+        signal->rows = contents->correlators[c].rank ? square.rows : 0;
+        signal->inner = square.inner;
         out->phases[c] = ql_signal_phases(arena, signal);
         QL_TRY(check_real(scratch, out, c, err));
         signal->moments = NULL;
@@ -176,11 +168,11 @@ static void put_gvar_extras(ql_arena *arena, ql_writer *w, const ql_export *prep
                         ql_writer_texts(w, arena, w->file, GVAR_EXTRAS "/streams", configurations, contents->streams));
     for (size_t c = 0; c < contents->correlator_count; c++) {
         const ql_correlator *correlator = &contents->correlators[c];
-        if (correlator->separations)
+        if (correlator->separations && !ql_is_one_point(correlator->name))
             ql_writer_array(
                 w, w->file,
                 ql_arena_printf(arena, GVAR_EXTRAS "/separations_of/%s", flat_name(arena, correlator->name)),
-                H5T_NATIVE_INT64, 1, &(int64_t){(int64_t)correlator->separation_count}, correlator->separations);
+                H5T_NATIVE_INT64, 1, (int64_t[]){(int64_t)correlator->separation_count}, correlator->separations);
         if (!prepared->phases[c])
             continue;
         const int64_t operators = operator_count(prepared, c);
@@ -198,6 +190,8 @@ void ql_export_gvar(ql_arena *arena, ql_writer *writer, const ql_export *prepare
     if (!batch->first)
         put_gvar_extras(scratch, writer, prepared);
     for (size_t c = 0; c < contents->correlator_count && !writer->failed; c++, ql_arena_reset(scratch)) {
+        if (ql_is_one_point(contents->correlators[c].name))
+            continue;
         size_t separations = ql_contents_separations(contents, &contents->correlators[c]),
                count = batch->count * separations;
         ql_complex *values = QL_NEW(scratch, ql_complex, count);
@@ -239,6 +233,8 @@ void ql_export_pyerrors(ql_arena *arena, ql_writer *writer, const ql_export *pre
     if (contents->streams)
         ql_writer_fixed_text(writer, writer->file, "stream", QL_SCALAR, contents->streams[batch->first]);
     for (size_t c = 0; c < contents->correlator_count && !writer->failed; c++) {
+        if (ql_is_one_point(contents->correlators[c].name))
+            continue;
         element e = first_element(scratch, &contents->correlators[c]);
         hid_t group = ql_writer_group(writer, writer->file, e.flat_name);
         int64_t count = (int64_t)ql_contents_separations(contents, e.correlator);

@@ -1,5 +1,6 @@
 /* Reads an ensemble's values, and joins the runs of each configuration. */
 #include "io/ensemble/ensemble.h"
+#include "io/ensemble/vacuum.h"
 
 #include <string.h>
 
@@ -183,6 +184,8 @@ ql_status ql_ensemble_read(ql_ensemble *ensemble, size_t bytes, ql_batch_taker *
             values[c] =
                 QL_NEW(held, ql_complex, r.batch.count * ql_contents_values(contents, &contents->correlators[c]));
         QL_TRY(read_batch(held, &r, err));
+        if (ensemble->vacuum)
+            ql_subtract_from_batch(ensemble->vacuum, &r.batch);
         QL_TRY(bytes ? take(context, &r.batch, err) : hand_over_singly(held, &r, take, context, err));
     }
     ql_arena_destroy(r.arena);

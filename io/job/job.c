@@ -2,6 +2,7 @@
 #include "io/job/job.h"
 
 #include "formula/key_table.h"
+#include "formula/one_points.h"
 #include "formula/spin.h"
 #include "io/job/reader.h"
 
@@ -128,7 +129,9 @@ static ql_status read_sections(ql_job_reader *r)
     QL_TRY(ql_expand_channels(r));
     QL_TRY(ql_read_declarations(r));
     QL_TRY(ql_read_correlators(r));
-    return ql_draft_finish(&r->draft);
+    QL_TRY(ql_draft_finish(&r->draft));
+    ql_add_one_points(r->draft.arena, r->draft.job);
+    return QL_OK;
 }
 
 typedef struct call {

@@ -147,6 +147,10 @@ static ql_status adopt(ql_arena *arena, void *context, ql_error *err)
     for (size_t i = 0; i < passes.count; i++)
         for (size_t k = 0; k < passes.items[i].submatrix_count; k++)
             correlators[passes.items[i].submatrices[k].request] = c->from->expansions[i].correlators[k];
+    for (size_t i = 0; i < loaded->job.request_count; i++) {
+        correlators[i].quarks = loaded->job.requests[i].quarks;
+        correlators[i].lacks_one_points = loaded->job.requests[i].lacks_one_points;
+    }
     loaded->correlators = correlators;
     loaded->work = loaded->whole;
     return QL_OK;

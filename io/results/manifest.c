@@ -90,6 +90,8 @@ static void put_correlator(packer *p, const ql_correlator *correlator)
     put_list(p, correlator->separations, correlator->separation_count);
     put_list(p, (const int64_t *)formulas->rows, formulas->row_count);
     put_list(p, (const int64_t *)formulas->columns, formulas->column_count);
+    put_count(p, (uint64_t)correlator->quarks);
+    put_count(p, correlator->lacks_one_points);
     put_count(p, correlator->quantum_numbers != NULL);
     if (correlator->quantum_numbers && correlator->rank)
         put_quantum_numbers(p, correlator->quantum_numbers, correlator->axes->length);
@@ -226,6 +228,8 @@ static ql_correlator take_correlator(unpacker *u)
     bool has_axes = correlator.rank >= 2 && formulas->row_count == (size_t)axes[0].length &&
                     formulas->column_count == (size_t)axes[1].length;
     u->failed |= !has_axes && (formulas->row_count > 1 || formulas->column_count != formulas->row_count);
+    correlator.quarks = (int)take_count(u, INT32_MAX);
+    correlator.lacks_one_points = take_count(u, 1);
     if (take_count(u, correlator.rank == 2 && axes->names))
         correlator.quantum_numbers = take_quantum_numbers(u, (size_t)axes->length);
     return correlator;

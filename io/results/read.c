@@ -121,7 +121,7 @@ static ql_status choose(const ql_reader *r, const char *pattern, bool *chosen, q
     ql_nearest nearest = {.word = pattern};
     bool found = false;
     for (size_t i = 0; i < r->all_count; i++)
-        if (ql_name_matches(pattern, r->all[i].name))
+        if (!ql_is_one_point(r->all[i].name) && ql_name_matches(pattern, r->all[i].name))
             found = chosen[i] = true;
     for (size_t i = 0; !found && i < r->all_count; i++)
         ql_nearest_offer(&nearest, r->all[i].name);
@@ -131,7 +131,6 @@ static ql_status choose(const ql_reader *r, const char *pattern, bool *chosen, q
     return found ? QL_OK : ql_fail(err, QL_ERR_INPUT, "%s has no correlator `%s`", r->path, pattern);
 }
 
-/* `chosen` is NULL for all. */
 static ql_status read_rounding(ql_reader *r, const bool *chosen, ql_error *err)
 {
     if (H5Lexists(r->file, "run/rounding", H5P_DEFAULT) == 0)
@@ -143,7 +142,7 @@ static ql_status read_rounding(ql_reader *r, const bool *chosen, ql_error *err)
         size_t points = ql_contents_points(&r->contents, &r->all[i]);
         if (points > left)
             return ql_reader_lacks(r, "/run/rounding", err);
-        if (!chosen || chosen[i])
+        if (chosen[i])
             blocks[kept++] = next;
         next += points;
         left -= points;
@@ -164,12 +163,16 @@ ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t 
     for (size_t i = 0; i < count; i++) {
         if (!has_sound_size(reader, &reader->all[i]))
             return ql_reader_lacks(reader, ql_arena_printf(reader->arena, "/correlators/%s", reader->all[i].name), err);
-        if (!pattern_count || chosen[i])
+        if (ql_is_one_point(reader->all[i].name))
+            chosen[i] = i > 0 && chosen[i - 1] && !reader->leaves_one_points;
+        else
+            chosen[i] |= !pattern_count;
+        if (chosen[i])
             correlators[kept++] = reader->all[i];
     }
     reader->contents.correlators = correlators;
     reader->contents.correlator_count = kept;
-    return read_rounding(reader, pattern_count ? chosen : NULL, err);
+    return read_rounding(reader, chosen, err);
 }
 
 ql_status ql_reader_digests(ql_reader *reader, ql_error *err)

@@ -8,7 +8,8 @@
 
 typedef struct ql_reader {
     const char *path;
-    ql_contents contents; /* Without correlators until they are listed. `times.sources` is NULL if averaged. */
+    ql_contents contents;   /* Without correlators until they are listed. `times.sources` is NULL if averaged. */
+    bool leaves_one_points; /* Out of the list. The caller may set it. */
 
     ql_arena *arena;
     hid_t file, group, complex_type;
@@ -21,7 +22,8 @@ typedef struct ql_reader {
 ql_status ql_reader_open(ql_arena *arena, const char *path, ql_reader *out, ql_error *err);
 void ql_reader_close(ql_reader *reader); /* Accepts a closed or zeroed one. */
 
-/* Fills in the correlators, in the job's order: all of them, or those whose names match a shell pattern. */
+/* Fills in the correlators, in the job's order: all of them, or those whose names match a shell pattern. Each
+ * brings its one-point functions. */
 ql_status ql_reader_list(ql_reader *reader, const char *const *patterns, size_t pattern_count, ql_error *err);
 
 ql_status ql_reader_digests(ql_reader *reader, ql_error *err); /* Fills in the record's, if the file has them. */

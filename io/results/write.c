@@ -91,10 +91,11 @@ static void write_record(ql_output_writer *layout)
     ql_writer *w = layout->writer;
     const ql_contents *contents = layout->contents;
     const ql_run_record *record = &contents->run;
-    const int64_t count = (int64_t)contents->correlator_count;
+    int64_t count = 0;
     const char **names = QL_NEW(layout->arena, const char *, contents->correlator_count);
     for (size_t i = 0; i < contents->correlator_count; i++)
-        names[i] = contents->correlators[i].name;
+        if (!ql_is_one_point(contents->correlators[i].name))
+            names[count++] = contents->correlators[i].name;
     hid_t run = ql_writer_group(w, w->file, "run");
     ql_writer_attribute(w, run, "job_fingerprint", H5T_NATIVE_UINT64, QL_SCALAR, &record->job_fingerprint);
     ql_writer_attribute(w, run, "input_fingerprint", H5T_NATIVE_UINT64, QL_SCALAR, &record->input_fingerprint);
@@ -148,9 +149,9 @@ static bool claim_name(ql_output_writer *layout, const char *name)
 /* xarray takes any dataset that is named like a scale for that axis' coordinates, in whatever group it lies. */
 static void reserve_names(ql_output_writer *layout)
 {
-    static const char *const fixed[] = {"correlators", "run",     "configurations", "sources",   "separations",
-                                        "job",         "version", "report",         "files",     "manifest",
-                                        "streams",     "digests", "rounding",       "positions", "shifts"};
+    static const char *const fixed[] = {
+        "correlators", "run",      "configurations", "sources", "separations", "job",       "version", "report",
+        "files",       "manifest", "streams",        "digests", "rounding",    "positions", "shifts",  "vacuum"};
     for (size_t i = 0; i < QL_COUNT(fixed); i++)
         claim_name(layout, fixed[i]);
     for (size_t c = 0; c < layout->contents->correlator_count; c++) {
@@ -179,7 +180,7 @@ ql_output_writer *ql_layout_begin(ql_arena *arena, ql_writer *writer, const ql_c
                                                 (int64_t)contents->configuration_count, contents->streams));
     if (contents->shifts)
         ql_writer_array(writer, writer->file, "shifts", H5T_NATIVE_INT64, 1,
-                        &(int64_t){(int64_t)contents->configuration_count}, contents->shifts);
+                        (int64_t[]){(int64_t)contents->configuration_count}, contents->shifts);
     if (contents->averaged)
         write_source_counts(writer, contents);
     else
@@ -299,6 +300,8 @@ static hid_t create_correlator(ql_output_writer *layout, const ql_correlator *co
     ql_writer_attribute(w, dataset, "DIMENSION_LIST", list_type, rank, lists);
     ql_writer_attribute(w, dataset, "DIMENSION_LABELS", w->text_type, rank, labels);
     ql_hdf5_release(list_type);
+    if (correlator->quarks)
+        ql_writer_attribute(w, dataset, "quarks", H5T_NATIVE_INT, QL_SCALAR, &correlator->quarks);
     if (correlator->quantum_numbers)
         write_quantum_numbers(layout, dataset, correlator->quantum_numbers, correlator->axes->length);
     return dataset;

@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 /* At one separation the correlator is [rows][columns][row_size][column_size], the sink [terms][rows][row_size] and the
- * source [terms][columns][column_size]. The vacuum's part is the sum over the terms. */
+ * source [terms][columns][column_size]. The vacuum's part is the mean over the terms. */
 typedef struct ql_vacuum_shape {
     size_t terms, rows, columns, row_size, column_size;
 } ql_vacuum_shape;

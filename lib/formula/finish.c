@@ -81,6 +81,7 @@ static ql_status visit_symbol(walk *w, uint32_t number, ql_place place, reach *w
         w->path.count--;
         progress->state = DONE;
         symbol->has_fields = progress->reach.has_fields;
+        symbol->has_current = progress->reach.current != NULL;
     }
     extend(whole, progress->reach);
     return QL_OK;

@@ -242,15 +242,15 @@ static ql_formula_hashes of_request(ql_arena *arena, hasher *h, const ql_request
 {
     ql_formula_hashes hashes = {of_side(arena, h, &request->rows, request->copies, entries), NULL, request->rows.count,
                                 request->columns.count};
-    if (request->columns.count) {
+    if (request->columns.count)
         hashes.columns = of_side(arena, h, &request->columns, request->copies, entries);
+    if (request->columns.count && !request->adjoint_columns)
         return hashes;
-    }
-    uint64_t *adjoints = QL_NEW(arena, uint64_t, hashes.row_count);
-    for (size_t i = 0; request->is_matrix && i < hashes.row_count; i++)
-        adjoints[i] = ql_mix(hashes.rows[i]);
+    hashes.column_count = hashes.columns ? hashes.column_count : hashes.row_count;
+    uint64_t *adjoints = QL_NEW(arena, uint64_t, hashes.column_count);
+    for (size_t i = 0; request->is_matrix && i < hashes.column_count; i++)
+        adjoints[i] = ql_mix((hashes.columns ? hashes.columns : hashes.rows)[i]);
     hashes.columns = adjoints;
-    hashes.column_count = hashes.row_count;
     return hashes;
 }
 

@@ -28,7 +28,7 @@ typedef struct ql_symbol {
     ql_place place; /* Empty if it is predefined. */
     int key_count;
     int index_count; /* -1 for an entry: its data say. */
-    bool has_fields;
+    bool has_fields, has_current;
     uint32_t number;            /* Among the entries, quarks or currents. */
     const ql_complex *matrix;   /* Gamma: 4 x 4. */
     const ql_formula *formulas; /* Definition: one, or one for each of `cases`. Their scope is its keys. */
@@ -81,6 +81,8 @@ typedef struct ql_request {
     bool adjoint_columns;                             /* The adjoints of `columns` are meant. */
     const int64_t *separations;                       /* Its own, or NULL for the job's. */
     size_t separation_count;
+    int quarks; /* These two are as in ql_correlator. */
+    bool lacks_one_points;
 } ql_request;
 
 typedef struct ql_job {

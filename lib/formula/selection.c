@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formula/draft.h"
+#include "ir/correlator.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@ static ql_status choose(ql_arena *arena, const ql_job *job, const char *pattern,
 {
     bool found = false;
     for (size_t i = 0; i < job->request_count; i++)
-        if (ql_name_matches(pattern, job->requests[i].name))
+        if (!ql_is_one_point(job->requests[i].name) && ql_name_matches(pattern, job->requests[i].name))
             found = chosen[i] = true;
     if (found)
         return QL_OK;
@@ -32,7 +33,9 @@ ql_status ql_select_requests(ql_arena *arena, ql_job *job, ql_names patterns, ql
     uint64_t hash = 0;
     for (size_t i = 0; i < job->request_count; i++) {
         const char *name = job->requests[i].name;
-        if (chosen[i] || ql_intern_find(&named, name, strlen(name)) != QL_NONE) {
+        chosen[i] =
+            ql_is_one_point(name) ? chosen[i - 1] : chosen[i] || ql_intern_find(&named, name, strlen(name)) != QL_NONE;
+        if (chosen[i]) {
             QL_PUSH(arena, &kept, job->requests[i]);
             hash = ql_hash_step(hash, i);
         }

@@ -25,7 +25,28 @@ typedef struct ql_correlator {
     const int64_t *separations;                       /* Its own, or NULL if it has those of its job. */
     size_t separation_count;
     ql_formula_hashes formulas;
+    int quarks; /* The most quark fields of a sink. 0 if that is not known, or only some have an odd number. */
+    bool lacks_one_points; /* It has a vacuum part, but its formula does not split into sinks and sources. */
 } ql_correlator;
+
+/* A correlator NAME with a vacuum part is followed, in every list, by two that the job did not name:
+ *
+ *     /vacuum/NAME/sink      [terms x rows, 1, the rows' indices]
+ *     /vacuum/NAME/source    [1, terms x columns, the columns' indices]
+ *
+ * That part is the mean over the terms of <sink> <source>. No name of a job starts with a slash. */
+#define QL_ONE_POINT_GROUP "/vacuum/"
+
+static inline bool ql_is_one_point(const char *name)
+{
+    return *name == '/';
+}
+
+/* Whether they follow the correlator at that position of a list. */
+static inline bool ql_has_one_points(const ql_correlator *list, size_t count, size_t position)
+{
+    return position + 2 < count && !ql_is_one_point(list[position].name) && ql_is_one_point(list[position + 1].name);
+}
 
 /* The sources and separations at which it has values. */
 static inline ql_times ql_correlator_times(const ql_times *of_job, const ql_correlator *correlator)

@@ -294,7 +294,7 @@ static void warn_of_zeros(const ql_job *job, const request_state *states, const 
 {
     size_t count = 0;
     for (size_t i = 0; i < job->request_count; i++)
-        if (!states[i].has_diagrams && count++ < MOST_WARNINGS)
+        if (!states[i].has_diagrams && !ql_is_one_point(job->requests[i].name) && count++ < MOST_WARNINGS)
             ql_warn(warnings, job->requests[i].place,
                     "`%s` is written as zeros, because in none of its terms can all quark fields pair",
                     job->requests[i].name);
@@ -308,7 +308,8 @@ static void warn_of_rows(const ql_job *job, const request_state *states, const q
     size_t count = 0;
     for (size_t i = 0; i < job->request_count; i++) {
         const ql_request *request = &job->requests[i];
-        if (!states[i].is_coupled || !states[i].has_diagrams || request->quantum_numbers)
+        if (!states[i].is_coupled || !states[i].has_diagrams || request->quantum_numbers ||
+            ql_is_one_point(request->name))
             continue;
         for (size_t row = 0; row < request->rows.count; row++) {
             if (states[i].is_coupled[row] || count++ >= MOST_WARNINGS)

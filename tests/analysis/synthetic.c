@@ -188,11 +188,16 @@ static void disguise(maker *m)
 
 synthetic make_synthetic(ql_arena *arena, const recipe *r, uint64_t seed)
 {
-    maker m = {arena, r, ql_mix(seed), r->operators + r->has_duplicate, .z = QL_NEW(arena, double, r->operators * r->states)};
+    maker m = {arena, r, ql_mix(seed), r->operators + r->has_duplicate,
+               .z = QL_NEW(arena, double, r->operators * r->states)};
     for (size_t n = 0; n < r->states; n++)
-        m.out.energies[n] = n ? m.out.energies[n - 1] + r->gap * (1 + 0.2 * gaussian(&m)) : r->ground * (1 + 0.1 * gaussian(&m));
+        m.out.energies[n] =
+            n ? m.out.energies[n - 1] + r->gap * (1 + 0.2 * gaussian(&m)) : r->ground * (1 + 0.1 * gaussian(&m));
     for (size_t i = 0; i < r->operators * r->states; i++)
-        m.z[i] = i / r->states == i % r->states ? 1 : gaussian(&m) * (r->operators == 1 ? 0.8 : r->operators < 5 ? 0.35 : 0.2);
+        m.z[i] = i / r->states == i % r->states ? 1
+                                                : gaussian(&m) * (r->operators == 1  ? 0.8
+                                                                  : r->operators < 5 ? 0.35
+                                                                                     : 0.2);
     double *separations = QL_NEW(arena, double, r->separations);
     for (size_t t = 0; t < r->separations; t++)
         separations[t] = (double)t;
@@ -204,7 +209,8 @@ synthetic make_synthetic(ql_arena *arena, const recipe *r, uint64_t seed)
     else
         add_fields(&m);
     disguise(&m);
-    m.out.samples = (ql_matrix_samples){m.values, separations, r->configurations, r->separations, m.order, r->extent, r->quarks, 1e-15};
+    m.out.samples = (ql_matrix_samples){m.values, separations, r->configurations, r->separations,
+                                        m.order,  r->extent,   r->quarks,         1e-15};
     return m.out;
 }
 

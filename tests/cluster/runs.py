@@ -98,7 +98,8 @@ def report(path="report.json"):
 
 def correlators(path):
     with h5py.File(path) as file:
-        return {name: file["correlators"][name][()] for name in file["run/correlators"].asstr()}
+        names = file["run/correlators"].asstr() if "run" in file else file["correlators"]
+        return {name: file["correlators"][name][()] for name in names}
 
 
 def assert_same(path, expected, tolerance=1e-12):

@@ -9,8 +9,9 @@ static const double NEGLIGIBLE_AIC = 14;
 /* Prior odds, as terms of the AIC. A correlator always has excited states, and most often nothing spoils its end. These
  * and the gap's prior were set by the coverage of synthetic ensembles: tests/bench/spectrum.sh. */
 static const double WITH_EXCITED_STATE = -3, WITH_EARLIER_END = 4;
-static const double GAP_TIMES_ROOT_OF_LENGTH = 2.2; /* Between the gaps 5 / t and 1, which the points up to t resolve. */
-static const double SHARE_OF_PRIOR = 0.5;           /* Of the variance that it gives the energy. */
+static const double GAP_TIMES_ROOT_OF_LENGTH =
+    2.2;                                  /* Between the gaps 5 / t and 1, which the points up to t resolve. */
+static const double SHARE_OF_PRIOR = 0.5; /* Of the variance that it gives the energy. */
 
 typedef struct candidate {
     ql_fit fit;
@@ -64,7 +65,8 @@ static void try_window(search *s, size_t first, bool with_more_terms)
 {
     const ql_points_to_fit *p = s->points;
     size_t end = s->window.whitening->count;
-    double guess = guess_energy(p, first + (end - first) / 4, end), to_mirror = p->choices.decays->extent - 2 * p->t[end - 1];
+    double guess = guess_energy(p, first + (end - first) / 4, end),
+           to_mirror = p->choices.decays->extent - 2 * p->t[end - 1];
     size_t decays = is_visible(s, guess, to_mirror) ? p->choices.count : 1;
     int constants = with_more_terms && p->choices.may_have_constant && is_visible(s, guess, to_mirror / 2);
     for (size_t d = 0; d < decays; d++)
@@ -178,7 +180,14 @@ ql_fit_average ql_fit_all_points(ql_arena *arena, const ql_points_to_fit *points
     ql_fit_average a = {0};
     QL_EACH (const candidate, c, &s.candidates)
         if (c->aic == s.least_aic && !a.fits)
-            a = (ql_fit_average){1, c->fit, is_correlated, c->fit.energy, c->fit.log_amplitude, c->fit.energy_response,
-                                 c->fit.amplitude_response, 0, 0};
+            a = (ql_fit_average){1,
+                                 c->fit,
+                                 is_correlated,
+                                 c->fit.energy,
+                                 c->fit.log_amplitude,
+                                 c->fit.energy_response,
+                                 c->fit.amplitude_response,
+                                 0,
+                                 0};
     return a;
 }

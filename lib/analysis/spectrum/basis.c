@@ -42,7 +42,7 @@ ql_status ql_choose_basis(ql_arena *arena, const ql_hermitian_slice *slice, ql_p
                           ql_error *err)
 {
     size_t n = slice->order;
-    ql_complex *vectors = QL_NEW(arena, ql_complex, n *n);
+    ql_complex *vectors = QL_NEW(arena, ql_complex, n * n);
     double *values = QL_NEW(arena, double, n), faint = 0;
     QL_TRY(find_directions(arena, slice, vectors, values, err));
     const double *signals = signals_of(arena, slice, vectors, values);

@@ -36,7 +36,7 @@ static double dot(const fitter *f, const double *a, const double *b)
 /* Solves (J^T J + prior) x = b for the first `n` parameters. */
 static bool solve_normal(const fitter *f, size_t n, double *b, size_t count)
 {
-    double normal[MOST_PARAMETERS * MOST_PARAMETERS];
+    double normal[MOST_PARAMETERS * MOST_PARAMETERS] = {0};
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j <= i; j++)
             normal[i * n + j] = dot(f, f->columns[i], f->columns[j]);

@@ -141,7 +141,8 @@ static void record_couplings(const solver *s, const eigensystem *e)
 {
     size_t k = s->count, order = s->order;
     const ql_product_shape shape = {order, k, k};
-    ql_complex *couplings = QL_NEW(s->scratch, ql_complex, k * order), *turned = QL_NEW(s->scratch, ql_complex, k * order);
+    ql_complex *couplings = QL_NEW(s->scratch, ql_complex, k * order),
+               *turned = QL_NEW(s->scratch, ql_complex, k * order);
     ql_complex *directions = QL_NEW(s->scratch, ql_complex, k * order);
     ql_matrix_product((ql_product_shape){order, k, order}, s->at_t0.mean, e->vectors, couplings);
     for (size_t i = 0; i < k * order; i++) {

@@ -33,7 +33,8 @@ static void multiply(const char *op_a, ql_product_shape shape, const ql_complex 
                      ql_complex *out)
 {
     int m = (int)shape.rows, n = (int)shape.columns, k = (int)shape.depth;
-    zgemm_(op_a, "N", &m, &n, &k, &(ql_complex){1}, a, *op_a == 'N' ? &m : &k, b, &k, &(ql_complex){0}, out, &m, 1, 1);
+    const ql_complex one = 1, zero = 0;
+    zgemm_(op_a, "N", &m, &n, &k, &one, a, *op_a == 'N' ? &m : &k, b, &k, &zero, out, &m, 1, 1);
 }
 
 void ql_matrix_product(ql_product_shape shape, const ql_complex *a, const ql_complex *b, ql_complex *out)

@@ -21,7 +21,8 @@ size_t ql_signal_end(const ql_level_context *context, const ql_principal *state)
             break;
         if (context->options->has_window)
             continue;
-        if (value < LEAST_SIGNAL * error || (at > context->first && value > state->values[at - 1] + LEAST_SIGNAL * error))
+        if (value < LEAST_SIGNAL * error ||
+            (at > context->first && value > state->values[at - 1] + LEAST_SIGNAL * error))
             break;
     }
     return at;

@@ -32,7 +32,8 @@ static ql_status find_range(analysis *a, ql_error *err)
     if (o->has_t0 && (a->t0 == m->count || m->separations[a->t0] != o->t0))
         return ql_fail(err, QL_ERR_INPUT, "t0 = %g is not among its separations", o->t0);
     if (o->has_window && a->end < a->first + 2)
-        return ql_fail(err, QL_ERR_INPUT, "the window %g..%g holds fewer than two of its separations", o->first, o->last);
+        return ql_fail(err, QL_ERR_INPUT, "the window %g..%g holds fewer than two of its separations", o->first,
+                       o->last);
     if (o->has_t0 && a->t0 + 1 >= a->end && m->order > 1)
         return ql_fail(err, QL_ERR_INPUT, "t0 = %g leaves no later separation to fit", o->t0);
     return QL_OK;
@@ -52,7 +53,8 @@ static ql_status choose_t0(analysis *a, ql_error *err)
     QL_TRY(basis_at(a, a->t0, &a->basis, err));
     if (a->options->has_t0 || a->basis.count < 2)
         return QL_OK;
-    double latest = a->options->has_window ? a->options->first - 1 : fmin(m->separations[a->end - 1], m->extent / 2) / 4;
+    double latest =
+        a->options->has_window ? a->options->first - 1 : fmin(m->separations[a->end - 1], m->extent / 2) / 4;
     while (a->t0 + 2 < a->end && m->separations[a->t0 + 1] <= latest) {
         ql_operator_basis later;
         QL_TRY(basis_at(a, a->t0 + 1, &later, err));
@@ -72,13 +74,15 @@ static ql_decay_choices decay_choices(const ql_matrix_samples *m, ql_backward_wa
     const ql_decay none = {m->extent, 0}, cosh = {m->extent, 1}, sinh = {m->extent, -1};
     bool is_even = m->quarks && m->quarks % 2 == 0, has_several_hadrons = is_even && m->quarks >= 4;
     if (chosen != QL_BACKWARD_AUTO)
-        return (ql_decay_choices){{chosen == QL_BACKWARD_NONE ? none : chosen == QL_BACKWARD_COSH ? cosh : sinh},
+        return (ql_decay_choices){{chosen == QL_BACKWARD_NONE   ? none
+                                   : chosen == QL_BACKWARD_COSH ? cosh
+                                                                : sinh},
                                   .count = 1,
                                   .may_have_constant = has_several_hadrons && chosen == QL_BACKWARD_COSH};
     if (m->quarks % 2)
         return (ql_decay_choices){{none}, .count = 1};
-    return (ql_decay_choices){{cosh, none, sinh}, {0, is_even ? UNEXPECTED : 0, UNEXPECTED}, m->order > 1 ? 2 : 3,
-                              has_several_hadrons};
+    return (ql_decay_choices){
+        {cosh, none, sinh}, {0, is_even ? UNEXPECTED : 0, UNEXPECTED}, m->order > 1 ? 2 : 3, has_several_hadrons};
 }
 
 /* Of what each point of each state adds to the one before it, since those series are nearly independent. */
@@ -150,7 +154,8 @@ static ql_status find_levels(analysis *a, ql_spectrum *s, ql_error *err)
     for (size_t i = 0; i < m->order; i++)
         norms[i] = creal(a->slice.mean[i * m->order + i]);
     size_t first = a->options->has_window || a->basis.count == 1 ? a->first : a->t0;
-    ql_level_context x = {&a->matrix, a->options, a->t0, first, a->end, norms, decay_choices(m, a->options->backward), 0.5};
+    ql_level_context x = {&a->matrix, a->options, a->t0, first, a->end, norms, decay_choices(m, a->options->backward),
+                          0.5};
     s->autocorrelation = measure_points(a, &x, states);
     x.time = a->options->bin_size ? 0.5 : s->autocorrelation.time;
     s->t0 = m->separations[a->t0];
@@ -179,8 +184,8 @@ ql_status ql_find_spectrum(ql_arena *arena, const ql_matrix_samples *samples, co
         a.t0 = a.first;
     if (a.t0 + 1 < a.end) {
         a.matrix = ql_hermitian_of(a.scratch, samples, a.t0);
-        out->is_folded = a.matrix.is_folded = samples->quarks % 2 == 0 && !options->has_window &&
-            ql_hermitian_can_fold(a.scratch, &a.matrix, a.t0);
+        out->is_folded = a.matrix.is_folded =
+            samples->quarks % 2 == 0 && !options->has_window && ql_hermitian_can_fold(a.scratch, &a.matrix, a.t0);
         a.end = out->is_folded ? first_from(samples, floor(samples->extent / 2) + 1) : a.end;
         a.slice = ql_slice_create(a.scratch, samples);
         out->asymmetry = ql_hermitian_asymmetry(&a.matrix, a.t0);
@@ -214,8 +219,9 @@ static void set_effective(const ql_spectrum *s, ql_level *level, double *deviati
 void ql_spectrum_set_errors(ql_arena *arena, ql_spectrum *spectrum, size_t bin_size, bool is_exact)
 {
     enum { LEAST_SIGNAL = 3 };
-    ql_bins bins = spectrum->bins = is_exact ? ql_bins_of(spectrum->configurations, bin_size)
-                                             : ql_widened_bins(&spectrum->autocorrelation, spectrum->configurations, bin_size);
+    ql_bins bins = spectrum->bins =
+        is_exact ? ql_bins_of(spectrum->configurations, bin_size)
+                 : ql_widened_bins(&spectrum->autocorrelation, spectrum->configurations, bin_size);
     double *room = QL_NEW(arena, double, spectrum->configurations);
     for (ql_level *level = spectrum->levels; level < spectrum->levels + spectrum->level_count; level++) {
         level->energy.error = ql_jackknife_error(bins, level->energy.deviations);

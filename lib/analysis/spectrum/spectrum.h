@@ -52,7 +52,7 @@ typedef struct ql_level {
     ql_complex *overlaps;
     ql_resampled *overlap_sizes;
     double overlap_spread; /* Relative. It is part of their errors. */
-    double *shares; /* [operator]: this level's part of the operator's own correlator at t0. */
+    double *shares;        /* [operator]: this level's part of the operator's own correlator at t0. */
 } ql_level;
 
 typedef struct ql_spectrum {
@@ -67,7 +67,8 @@ typedef struct ql_spectrum {
     ql_bins bins;
 } ql_spectrum;
 
-/* Fails with QL_ERR_INPUT if the options name separations that are not there. The result does not refer to `samples`. */
+/* Fails with QL_ERR_INPUT if the options name separations that are not there. The result does not refer to `samples`.
+ */
 ql_status ql_find_spectrum(ql_arena *arena, const ql_matrix_samples *samples, const ql_spectrum_options *options,
                            ql_spectrum *out, ql_error *err);
 
