@@ -3,6 +3,7 @@
 #include "io/common/hdf5_write.h"
 #include "io/overwrite/overwrite.h"
 #include "io/results/output.h"
+#include "sample/colour_field.h"
 #include "sample/exact.h"
 
 #include <errno.h>
@@ -14,11 +15,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { SOURCES = 2, NOISES = 4, CLASSES = 3, MESON_SHELLS = 4, BARYON_SHELLS = 1, MOST_COMPONENT = 2 };
+enum { SOURCES = 2, NOISES = 4, CLASSES = 3, MESON_SHELLS = 4, MOST_COMPONENT = 2 };
 
 static const char job_format[] =
-    "# Free Wilson quarks of mass m = %g on %d^3 x %d sites, with %d distillation vectors.\n"
-    "# exact.h5 holds these correlators from their closed forms. A quark at rest has the energy ln(1 + m).\n"
+    "# %s quarks of mass m = %g on %d^3 x %d sites, with %d distillation vectors.\n"
+    "# %s\n"
     "format: 1\n"
     "time: {extent: %d, sources: [0, %d], separations: 1..%d}\n"
     "\n"
@@ -58,8 +59,8 @@ static const char *const file_names[FILE_COUNT] = {"perambulators.h5", "elementa
 
 typedef struct sample {
     const char *folder;
+    const ql_sample_options *options;
     const ql_lattice *lattice;
-    bool minimal, force;
     ql_file_to_write files[FILE_COUNT]; /* Without a path if it is left alone. */
     ql_arena *arena;
     ql_free_field field;
@@ -74,14 +75,27 @@ typedef struct series {
     enum { PERAMBULATOR, LOCAL, GENERALISED, MESON, BARYON } kind;
     ql_momentum p;
     int to, from;
+    bool is_strange;
+    ql_derivative_axes axes[3]; /* On each quark of a baryon. A meson's are the first. */
 } series;
+
+static void compute_line(const sample *s, bool is_strange, int to, int from)
+{
+    ql_free_field field = s->field;
+    field.lattice.mass = is_strange ? s->options->strange_mass : field.lattice.mass;
+    (field.lattice.theta != 0 ? ql_colour_perambulator : ql_free_perambulator)(&field, to, from, s->tensor);
+}
 
 static void compute(const sample *s, series what, int t)
 {
     if (what.kind == PERAMBULATOR || what.kind == LOCAL)
-        ql_free_perambulator(&s->field, t, what.kind == LOCAL ? t : what.from, s->tensor);
+        compute_line(s, what.is_strange, t, what.kind == LOCAL ? t : what.from);
     else if (what.kind == GENERALISED)
         ql_free_generalised(&s->field, what.p, what.to, t, what.from, s->tensor);
+    else if (what.kind == MESON && what.axes[0])
+        ql_derivative_meson(&s->field, what.p, what.axes[0], t, s->tensor);
+    else if (what.axes[2])
+        ql_derivative_baryon(&s->field, what.p, what.axes, t, s->tensor);
     else if (what.kind == MESON)
         ql_free_meson(&s->field, what.p, t, s->tensor);
     else
@@ -108,8 +122,44 @@ static void write_perambulators(sample *s)
         int from = (int)s->sources[i];
         write_series(s, (series){PERAMBULATOR, .from = from}, ql_arena_printf(s->arena, "light/source_%d", from));
     }
-    if (!s->minimal)
-        write_series(s, (series){.kind = LOCAL}, "local");
+    if (s->options->minimal)
+        return;
+    write_series(s, (series){.kind = LOCAL}, "local");
+    write_series(s, (series){LOCAL, .is_strange = true}, "local_strange");
+    for (int i = 0; i < SOURCES; i++)
+        write_series(s, (series){PERAMBULATOR, .from = (int)s->sources[i], .is_strange = true},
+                     ql_arena_printf(s->arena, "strange/source_%" PRId64, s->sources[i]));
+}
+
+/* "meson_d21" has D2 D1, and "baryon_d_1_3" has derivatives on its second and third quark. %.0d prints no 0. */
+static void write_elemental(sample *s, series what)
+{
+    const int *p = what.p.n, *axes = what.axes;
+    const char *group = what.kind == MESON ? "meson" : "baryon";
+    if (axes[0] || axes[2])
+        group = what.kind == MESON ? ql_arena_printf(s->arena, "meson_d%d", axes[0])
+                                   : ql_arena_printf(s->arena, "baryon_d_%.0d_%d", axes[1], axes[2]);
+    write_series(s, what, ql_arena_printf(s->arena, "%s/p%d_%d_%d", group, p[0], p[1], p[2]));
+}
+
+static void write_mesons(sample *s, ql_momentum p)
+{
+    for (int count = 0; count <= s->options->meson_derivatives; count++)
+        for (int i = 0; i < ql_directions_count(count); i++)
+            write_elemental(s, (series){MESON, p, .axes = {ql_directions_at(count, i)}});
+}
+
+/* Exchanging quarks gives the other places of the derivatives. */
+static void write_baryons(sample *s, ql_momentum p)
+{
+    for (int count = 0; count <= s->options->baryon_derivatives; count++) {
+        for (int i = 0; i < ql_directions_count(count); i++) {
+            ql_derivative_axes axes = ql_directions_at(count, i);
+            write_elemental(s, (series){BARYON, p, .axes = {0, 0, axes}});
+            if (count == 2 && axes / 10 <= axes % 10)
+                write_elemental(s, (series){BARYON, p, .axes = {0, axes / 10, axes % 10}});
+        }
+    }
 }
 
 static void write_elementals(sample *s)
@@ -119,10 +169,10 @@ static void write_elementals(sample *s)
         int x = site / SIDE / SIDE - MOST_COMPONENT, y = site / SIDE % SIDE - MOST_COMPONENT;
         int z = site % SIDE - MOST_COMPONENT, shell = x * x + y * y + z * z;
         ql_momentum p = {{x, y, z}};
-        if (shell <= (s->minimal ? 1 : MESON_SHELLS))
-            write_series(s, (series){MESON, .p = p}, ql_arena_printf(s->arena, "meson/p%d_%d_%d", x, y, z));
-        if (shell <= (s->minimal ? 0 : BARYON_SHELLS))
-            write_series(s, (series){BARYON, .p = p}, ql_arena_printf(s->arena, "baryon/p%d_%d_%d", x, y, z));
+        if (shell <= (s->options->minimal ? 1 : MESON_SHELLS))
+            write_mesons(s, p);
+        if (shell <= s->options->baryon_p2)
+            write_baryons(s, p);
     }
 }
 
@@ -131,7 +181,7 @@ static void write_generalised(sample *s)
     for (int i = 0; i < SOURCES; i++) {
         int from = (int)s->sources[i], to = from + s->lattice->extent / 4;
         for (int z = -1; z <= 1; z++)
-            write_series(s, (series){GENERALISED, {{0, 0, z}}, to, from},
+            write_series(s, (series){GENERALISED, {{0, 0, z}}, to, .from = from},
                          ql_arena_printf(s->arena, "vector/p0_0_%d/source_%d/sink_%d", z, from, to));
     }
 }
@@ -153,7 +203,7 @@ static void write_noise(sample *s)
     for (int i = 0; i < SOURCES; i++) {
         int from = (int)s->sources[i];
         for (int to = 0; to < extent; to++) {
-            ql_free_perambulator(&s->field, to, from, s->tensor);
+            compute_line(s, false, to, from);
             for (int r = 0; r < NOISES; r++)
                 ql_free_solution(&s->field, s->tensor, noise + (size_t)(r * extent + from) * noise_size, CLASSES,
                                  solutions + (size_t)(r * extent + to) * solution_size);
@@ -165,7 +215,9 @@ static void write_noise(sample *s)
 
 static bool is_written(const sample *s, sample_file which)
 {
-    return !s->minimal || (which != GENERALISED_FILE && which != NOISE);
+    if (which == GENERALISED_FILE && s->lattice->theta != 0)
+        return false;
+    return !s->options->minimal || (which != GENERALISED_FILE && which != NOISE);
 }
 
 /* Empty if the file cannot be read. */
@@ -198,7 +250,7 @@ static ql_status check_files(sample *s, ql_error *err)
         ql_file_to_write *file = &s->files[which];
         const char *checksum = ql_setting_text(earlier.run.options, file_names[which == EXACT ? JOB : which]);
         bool is_earlier = checksum && (which == EXACT || strcmp(checksum, checksum_of(s->arena, file->path)) == 0);
-        file->force = is_earlier || s->force;
+        file->force = is_earlier || s->options->force;
         if (!is_written(s, which) && !is_earlier)
             file->path = NULL;
     }
@@ -273,13 +325,15 @@ static ql_status write_exact(const sample *s, const char *job, ql_error *err)
     for (sample_file which = 0; which < EXACT; which++)
         if (is_written(s, which))
             checksums[written++] = (ql_setting){file_names[which], checksum_of(s->arena, s->files[which].path)};
-    const ql_output output = {
-        .times = {s->lattice->extent, true, s->sources, separations, SOURCES, count},
-        .correlators = correlators,
-        .correlator_count = QL_COUNT(correlators),
-        .copy_values = copy_exact,
-        .context = &(exact_values){values, SOURCES * count},
-        .run = {.job_text = job, .options = {checksums, written}, .figures = {energies, QL_COUNT(energies)}}};
+    bool is_free = s->lattice->theta == 0; /* Otherwise there are no closed forms, and the file has only checksums. */
+    const ql_output output = {.times = {s->lattice->extent, true, s->sources, separations, SOURCES, count},
+                              .correlators = correlators,
+                              .correlator_count = is_free ? QL_COUNT(correlators) : 0,
+                              .copy_values = copy_exact,
+                              .context = &(exact_values){values, SOURCES * count},
+                              .run = {.job_text = job,
+                                      .options = {checksums, written},
+                                      .figures = {energies, is_free ? QL_COUNT(energies) : 0}}};
     return ql_output_write(s->files[EXACT].path, &output, false, err);
 }
 
@@ -305,18 +359,44 @@ static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
     QL_TRY(write_file(s, ELEMENTALS, write_elementals, err));
     QL_TRY(write_file(s, GENERALISED_FILE, write_generalised, err));
     QL_TRY(write_file(s, NOISE, write_noise, err));
-    const char *job = ql_arena_printf(arena, job_format, l->mass, l->length, l->extent, l->vectors, l->extent,
-                                      (int)s->sources[1], l->extent - 1);
+    const char *note =
+        "exact.h5 holds these correlators from their closed forms. A quark at rest has the energy ln(1 + m).";
+    if (l->theta != 0)
+        note = ql_arena_printf(arena, "They are in the constant colour field with theta = %g.", l->theta);
+    const char *job = ql_arena_printf(arena, job_format, l->theta == 0 ? "Free Wilson" : "Wilson", l->mass, l->length,
+                                      l->extent, l->vectors, note, l->extent, (int)s->sources[1], l->extent - 1);
     QL_TRY(write_text(s->files[JOB].path, job, err));
     return write_exact(s, job, err);
 }
 
-ql_status ql_sample_write(const char *folder, const ql_lattice *lattice, bool minimal, bool force, ql_error *err)
+static ql_status check_options(const ql_sample_options *o, ql_error *err)
 {
-    QL_TRY(ql_lattice_check(lattice, err));
+    ql_lattice strange = o->lattice;
+    strange.mass = o->strange_mass;
+    QL_TRY(ql_lattice_check(&o->lattice, err));
+    if (ql_lattice_check(&strange, err) != QL_OK)
+        return ql_wrap(err, "for the strange quark");
+    const struct {
+        const char *what;
+        int64_t value;
+        int most;
+    } limits[] = {{"a meson's derivatives", o->meson_derivatives, QL_MAX_MESON_DERIVATIVES},
+                  {"a baryon's derivatives", o->baryon_derivatives, QL_MAX_BARYON_DERIVATIVES},
+                  {"a baryon's p^2", o->baryon_p2, MESON_SHELLS}};
+    for (size_t i = 0; i < QL_COUNT(limits); i++)
+        if (limits[i].value < 0 || limits[i].value > limits[i].most)
+            return ql_fail(err, QL_ERR_INPUT, "%s must be in 0..%d, not %" PRId64, limits[i].what, limits[i].most,
+                           limits[i].value);
+    return QL_OK;
+}
+
+ql_status ql_sample_write(const char *folder, const ql_sample_options *options, ql_error *err)
+{
+    const ql_lattice *lattice = &options->lattice;
+    QL_TRY(check_options(options, err));
     if (!*folder)
         return ql_fail(err, QL_ERR_INPUT, "the folder's name is empty");
-    sample s = {folder, lattice, minimal, force, .arena = ql_arena_create(), .sources = {0, lattice->extent / 2}};
+    sample s = {folder, options, lattice, .arena = ql_arena_create(), .sources = {0, lattice->extent / 2}};
     if (!s.arena)
         return ql_fail(err, QL_ERR_MEMORY, "no memory for the sample");
     ql_status status = ql_arena_run(s.arena, write_all, &s, err);

@@ -5,8 +5,16 @@
 
 #include "sample/free_field.h"
 
-/* Makes the folder if need be, and replaces the unchanged files of an earlier sample; any other needs `force`. With
- * `minimal`, writes little more than the sample's own job needs. */
-ql_status ql_sample_write(const char *folder, const ql_lattice *lattice, bool minimal, bool force, ql_error *err);
+typedef struct ql_sample_options {
+    ql_lattice lattice;
+    double strange_mass;
+    int64_t meson_derivatives, baryon_derivatives; /* The most that an elemental has. */
+    int64_t baryon_p2;                             /* The largest p^2 of baryons. */
+    bool minimal;                                  /* Write little more than the sample's own job needs. */
+    bool force;
+} ql_sample_options;
+
+/* Makes the folder if need be, and replaces the unchanged files of an earlier sample; any other needs `force`. */
+ql_status ql_sample_write(const char *folder, const ql_sample_options *options, ql_error *err);
 
 #endif

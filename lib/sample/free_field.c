@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_LENGTH = 64, FEWEST_SLICES = 4, MOST_SLICES = 256, MOST_VECTORS = 192 };
+enum { MOST_LENGTH = 64, FEWEST_SLICES = 4, MOST_SLICES = 256 };
 
 typedef struct spin_matrix {
     ql_complex at[QL_SPINS][QL_SPINS];
@@ -24,6 +24,11 @@ static ql_complex power_of_i(int power)
     return ql_complex_of((power == 0) - (power == 2), (power == 1) - (power == 3));
 }
 
+ql_complex ql_sample_gamma(int mu, int row, int column)
+{
+    return gammas[mu].column[row] == column ? power_of_i(gammas[mu].power[row]) : 0;
+}
+
 ql_status ql_lattice_check(const ql_lattice *lattice, ql_error *err)
 {
     int length = lattice->length;
@@ -34,7 +39,9 @@ ql_status ql_lattice_check(const ql_lattice *lattice, ql_error *err)
                        lattice->extent);
     if (!(lattice->mass >= 1e-3 && lattice->mass <= 1e3))
         return ql_fail(err, QL_ERR_INPUT, "the mass must be in 0.001..1000, not %g", lattice->mass);
-    int most = QL_MIN(QL_COLOURS * length * length * length, MOST_VECTORS);
+    if (!(fabs(lattice->theta) <= M_PI))
+        return ql_fail(err, QL_ERR_INPUT, "theta must be in -pi..pi, not %g", lattice->theta);
+    int most = QL_MIN(QL_COLOURS * length * length * length, QL_MOST_SAMPLE_VECTORS);
     if (lattice->vectors < 1 || lattice->vectors > most || lattice->vectors % QL_COLOURS)
         return ql_fail(err, QL_ERR_INPUT,
                        "the number of vectors must be a multiple of 3 (each plane wave has three colours), and at most "
@@ -141,8 +148,7 @@ int ql_wave_balancing(const ql_free_field *field, int first, int second, ql_mome
     return find_wave(field, p);
 }
 
-/* The three rows of U(t) that belong to a wave. */
-static const ql_complex *rows_of(const ql_free_field *field, int t, int wave)
+const ql_complex *ql_wave_rows(const ql_free_field *field, int t, int wave)
 {
     int n = field->lattice.vectors;
     return field->unitaries + (t * n + QL_COLOURS * wave) * n;
@@ -206,7 +212,7 @@ void ql_free_perambulator(const ql_free_field *field, int to, int from, ql_compl
     clear(out, QL_SPINS * QL_SPINS * n * n);
     for (int wave = 0; wave < field->wave_count; wave++) {
         spin_matrix s = propagator(field, wave, to - from);
-        add_line(rows_of(field, to, wave), rows_of(field, from, wave), n, &s, out);
+        add_line(ql_wave_rows(field, to, wave), ql_wave_rows(field, from, wave), n, &s, out);
     }
 }
 
@@ -223,7 +229,7 @@ void ql_free_generalised(const ql_free_field *field, ql_momentum p, int to, int 
             for (int b = 0; b < QL_SPINS; b++)
                 for (int c = 0; c < QL_SPINS; c++)
                     s.at[a][b] += after.at[a][c] * power_of_i(gammas[3].power[c]) * before.at[gammas[3].column[c]][b];
-        add_line(rows_of(field, to, kicked), rows_of(field, from, wave), n, &s, out);
+        add_line(ql_wave_rows(field, to, kicked), ql_wave_rows(field, from, wave), n, &s, out);
     }
 }
 
@@ -234,7 +240,7 @@ void ql_free_meson(const ql_free_field *field, ql_momentum p, int t, ql_complex 
     for (int wave = 0; wave < field->wave_count; wave++) {
         int kicked = ql_wave_shifted(field, wave, 1, p);
         if (kicked >= 0)
-            add_transition(rows_of(field, t, kicked), rows_of(field, t, wave), n, &(ql_complex){1}, 1, out);
+            add_transition(ql_wave_rows(field, t, kicked), ql_wave_rows(field, t, wave), n, &(ql_complex){1}, 1, out);
     }
 }
 
@@ -261,7 +267,8 @@ void ql_free_baryon(const ql_free_field *field, ql_momentum p, int t, ql_complex
         for (int second = 0; second < field->wave_count; second++) {
             int third = ql_wave_balancing(field, first, second, p);
             if (third >= 0)
-                add_determinants(rows_of(field, t, first), rows_of(field, t, second), rows_of(field, t, third), n, out);
+                add_determinants(ql_wave_rows(field, t, first), ql_wave_rows(field, t, second),
+                                 ql_wave_rows(field, t, third), n, out);
         }
     }
     double norm = pow(field->lattice.length, -1.5);

@@ -10,13 +10,14 @@
 #include "base/arena.h"
 #include "operators/group/cubic.h"
 
-enum { QL_SPINS = 4, QL_COLOURS = 3 };
+enum { QL_SPINS = 4, QL_COLOURS = 3, QL_MOST_SAMPLE_VECTORS = 192 };
 
 typedef struct ql_lattice {
     int length, extent; /* L and T. */
     int vectors;
     double mass;
     int64_t seed;
+    double theta; /* Of the links in colour_field.h. The tensors here take no notice of it. */
 } ql_lattice;
 
 typedef struct ql_free_field {
@@ -36,6 +37,11 @@ int ql_wave_shifted(const ql_free_field *field, int wave, int sign, ql_momentum 
 
 /* The wave that makes p and the momenta of two others add up to zero, or -1. */
 int ql_wave_balancing(const ql_free_field *field, int first, int second, ql_momentum p);
+
+/* [colour][vector]: the three rows of U(t) that belong to a wave. */
+const ql_complex *ql_wave_rows(const ql_free_field *field, int t, int wave);
+
+ql_complex ql_sample_gamma(int mu, int row, int column); /* mu is 0..3 for g1 to g4. */
 
 /* Times are in 0..T-1. S is the inverse of the Dirac operator, and N the number of vectors. */
 

@@ -32,7 +32,7 @@ static const bad_job YAML[] = {
     {"", "1:1", {"no `correlators`"}},
     {"- a\n- b\n", "1:1", {"must be a mapping"}},
     {"corelators: {c: 1}\n", "1:1", {"`corelators`", "did you mean `correlators`?"}},
-    {"hadrons: {}\n", "1:1", {"`hadrons`", "the keys are", "`define`"}},
+    {"ensembles: {}\n", "1:1", {"`ensembles`", "the keys are", "`define`"}},
     {"format: 2\nnovelty: 1\n", "1:9", {"format 2", "format 1"}},
     {"{\"define\": null}", "1:12", {"`define`", "mapping", "`null`"}},
     {"```yaml\n" ONE "```\n", "1:1", {"Markdown fence"}},
