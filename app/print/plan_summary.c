@@ -27,7 +27,8 @@ static const char *plural(int64_t count)
 
 static void print_job(const ql_explanation *e)
 {
-    int64_t correlators = 0, values = 0, pairings = 0;
+    int64_t correlators = 0, values = 0;
+    double pairings = 0;
     for (size_t pass = 0; pass < e->plan->count; pass++) {
         const ql_expansion *expansion = &e->work->contracted->expansions[pass];
         for (size_t c = 0; c < expansion->correlator_count; c++)
@@ -46,7 +47,7 @@ static void print_job(const ql_explanation *e)
                    plural(separations));
     }
     ql_plan_total total = ql_job_plan_total(e->plan);
-    print_fact("Wick pairings", "%s for each pair", ql_count_text(pairings).text);
+    print_fact("Wick pairings", "%s for each pair", ql_large_count_text(pairings).text);
     print_fact("diagrams", "%s after merging, in %s famil%s", ql_count_text(total.diagrams).text,
                ql_count_text(total.families).text, total.families == 1 ? "y" : "ies");
     print_fact("plan", "%s tensors, made in %s", ql_count_text(total.nodes).text,

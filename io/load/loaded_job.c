@@ -261,24 +261,11 @@ void ql_loaded_job_explain_memory(const ql_loaded_job *loaded, ql_error *err)
     const ql_expansion *expansion = contracted->expansions;
     for (size_t i = 1; i < contracted->count; i++)
         expansion = contracted->expansions[i].pairings > expansion->pairings ? &contracted->expansions[i] : expansion;
-    const ql_diagrams *diagrams = &expansion->diagrams;
-    int64_t *counts = calloc(diagrams->target_count, sizeof *counts);
-    if (!counts)
-        return;
-    for (const ql_batch *batch = diagrams->batches; batch < diagrams->batches + diagrams->batch_count; batch++)
-        for (size_t i = 0; i < batch->instance_count; i++)
-            counts[batch->instances[i].target] += (int64_t)batch->network_count;
-    size_t largest = 0;
-    for (size_t t = 1; t < diagrams->target_count; t++) {
-        if (diagrams->targets[t].name == diagrams->targets[t - 1].name) /* The elements of one matrix. */
-            counts[t] += counts[t - 1];
-        largest = counts[t] > counts[largest] ? t : largest;
-    }
-    const ql_target *target = &diagrams->targets[largest];
-    ql_error_record(err, QL_ERR_MEMORY, target->place,
-                    "%s; the largest entry is `%s`, with %s of the job's %s diagrams", err->message, target->name,
-                    ql_count_text(counts[largest]).text, ql_count_text(expansion->pairings).text);
-    free(counts);
+    const struct ql_largest_entry *largest = &expansion->largest;
+    if (largest->name)
+        ql_error_record(err, QL_ERR_MEMORY, largest->place,
+                        "%s; the largest entry is `%s`, with %s of the job's %s diagrams", err->message, largest->name,
+                        ql_large_count_text(largest->pairings).text, ql_large_count_text(expansion->pairings).text);
 }
 
 void ql_loaded_job_close(ql_loaded_job *loaded)

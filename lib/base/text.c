@@ -192,3 +192,12 @@ char *ql_printable(const char *text, bool keep_lines, char *out, size_t room)
     out[used] = '\0';
     return out;
 }
+
+ql_short_text ql_large_count_text(double count)
+{
+    if (count < 0x1p53)
+        return ql_count_text((int64_t)count);
+    ql_short_text result;
+    snprintf(result.text, sizeof result.text, "%.3g", count);
+    return result;
+}

@@ -29,6 +29,7 @@ typedef struct ql_short_text {
 ql_short_text ql_bytes_text(double bytes);                     /* "512 B", "1.50 GiB" */
 ql_short_text ql_amount_text(double amount, const char *unit); /* "316 Gflop" */
 ql_short_text ql_count_text(int64_t count);                    /* "26,248" */
+ql_short_text ql_large_count_text(double count);               /* The same, or "2.29e+17" */
 ql_short_text ql_duration_text(double seconds);                /* "0.42 s", "3 min 20 s", "2 h 05 min" */
 
 /* The bytes of the UTF-8 character at `text`, whose number goes to *code; 0 if they are not UTF-8. */

@@ -1,7 +1,11 @@
 /* A job after Wick contraction: sums of products of tensors, symbolic in time.
  *
- * Diagrams are kept factored. Terms that differ only in which tensors they name (momenta, say) are contracted once,
- * and form a batch: every network of a batch, filled with every instance of it, is one diagram.
+ * Diagrams are kept factored. A correlator is a product of two operators, and an operator is a table of terms. Terms
+ * that differ only in a coefficient and in the tensors that fill their slots (momenta, say) have one form, and quarks
+ * are contracted once for each pair of forms:
+ *
+ *     target = sum over its products, their left terms l, their right terms r and the networks n of (l.form, r.form)
+ *              of l.coefficient r.coefficient n(l.tensors, r.tensors).
  *
  * The arena that they were made in owns all of it. Read-only once made, so threads may share it. */
 #ifndef QL_IR_DIAGRAMS_H
@@ -37,7 +41,7 @@ typedef int64_t ql_joint;
 #define QL_COMPONENT(c) (-1 - (c)) /* Its own inverse. */
 
 typedef struct ql_factor {
-    uint32_t tensor; /* Or, if `is_slot`, a position in each instance's tensors. */
+    uint32_t tensor; /* Or, if `is_slot`, a slot: the left term's come first, and then the right term's. */
     bool is_slot, conjugated;
     const ql_joint *joints; /* One for each axis. */
 } ql_factor;
@@ -50,19 +54,44 @@ typedef struct ql_network {
     size_t factor_count, index_count;
 } ql_network;
 
-typedef struct ql_instance {
-    ql_complex coefficient;
-    uint32_t target;
-    const uint32_t *tensors; /* One for each slot. */
-} ql_instance;
+/* Hadrons of one form that differ only in their slots, such as the three of pi(p) pi(q) pi(r). Pairings that differ by
+ * an exchange of them are listed once, with their number in the network's coefficient. So a network stands for its
+ * mean over all permutations of these hadrons' tensors, each with its sign if they anticommute. */
+typedef struct ql_identical_hadrons {
+    uint32_t count, width; /* How many there are, and the slots of each. */
+    bool anticommute;
+    const uint32_t *slots; /* [count][width], among the form's own. */
+} ql_identical_hadrons;
 
-/* All targets of a batch have one shape and level. All tensors in one slot have one shape, symmetry and dependence,
- * and are stored or defined. Constants and signs are never in slots, nor are definitions made of constants only. */
-typedef struct ql_batch {
+/* All tensors in one slot of a form have one shape, symmetry and dependence, and are stored or defined. Constants and
+ * signs are never in slots, nor are definitions made of constants only. */
+typedef struct ql_term_form {
+    size_t slot_count, identical_count;
+    const ql_identical_hadrons *identical;
+} ql_term_form;
+
+typedef struct ql_operator_term {
+    ql_complex coefficient;
+    uint32_t form;
+    const uint32_t *tensors; /* One for each slot. */
+} ql_operator_term;
+
+/* A row or a column of a matrix. Any other formula is the left one of a product whose right one is the number 1. */
+typedef struct ql_operator_table {
+    const ql_operator_term *terms;
+    size_t term_count;
+} ql_operator_table;
+
+typedef struct ql_operator_product {
+    uint32_t target, operators[2];
+} ql_operator_product;
+
+/* The Wick pairings of the fields of two forms. */
+typedef struct ql_contraction {
+    uint32_t forms[2];
     const ql_network *networks;
-    const ql_instance *instances;
-    size_t network_count, instance_count, slot_count;
-} ql_batch;
+    size_t network_count;
+} ql_contraction;
 
 /* What diagrams add up to: a correlator, one element of a matrix, or a defined tensor. It is zero if it has none. */
 typedef struct ql_target {
@@ -81,9 +110,17 @@ typedef struct ql_diagrams {
     const ql_key *keys;
     const ql_tensor *tensors;
     const ql_target *targets;
-    const ql_batch *batches;
-    size_t key_count, tensor_count, target_count, batch_count;
+    const ql_term_form *forms;
+    const ql_operator_table *operators;
+    const ql_operator_product *products; /* In the order of their targets' levels, and then of their targets. */
+    const ql_contraction *contractions;  /* In the order of their forms. */
+    size_t key_count, tensor_count, target_count, form_count, operator_count, product_count, contraction_count;
     int64_t value_count; /* The values of one pair: all correlators, one after another in the job's order. */
 } ql_diagrams;
+
+int ql_compare_contractions(const void *left, const void *right); /* For qsort. */
+
+/* NULL if the fields of the two forms cannot all pair. */
+const ql_contraction *ql_find_contraction(const ql_diagrams *diagrams, uint32_t left, uint32_t right);
 
 #endif

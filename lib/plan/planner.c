@@ -5,6 +5,7 @@
 #include "plan/expand/build.h"
 #include "plan/factor/factor.h"
 #include "plan/factor/partial_sums.h"
+#include "plan/families/fill.h"
 #include "plan/families/label_order.h"
 #include "plan/trees/choose.h"
 
@@ -35,43 +36,26 @@ static double footprint_for(const ql_diagrams *diagrams, int64_t memory_elements
     return memory_elements ? fmax(0.5 * (double)memory_elements, 3 * (double)largest) : INFINITY;
 }
 
-static uint32_t level_of(const ql_diagrams *diagrams, const ql_batch *batch)
+static uint32_t level_of(const ql_diagrams *diagrams, size_t product)
 {
-    return diagrams->targets[batch->instances[0].target].level;
+    return diagrams->targets[diagrams->products[product].target].level;
 }
 
-/* The batches that have diagrams, lowest level first. Returns their number. */
-static size_t sort_batches(const planner *p, const ql_batch **sorted)
+static ql_status plan_level(planner *p, const ql_operator_product *products, size_t count, ql_error *err)
 {
-    const ql_diagrams *diagrams = p->diagrams;
-    ql_weights keyed = {0};
-    for (size_t id = 0; id < diagrams->batch_count; id++)
-        if (diagrams->batches[id].instance_count && diagrams->batches[id].network_count)
-            QL_PUSH(p->scratch, &keyed,
-                    (ql_weight){(uint64_t)level_of(diagrams, &diagrams->batches[id]) << 32 | id, 1});
-    ql_weights_tidy(p->scratch, &keyed, 0);
-    for (size_t i = 0; i < keyed.count; i++)
-        sorted[i] = &diagrams->batches[(uint32_t)keyed.items[i].key];
-    return keyed.count;
-}
-
-static ql_status plan_level(planner *p, const ql_batch *const *batches, size_t count, ql_error *err)
-{
-    ql_fold_known_targets(&p->catalog, batches, count);
+    ql_fold_known_targets(&p->catalog, products, count);
     ql_families families;
     ql_families_init(&families, ql_arena_child(p->scratch), &p->catalog);
-    for (size_t b = 0; b < count; b++)
-        QL_TRY(ql_families_add(&families, batches[b], err));
+    QL_TRY(ql_families_fill(&families, products, count, err));
     ql_families_close(&families);
     ql_tree *trees;
     QL_TRY(ql_choose_trees(&families, p->footprint, &trees, err));
     ql_build_targets(&p->graph, &families, trees, p->defined, p->values);
-    for (size_t b = 0; b < count; b++)
-        for (size_t i = 0; i < batches[b]->instance_count; i++) {
-            uint32_t target = batches[b]->instances[i].target, tensor = p->diagrams->targets[target].tensor;
-            if (tensor != QL_NONE)
-                p->defined[tensor] = p->values[target];
-        }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t target = products[i].target, tensor = p->diagrams->targets[target].tensor;
+        if (tensor != QL_NONE)
+            p->defined[tensor] = p->values[target];
+    }
     p->summary->diagrams += families.diagram_count;
     p->summary->unshared_flops += 8 * ql_unshared_products(&families, trees);
     for (size_t id = 0; id < families.all.count; id++)
@@ -100,11 +84,10 @@ static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
     p->values = zeros(p->scratch, diagrams->target_count);
     p->defined = zeros(p->scratch, diagrams->tensor_count);
 
-    const ql_batch **batches = QL_NEW(p->scratch, const ql_batch *, diagrams->batch_count);
-    for (size_t first = 0, end = 0, count = sort_batches(p, batches); first < count; first = end) {
-        while (end < count && level_of(diagrams, batches[end]) == level_of(diagrams, batches[first]))
+    for (size_t first = 0, end = 0; first < diagrams->product_count; first = end) {
+        while (end < diagrams->product_count && level_of(diagrams, end) == level_of(diagrams, first))
             end++;
-        QL_TRY(plan_level(p, batches + first, end - first, err));
+        QL_TRY(plan_level(p, diagrams->products + first, end - first, err));
     }
     for (size_t target = 0; target < diagrams->target_count; target++)
         if (diagrams->targets[target].tensor != QL_NONE)

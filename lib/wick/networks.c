@@ -1,9 +1,9 @@
-/* Wick's theorem: one network for each way to pair a batch's fields. */
+/* One network for each pairing of two forms' fields: their factors, and a line for each pair. */
 #include "wick/expander.h"
 
 #include <string.h>
 
-/* One term of a line, with the indices that it has in this batch. */
+/* One term of a line, with the indices that it has in this contraction. */
 typedef struct placed_term {
     ql_complex coefficient;
     size_t first_factor, factor_count;
@@ -15,12 +15,12 @@ typedef struct span {
     size_t first, count;
 } span;
 
-/* Its vectors serve one batch after another. */
-typedef struct weaver {
+/* Its vectors serve one contraction after another. */
+typedef struct network_writer {
     ql_expander *x;
-    ql_open_batch *batch;
-    ql_field fields[QL_MAX_FIELDS];
-    int partners[QL_MAX_FIELDS], field_count; /* Each quark's antiquark. */
+    ql_open_contraction *contraction;
+    ql_pairing_walk walk;
+    int sign; /* Of the boundaries, where all pairs have the same. */
     ql_joint index_count;
 
     ql_arena *arena; /* For `line_numbers`. */
@@ -32,60 +32,24 @@ typedef struct weaver {
     /* The network so far. */
     ql_factors factors;
     ql_ids signs, sorted_signs;
-} weaver;
-
-static int count_like(const ql_field *fields, int count, int64_t quark, bool is_bar)
-{
-    int found = 0;
-    for (int i = 0; i < count; i++)
-        found += fields[i].quark == quark && fields[i].is_bar == is_bar;
-    return found;
-}
-
-ql_status ql_count_pairings(ql_expander *x, ql_open_batch *batch)
-{
-    const ql_wick_form *left = &x->forms.items[batch->forms[0]], *right = &x->forms.items[batch->forms[1]];
-    int count = (int)(left->field_count + right->field_count);
-    if (count > QL_MAX_FIELDS)
-        return ql_too_large(x, "quark fields in one term", QL_MAX_FIELDS);
-    ql_field fields[QL_MAX_FIELDS];
-    memcpy(fields, left->fields, left->field_count * sizeof *fields);
-    memcpy(fields + left->field_count, right->fields, right->field_count * sizeof *fields);
-    double pairings = 1, alternatives = 1;
-    for (int i = 0; i < count; i++) {
-        const ql_field *field = &fields[i];
-        int partners = count_like(fields, count, field->quark, !field->is_bar);
-        if (partners != count_like(fields, count, field->quark, field->is_bar))
-            return QL_OK;
-        if (field->is_bar)
-            continue;
-        pairings *= partners - count_like(fields, i, field->quark, false);
-        if (field->current < 0)
-            alternatives *= x->flavours[field->quark].alternatives;
-        else if (i > 0 && field[-1].quark == field->quark) /* A current does not pair with itself. */
-            pairings = pairings * (partners - 1) / partners;
-    }
-    batch->opens_lines = alternatives > 1 && alternatives <= QL_OPENING_GROWTH && !x->findings->keeps_optional;
-    batch->pairings = batch->opens_lines ? pairings * alternatives : pairings;
-    x->opened_terms += batch->opens_lines;
-    return QL_OK;
-}
+} network_writer;
 
 /* The line that ends in the quark at `to`. */
-static ql_status find_line(weaver *w, int to, span *line)
+static ql_status find_line(network_writer *w, int to, span *line)
 {
     ql_expander *x = w->x;
-    int through = w->partners[to];
-    const ql_wick_use *current = w->fields[through].current < 0 ? NULL : x->uses.items[w->fields[through].current];
-    int from = current ? w->partners[through + 1] : through;
+    int through = w->walk.partners[to];
+    const ql_wick_use *current =
+        w->walk.fields[through].current < 0 ? NULL : x->uses.items[w->walk.fields[through].current];
+    int from = current ? w->walk.partners[through + 1] : through;
     uint32_t number = ql_number(w->arena, &w->line_numbers, ((uint64_t)to << 16) + ((uint64_t)through << 8) + from);
     if (number < w->lines.count) {
         *line = w->lines.items[number];
         return QL_OK;
     }
-    const ql_field *field = &w->fields[to], *antifield = &w->fields[from];
+    const ql_field *field = &w->walk.fields[to], *antifield = &w->walk.fields[from];
     ql_monomials terms;
-    QL_TRY(ql_line_terms(x, field, antifield, current, w->batch->opens_lines, &terms));
+    QL_TRY(ql_line_terms(x, field, antifield, current, w->contraction->opens_lines, &terms));
     *line = (span){w->line_terms.count, terms.count};
     QL_PUSH(x->scratch, &w->lines, *line);
     const ql_joint ends[] = {field->spin, antifield->spin, field->vector, antifield->vector};
@@ -101,7 +65,7 @@ static ql_status find_line(weaver *w, int to, span *line)
 }
 
 /* The product of the signs so far as one tensor, or QL_NONE if they cancel in pairs. */
-static uint32_t sign_tensor(weaver *w)
+static uint32_t sign_tensor(network_writer *w)
 {
     ql_ids *sorted = &w->sorted_signs;
     QL_RESERVE(w->x->scratch, sorted, w->signs.count);
@@ -120,7 +84,7 @@ static uint32_t sign_tensor(weaver *w)
     return sorted->count ? ql_need_sign(w->x, sorted->items, sorted->count) : QL_NONE;
 }
 
-static ql_status add_network(weaver *w, ql_complex coefficient)
+static ql_status add_network(network_writer *w, ql_complex coefficient)
 {
     static const ql_joint NO_JOINTS[1] = {0};
     ql_expander *x = w->x;
@@ -130,23 +94,23 @@ static ql_status add_network(weaver *w, ql_complex coefficient)
         QL_PUSH(x->scratch, &w->factors, (ql_factor){.tensor = sign, .joints = NO_JOINTS});
     ql_network network = {coefficient, QL_COPY(x->result, w->factors.items, w->factors.count), w->factors.count,
                           (size_t)w->index_count};
-    QL_PUSH(x->result, &w->batch->networks, network);
+    QL_PUSH(x->result, &w->contraction->networks, network);
     w->factors.count -= sign != QL_NONE;
     return QL_OK;
 }
 
-static void add_signs(weaver *w, const int64_t *keys, size_t count)
+static void add_signs(network_writer *w, const int64_t *keys, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         QL_PUSH(w->x->scratch, &w->signs, (uint32_t)keys[i]);
 }
 
 /* With all fields paired: adds the lines of the quarks from `to` on. */
-static ql_status add_lines(weaver *w, int to, ql_complex coefficient)
+static ql_status add_lines(network_writer *w, int to, ql_complex coefficient)
 {
-    while (to < w->field_count && (w->fields[to].is_bar || w->fields[to].current >= 0))
+    while (to < w->walk.field_count && (w->walk.fields[to].is_bar || w->walk.fields[to].current >= 0))
         to++;
-    if (to == w->field_count)
+    if (to == w->walk.field_count)
         return add_network(w, coefficient);
     span line;
     QL_TRY(find_line(w, to, &line));
@@ -163,49 +127,23 @@ static ql_status add_lines(weaver *w, int to, ql_complex coefficient)
     return QL_OK;
 }
 
-static uint64_t bit(int position)
+static ql_status add_pairing(void *context, double weight)
 {
-    return UINT64_C(1) << position;
-}
-
-/* Pairs the fields in the set `unpaired`. Moving one to the front gives a sign for each that it passes. */
-static ql_status pair_fields(weaver *w, uint64_t unpaired, int sign)
-{
-    int to = 0;
-    while (to < w->field_count && (!(unpaired & bit(to)) || w->fields[to].is_bar))
-        to++;
-    if (to == w->field_count)
-        return add_lines(w, 0, sign);
-    const ql_field *field = &w->fields[to];
-    uint64_t rest = unpaired & ~bit(to);
-    for (int from = 0; from < w->field_count; from++) {
-        const ql_field *other = &w->fields[from];
-        if (!(rest & bit(from)) || !other->is_bar || other->quark != field->quark ||
-            (field->current >= 0 && from == to - 1))
-            continue;
-        if (field->current >= 0 && other->current >= 0)
-            return ql_fail_at(w->x->err, w->x->place,
-                              "in `%s` a line joins the currents `%s` and `%s`, but a generalised perambulator holds "
-                              "only one current",
-                              w->x->name, w->x->uses.items[field->current]->symbol->name,
-                              w->x->uses.items[other->current]->symbol->name);
-        int passed = __builtin_parityll(rest & (bit(to) - 1)) ^ __builtin_parityll(rest & (bit(from) - 1));
-        w->partners[to] = from;
-        QL_TRY(pair_fields(w, rest & ~bit(from), passed ? -sign : sign));
-    }
-    return QL_OK;
+    network_writer *w = context;
+    return add_lines(w, 0, w->sign * weight);
 }
 
 /* Puts the row's and the column's factors, signs and fields side by side, with the open indices of both first. */
-static void place_forms(weaver *w)
+static void place_forms(network_writer *w)
 {
     ql_expander *x = w->x;
-    const ql_wick_form *forms[] = {&x->forms.items[w->batch->forms[0]], &x->forms.items[w->batch->forms[1]]};
+    const ql_wick_form *forms[] = {&x->forms.items[w->contraction->forms[0]],
+                                   &x->forms.items[w->contraction->forms[1]]};
     ql_joint open[2 * QL_MAX_RANK];
     for (size_t i = 0; i < QL_COUNT(open); i++)
         open[i] = (ql_joint)i;
     w->index_count = forms[0]->open_count + forms[1]->open_count;
-    w->field_count = 0;
+    w->walk.field_count = 0;
     for (int side = 0; side < 2; side++) {
         const ql_wick_form *form = forms[side];
         ql_placing placing = {open + (side ? forms[0]->open_count : 0), w->index_count, side ? forms[0]->slot_count : 0,
@@ -213,7 +151,7 @@ static void place_forms(weaver *w)
         ql_place_factors(x, form, &placing, &w->factors);
         add_signs(w, form->signs, form->sign_count);
         for (uint32_t i = 0; i < form->field_count; i++) {
-            ql_field *field = &w->fields[w->field_count++];
+            ql_field *field = &w->walk.fields[w->walk.field_count++];
             *field = form->fields[i];
             field->spin = ql_place_joint(form, &placing, field->spin);
             field->vector = ql_place_joint(form, &placing, field->vector);
@@ -222,37 +160,37 @@ static void place_forms(weaver *w)
     }
 }
 
-static ql_status weave(weaver *w, ql_open_batch *batch)
+static ql_status write_networks(network_writer *w, ql_open_contraction *contraction)
 {
-    w->batch = batch;
-    w->x->name = batch->name;
-    w->x->place = batch->place;
+    w->contraction = contraction;
+    w->x->name = contraction->name;
+    w->x->place = contraction->place;
     ql_arena_reset(w->arena);
     w->line_numbers = (ql_numbering){0};
     w->lines.count = w->line_terms.count = w->line_factors.count = w->factors.count = w->signs.count = 0;
-    batch->networks.capacity = (size_t)batch->pairings;
-    batch->networks.items = QL_NEW(w->x->result, ql_network, batch->networks.capacity);
+    contraction->networks.capacity = contraction->expected_networks;
+    contraction->networks.items = QL_NEW(w->x->result, ql_network, contraction->networks.capacity);
     place_forms(w);
 
     /* Every pairing has each field's boundary sign once. The two of a current cancel. */
-    int sign = 1;
-    uint64_t all = 0;
-    for (int i = 0; i < w->field_count; i++) {
-        int fixed = w->fields[i].current >= 0 ? 1 : ql_boundary_sign(w->x, (uint32_t)w->fields[i].time);
+    w->sign = 1;
+    for (const ql_field *field = w->walk.fields; field < w->walk.fields + w->walk.field_count; field++) {
+        int fixed = field->current >= 0 ? 1 : ql_boundary_sign(w->x, (uint32_t)field->time);
         if (fixed)
-            sign *= fixed;
+            w->sign *= fixed;
         else
-            add_signs(w, &w->fields[i].time, 1);
-        all |= bit(i);
+            add_signs(w, &field->time, 1);
     }
-    return pair_fields(w, all, sign);
+    return ql_visit_pairings(&w->walk, contraction->forms);
 }
 
-ql_status ql_make_networks(ql_expander *x, size_t first_batch)
+ql_status ql_make_networks(ql_expander *x, size_t first_contraction)
 {
-    weaver w = {.x = x, .arena = ql_arena_child(x->scratch)};
-    for (size_t i = first_batch; i < x->batches.count; i++)
-        if (x->batches.items[i].instances.count)
-            QL_TRY(weave(&w, &x->batches.items[i]));
+    network_writer w = {.x = x, .arena = ql_arena_child(x->scratch)};
+    w.walk = (ql_pairing_walk){.x = x, .visit = add_pairing, .context = &w};
+    for (size_t i = first_contraction; i < x->contractions.count; i++)
+        if (x->contractions.items[i].pairings > 0)
+            QL_TRY(write_networks(&w, &x->contractions.items[i]));
+    ql_arena_destroy(w.arena);
     return QL_OK;
 }

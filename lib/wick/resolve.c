@@ -20,6 +20,7 @@ typedef struct resolver {
     int scope_count;
     double copies;  /* Of its term, in the sum that was resolved last: one for each combination of its bindings. */
     double repeats; /* The product of the lengths of the enclosing sums that are still at their first term. */
+    uint64_t crowded_times; /* At which an enclosing product has several hadrons; see ql_traits. */
 } resolver;
 
 static const ql_traits ONE = {.terms = {1, 1}};
@@ -32,7 +33,8 @@ ql_status ql_too_large(const ql_expander *x, const char *what, int64_t limit)
 
 ql_status ql_check_host_memory(const ql_expander *x, double parts, double terms, double form_bytes)
 {
-    double bytes = parts * sizeof(ql_wick_node) + terms * (sizeof(ql_instance) + LEAST_BYTES_OF_SLOTS) + form_bytes;
+    double bytes =
+        parts * sizeof(ql_wick_node) + terms * (sizeof(ql_operator_term) + LEAST_BYTES_OF_SLOTS) + form_bytes;
     if (!x->job->host_bytes || bytes <= (double)x->job->host_bytes)
         return QL_OK;
     return ql_fail_at(x->err, x->place,
@@ -60,7 +62,7 @@ ql_wick_node ql_use_part(ql_wick_use *use, const ql_subscript *subscripts, int c
                           .subscripts = subscripts};
 }
 
-static ql_wick_node number_part(ql_complex number)
+ql_wick_node ql_number_part(ql_complex number)
 {
     return (ql_wick_node){.kind = QL_PART_NUMBER, .terms = {1, 1}, .number = number};
 }
@@ -90,8 +92,8 @@ static double combined(double a, double b, bool adds)
 
 static ql_status check_size(const ql_expander *x, const ql_traits *traits)
 {
-    if (traits->terms[QL_CLOSED] > QL_MAX_DIAGRAMS)
-        return ql_too_large(x, "terms", QL_MAX_DIAGRAMS);
+    if (traits->terms[QL_CLOSED] > QL_MAX_TERMS)
+        return ql_too_large(x, "terms", QL_MAX_TERMS);
     if (traits->fields > QL_MAX_FIELDS)
         return ql_too_large(x, "quark fields in one term", QL_MAX_FIELDS);
     if (traits->factors > MOST_FACTORS)
@@ -110,6 +112,7 @@ ql_status ql_combine_traits(const ql_expander *x, ql_traits *whole, const ql_tra
     if (part->least_spins && (!whole->least_spins || part->least_spins < whole->least_spins))
         whole->least_spins = part->least_spins;
     whole->most_spins = QL_MAX(whole->most_spins, part->most_spins);
+    whole->times |= part->times;
     whole->level = QL_MAX(whole->level, part->level);
     whole->dependence |= part->dependence;
     whole->has_data |= part->has_data;
@@ -145,7 +148,7 @@ static ql_status read_key(void *context, const ql_expr *expr, int64_t *value)
 
 static ql_status resolve_constant(resolver *r, const ql_expr *expr, ql_wick_node *part, ql_traits *traits)
 {
-    *part = number_part(0);
+    *part = ql_number_part(0);
     *traits = ONE;
     return ql_constant_value(expr, (ql_key_reader){read_key, r}, ql_expr_place(r->x->job, expr), &part->number,
                              r->x->err);
@@ -156,7 +159,7 @@ static ql_status resolve_boundary(const resolver *r, const ql_expr *expr, ql_wic
     uint32_t key;
     QL_TRY(run_key(r, expr, expr->key, &key));
     int sign = ql_boundary_sign(r->x, key);
-    *part = sign ? number_part(sign) : (ql_wick_node){.kind = QL_PART_SIGN, .terms = {1, 1}, .key = key};
+    *part = sign ? ql_number_part(sign) : (ql_wick_node){.kind = QL_PART_SIGN, .terms = {1, 1}, .key = key};
     *traits = ONE;
     if (!sign) {
         traits->factors = 1;
@@ -179,6 +182,8 @@ static ql_status resolve_use(const resolver *r, const ql_expr *expr, ql_wick_nod
     }
     ql_wick_use *use;
     QL_TRY(ql_use_of(x, expr->use.symbol, keys, ql_expr_place(x->job, expr), &use));
+    if (use->traits.times & r->crowded_times)
+        QL_TRY(ql_fuse_bilinears(x, &use));
     int count;
     const ql_subscript *subscripts = ql_subscripts_of(&x->job->vocabulary, expr, &count);
     *part = ql_use_part(use, subscripts, count);
@@ -196,13 +201,14 @@ typedef struct family {
     size_t count, base, merged;
     bool is_sum;
     ql_traits traits;
+    uint64_t hadron_times, shared_times; /* At which one child has a hadron, and at which several have. */
 } family;
 
 static ql_status begin_family(ql_expander *x, double count, bool is_sum, family *f)
 {
     x->parts += count;
-    if (is_sum && count > QL_MAX_DIAGRAMS)
-        return ql_too_large(x, "terms", QL_MAX_DIAGRAMS);
+    if (is_sum && count > QL_MAX_TERMS)
+        return ql_too_large(x, "terms", QL_MAX_TERMS);
     if (x->parts > MOST_PARTS)
         return ql_too_large(x, "factors in all", MOST_PARTS);
     QL_TRY(ql_check_host_memory(x, x->parts, 0, 0));
@@ -217,11 +223,34 @@ static ql_status add_child(resolver *r, family *f, const ql_expr *child)
     ql_expander *x = r->x;
     ql_traits traits;
     QL_TRY(resolve(r, child, &f->children[f->count++], &traits));
+    if (traits.fields >= 2) {
+        f->shared_times |= f->hadron_times & traits.times;
+        f->hadron_times |= traits.times;
+    }
     if (x->lengths.count - f->base > 2 * f->merged + MERGE_SLACK) {
         QL_TRY(ql_merge_lengths(x, f->base, f->is_sum));
         f->merged = x->lengths.count - f->base;
     }
     return ql_combine_traits(x, &f->traits, &traits, f->is_sum);
+}
+
+/* A sum of bilinears is fused where it would multiply the terms of another hadron at its time. Alone it is cheaper as
+ * it stands. The second hadron tells, and then the product starts again. */
+static ql_status add_children(resolver *r, family *f, const ql_expr *expr)
+{
+    const family empty = *f;
+    QL_EACH_CHILD (child, expr) {
+        QL_TRY(add_child(r, f, child));
+        if (f->is_sum || !(f->shared_times & ~r->crowded_times))
+            continue;
+        r->crowded_times |= f->shared_times;
+        if (f->traits.terms[QL_CLOSED] > 1) {
+            *f = empty;
+            r->x->lengths.count = f->base;
+            return add_children(r, f, expr);
+        }
+    }
+    return QL_OK;
 }
 
 static ql_status resolve_children(resolver *r, const ql_expr *expr, int kind, ql_wick_node *part, ql_traits *traits)
@@ -233,8 +262,9 @@ static ql_status resolve_children(resolver *r, const ql_expr *expr, int kind, ql
         return resolve(r, expr + 1, part, traits);
     family f;
     QL_TRY(begin_family(r->x, (double)count, kind == QL_PART_SUM, &f));
-    QL_EACH_CHILD (child, expr)
-        QL_TRY(add_child(r, &f, child));
+    uint64_t crowded_times = r->crowded_times;
+    QL_TRY(add_children(r, &f, expr));
+    r->crowded_times = crowded_times;
     *part = ql_parent_part(r->x, kind, f.children, f.count);
     *traits = f.traits;
     QL_TRY(ql_merge_lengths(r->x, f.base, f.is_sum));
@@ -249,8 +279,8 @@ static ql_status forecast(const resolver *r, const family *f, double count, doub
     double made = x->parts - parts, scale = count / (double)f->count;
     if (made < PARTS_TO_FORECAST_FROM)
         return QL_OK;
-    if (f->traits.terms[QL_CLOSED] * scale * QL_MAX(1, r->repeats / UNEVENNESS) > 2.0 * QL_MAX_DIAGRAMS)
-        return ql_too_large(x, "terms", QL_MAX_DIAGRAMS);
+    if (f->traits.terms[QL_CLOSED] * scale * QL_MAX(1, r->repeats / UNEVENNESS) > 2.0 * QL_MAX_TERMS)
+        return ql_too_large(x, "terms", QL_MAX_TERMS);
     if (made * scale > MOST_PARTS)
         return ql_too_large(x, "factors in all", MOST_PARTS);
     return ql_check_host_memory(x, parts + made * scale, f->traits.terms[QL_CLOSED] * scale, 0);
@@ -284,7 +314,7 @@ static ql_status resolve_sum_over(resolver *r, const ql_expr *expr, ql_wick_node
     *part = ql_parent_part(x, QL_PART_SUM, f.children, f.count);
     *traits = f.traits;
     if (expr->kind == QL_EXPR_MEAN_OVER) {
-        ql_wick_node factors[] = {number_part(1 / copies), *part};
+        ql_wick_node factors[] = {ql_number_part(1 / copies), *part};
         *part = ql_parent_part(x, QL_PART_PRODUCT, QL_COPY(x->scratch, factors, 2), 2);
     }
     return ql_merge_lengths(x, f.base, true);

@@ -202,7 +202,7 @@ static uint32_t finish_form(builder *b, uint32_t open_count)
     QL_PUSH(x->scratch, &x->forms,
             (ql_wick_form){open_count, (uint32_t)b->index_count, (uint32_t)b->slots.count, b->factor_count,
                            (uint32_t)b->fields.count, (uint32_t)b->signs.count, (const ql_field *)(kept + HEADER_SIZE),
-                           kept + signs_at, kept + signs_at + b->signs.count});
+                           kept + signs_at, kept + signs_at + b->signs.count, NULL});
     return form;
 }
 
@@ -226,7 +226,8 @@ static ql_monomial write_term(builder *b, const ql_body *body, const ql_wick_nod
     return (ql_monomial){b->coefficient, finish_form(b, body->open_count), (uint32_t)b->slots.count, b->slots.items};
 }
 
-bool ql_next_term(ql_expander *x, ql_term_walk *walk, ql_monomial *term)
+/* The term's slots last until the next call. */
+static bool next_term(ql_expander *x, ql_term_walk *walk, ql_monomial *term)
 {
     const ql_wick_node *root = &walk->body->root;
     bool is_sum = root->kind == QL_PART_SUM;
@@ -235,7 +236,7 @@ bool ql_next_term(ql_expander *x, ql_term_walk *walk, ql_monomial *term)
     const ql_wick_node *part = is_sum ? &root->children[walk->child] : root;
     uint32_t closed = part->terms[QL_CLOSED], opened = part->terms[QL_OPENED];
     bool opens = !x->findings->keeps_optional && opened > closed && opened <= walk->growth * closed &&
-                 opened <= QL_MAX_OPENED_DIAGRAMS;
+                 opened <= QL_MAX_OPENED_PAIRINGS;
     x->opened_terms += opens;
     x->terms_written++;
     *term = write_term(x->builder, walk->body, part, walk->term, opens ? QL_OPENED : QL_CLOSED);
@@ -246,15 +247,19 @@ bool ql_next_term(ql_expander *x, ql_term_walk *walk, ql_monomial *term)
     return true;
 }
 
-ql_status ql_list_terms(ql_expander *x, const ql_body *body, double growth, ql_arena *arena, ql_monomials *terms)
+ql_status ql_take_terms(ql_expander *x, ql_term_walk *walk, size_t most, ql_arena *arena, ql_monomials *terms)
 {
-    ql_term_walk walk = {.body = body, .growth = growth};
-    for (ql_monomial term; ql_next_term(x, &walk, &term);) {
+    for (ql_monomial term; terms->count < most && next_term(x, walk, &term);) {
         term.slots = QL_COPY(arena, term.slots, term.slot_count);
         QL_PUSH(arena, terms, term);
         QL_TRY(ql_check_growth(x));
     }
     return QL_OK;
+}
+
+ql_status ql_list_terms(ql_expander *x, const ql_body *body, double growth, ql_arena *arena, ql_monomials *terms)
+{
+    return ql_take_terms(x, &(ql_term_walk){.body = body, .growth = growth}, SIZE_MAX, arena, terms);
 }
 
 ql_joint ql_place_joint(const ql_wick_form *form, const ql_placing *placing, ql_joint joint)
@@ -264,22 +269,28 @@ ql_joint ql_place_joint(const ql_wick_form *form, const ql_placing *placing, ql_
     return joint < form->open_count ? placing->open[joint] : placing->first_summed + joint - form->open_count;
 }
 
+ql_form_factor ql_read_factor(const int64_t **word)
+{
+    int64_t head = **word;
+    ql_form_factor factor = {(uint32_t)(head >> NUMBER_SHIFT), head & IS_SLOT, head & IS_CONJUGATED,
+                             (int)(head >> RANK_SHIFT & RANK_MASK), *word + 1};
+    *word += 1 + factor.rank;
+    return factor;
+}
+
 void ql_place_factors(ql_expander *x, const ql_wick_form *form, const ql_placing *placing, ql_factors *factors)
 {
     const int64_t *word = form->factors;
     for (uint32_t i = 0, slot = 0; i < form->factor_count; i++) {
-        int64_t head = *word++;
-        size_t rank = head >> RANK_SHIFT & RANK_MASK;
-        ql_joint *joints = QL_NEW(x->result, ql_joint, rank);
-        for (size_t axis = 0; axis < rank; axis++)
-            joints[axis] = ql_place_joint(form, placing, *word++);
-        ql_factor factor = {.conjugated = head & IS_CONJUGATED, .joints = joints};
-        factor.is_slot = (head & IS_SLOT) && !placing->slots;
+        ql_form_factor own = ql_read_factor(&word);
+        ql_joint *joints = QL_NEW(x->result, ql_joint, (size_t)own.rank);
+        for (int axis = 0; axis < own.rank; axis++)
+            joints[axis] = ql_place_joint(form, placing, own.joints[axis]);
+        ql_factor factor = {.is_slot = own.is_slot && !placing->slots, .conjugated = own.conjugated, .joints = joints};
         if (factor.is_slot)
             factor.tensor = placing->first_slot + slot++;
         else
-            factor.tensor =
-                ql_need_tensor(x, head & IS_SLOT ? placing->slots[slot++] : x->uses.items[head >> NUMBER_SHIFT]);
+            factor.tensor = ql_need_tensor(x, own.is_slot ? placing->slots[slot++] : x->uses.items[own.number]);
         QL_PUSH(x->scratch, factors, factor);
     }
 }

@@ -165,6 +165,29 @@ static ql_status choose_case(ql_expander *x, const ql_wick_use *use, ql_place pl
     return QL_OK;
 }
 
+ql_status ql_define(ql_expander *x, ql_wick_use *use, const ql_body *body, const ql_traits *traits)
+{
+    use->body = body;
+    use->shape = body->shape;
+    use->kind = treatment(traits, ql_shape_at(x, use->shape));
+    use->traits = *traits;
+    if (use->kind == QL_USE_INLINED)
+        return QL_OK;
+
+    use->traits.terms[QL_CLOSED] = 1;
+    use->traits.weight = traits->has_data ? elements_of(ql_shape_at(x, use->shape)) : 0;
+    use->traits.level++;
+    if (use->kind == QL_USE_KEPT) {
+        use->traits.terms[QL_OPENED] = use->traits.factors = 1;
+        use->traits.indices = 0;
+    }
+    if (traits->has_data)
+        ql_choose_slot(x, use, (ql_symmetry){{0}});
+    x->terms_to_write += traits->terms[QL_CLOSED];
+    x->closed_terms += traits->terms[QL_CLOSED];
+    return x->closed_terms > QL_MAX_TERMS ? ql_too_large(x, "terms", QL_MAX_TERMS) : QL_OK;
+}
+
 static ql_status make_definition(ql_expander *x, ql_wick_use *use, ql_place place)
 {
     const ql_formula *formula;
@@ -175,43 +198,48 @@ static ql_status make_definition(ql_expander *x, ql_wick_use *use, ql_place plac
     if (status == QL_ERR_INPUT && !x->err->place[0])
         return ql_fail_at(x->err, place, "in the predefined `%s`: %s", use->symbol->name, x->err->message);
     QL_TRY(status);
-    use->body = body;
-    use->shape = body->shape;
-    use->kind = treatment(&traits, ql_shape_at(x, use->shape));
-    use->traits = traits;
-    if (use->kind == QL_USE_INLINED)
-        return QL_OK;
+    return ql_define(x, use, body, &traits);
+}
 
-    use->traits.terms[QL_CLOSED] = 1;
-    use->traits.weight = traits.has_data ? elements_of(ql_shape_at(x, use->shape)) : 0;
-    use->traits.level++;
-    if (use->kind == QL_USE_KEPT) {
-        use->traits.terms[QL_OPENED] = use->traits.factors = 1;
-        use->traits.indices = 0;
+static void make_unit_matrix(ql_expander *x, ql_wick_use **use, int64_t length)
+{
+    ql_complex *values = QL_NEW(x->scratch, ql_complex, (size_t)(length * length));
+    for (int64_t i = 0; i < length; i++)
+        values[i * length + i] = 1;
+    make_constant(x, use, &(ql_shape){2, {length, length}}, values);
+}
+
+ql_wick_use *ql_unit_matrix(ql_expander *x, int64_t length)
+{
+    static const ql_symbol unit = {.kind = QL_SYMBOL_IDENTITY, .name = "unit"};
+    bool is_new;
+    ql_wick_use *use = ql_find_use(x, &unit, QL_NONE - (uint32_t)length, (const uint32_t[1]){0}, &is_new);
+    uint32_t at = use->number;
+    if (is_new) {
+        make_unit_matrix(x, &use, length);
+        x->uses.items[at] = use;
     }
-    if (traits.has_data)
-        ql_choose_slot(x, use, (ql_symmetry){{0}});
-    x->terms_to_write += traits.terms[QL_CLOSED];
-    x->closed_terms += traits.terms[QL_CLOSED];
-    return x->closed_terms > QL_MAX_DIAGRAMS ? ql_too_large(x, "terms", QL_MAX_DIAGRAMS) : QL_OK;
+    return use;
+}
+
+ql_wick_use *ql_new_use(ql_expander *x, const ql_wick_use *named)
+{
+    uint32_t tag = QL_NONE - QL_MAX_SPINS - 1 - (uint32_t)x->uses.count;
+    return ql_find_use(x, named->symbol, tag, named->keys, &(bool){false});
 }
 
 static ql_status make_identity(ql_expander *x, ql_wick_use **use, ql_place place)
 {
-    enum { MOST_SPINS = 64 };
     ql_wick_use *g4;
     QL_TRY(ql_spin_matrix(x, x->job->g4, 0, "the size of `unit`", place, &g4));
     int64_t spins = g4->shape == QL_NONE ? 0 : ql_shape_at(x, g4->shape)->length[0];
-    if (spins > MOST_SPINS)
-        return ql_fail_at(x->err, place, "`unit` is as large as `g4`, and the limit is %d rows", MOST_SPINS);
+    if (spins > QL_MAX_SPINS)
+        return ql_fail_at(x->err, place, "`unit` is as large as `g4`, and the limit is %d rows", QL_MAX_SPINS);
     if (!spins) { /* g4 is missing, and stands in so that it is reported. */
         *use = g4;
         return QL_OK;
     }
-    ql_complex *values = QL_NEW(x->scratch, ql_complex, (size_t)(spins * spins));
-    for (int64_t i = 0; i < spins; i++)
-        values[i * spins + i] = 1;
-    make_constant(x, use, &(ql_shape){2, {spins, spins}}, values);
+    make_unit_matrix(x, use, spins);
     return QL_OK;
 }
 
@@ -221,6 +249,7 @@ static ql_status make_field(ql_expander *x, ql_wick_use *use)
     use->kind = QL_USE_FIELD;
     use->shape = x->flavours[use->symbol->number].shape;
     use->traits.fields = 1;
+    use->traits.times = UINT64_C(1) << QL_MIN(use->keys[0], 63);
     use->traits.least_spins = use->traits.most_spins = ql_shape_at(x, use->shape)->length[0];
     return QL_OK;
 }

@@ -49,8 +49,8 @@ static ql_status resolve_side(ql_expander *x, const ql_members *members, size_t 
         ql_traits traits;
         QL_TRY(resolve_member(x, &members->items[i], is_adjoint, &s->bodies[i], &traits));
         s->terms += traits.terms[QL_CLOSED];
-        if (s->terms > QL_MAX_DIAGRAMS)
-            return ql_too_large(x, "terms", QL_MAX_DIAGRAMS);
+        if (s->terms > QL_MAX_TERMS)
+            return ql_too_large(x, "terms", QL_MAX_TERMS);
         uint32_t shape = s->bodies[i].shape;
         if (s->shape == QL_NONE || !is_complete(ql_shape_at(x, s->shape)))
             s->shape = shape;
@@ -70,8 +70,10 @@ static ql_status resolve_request(ql_expander *x, const ql_request *request, requ
     if (request->is_matrix)
         QL_TRY(resolve_side(x, columns, request->copies, is_adjoint, &state->columns));
     x->terms_to_write += state->rows.terms + state->columns.terms;
-    x->closed_terms += state->rows.terms * (request->is_matrix ? state->columns.terms / (double)request->copies : 1);
-    return x->closed_terms > QL_MAX_DIAGRAMS ? ql_too_large(x, "terms", QL_MAX_DIAGRAMS) : QL_OK;
+    x->closed_terms += state->rows.terms + state->columns.terms;
+    if (request->is_matrix)
+        x->closed_terms += (double)state->rows.count * (double)state->columns.count * (double)request->copies;
+    return x->closed_terms > QL_MAX_TERMS ? ql_too_large(x, "terms", QL_MAX_TERMS) : QL_OK;
 }
 
 static void add_index_axes(ql_expander *x, const ql_formula *formula, uint32_t shape, ql_axis *axes, int *rank)
@@ -124,47 +126,42 @@ static ql_status add_outputs(ql_expander *x, uint32_t shape, size_t count, int64
     return QL_OK;
 }
 
-static ql_status multiply(ql_expander *x, const ql_monomials *row, const ql_monomials *column, uint32_t target,
-                          uint32_t shape, bool *has_diagrams)
+static ql_status list_side(ql_expander *x, const side *s, size_t copy, double weight, ql_arena *arena,
+                           ql_operator_list *list)
 {
-    QL_EACH (ql_monomial, left, row)
-        QL_EACH (ql_monomial, right, column)
-            QL_TRY(ql_add_product(x, left, right, target, shape, has_diagrams));
+    ql_monomials *operators = QL_NEW(arena, ql_monomials, s->count);
+    *list = (ql_operator_list){operators, s->count};
+    for (size_t i = 0; i < s->count; i++) {
+        QL_TRY(ql_list_terms(x, &s->bodies[copy * s->count + i], QL_OPENING_GROWTH_OF_SIDE, arena, &operators[i]));
+        QL_EACH (ql_monomial, term, &operators[i])
+            term->coefficient *= weight;
+    }
     return QL_OK;
 }
 
 /* One of the matrices whose mean is wanted. */
-static ql_status add_copy(ql_expander *x, const ql_request *request, request_state *state, size_t copy, uint32_t target,
-                          uint32_t shape)
+static ql_status add_copy(ql_expander *x, const ql_request *request, request_state *state, size_t copy, uint32_t target)
 {
     ql_arena *arena = ql_arena_child(x->scratch);
-    const side *rows = &state->rows, *sources = &state->columns;
-    ql_monomials row = {0}, *columns = QL_NEW(arena, ql_monomials, sources->count);
-    for (size_t j = 0; j < sources->count; j++)
-        QL_TRY(ql_list_terms(x, &sources->bodies[copy * sources->count + j], QL_OPENING_GROWTH_OF_SIDE, arena,
-                             &columns[j]));
-    for (size_t i = 0; i < rows->count; i++) {
-        row.count = 0;
-        QL_TRY(ql_list_terms(x, &rows->bodies[copy * rows->count + i], QL_OPENING_GROWTH_OF_SIDE, arena, &row));
-        QL_EACH (ql_monomial, term, &row)
-            term->coefficient /= (double)request->copies;
-        for (size_t j = 0; j < sources->count; j++) {
-            bool has_diagrams = false;
-            QL_TRY(multiply(x, &row, &columns[j], target++, shape, &has_diagrams));
-            state->has_diagrams |= has_diagrams;
-            state->is_coupled[i] |= has_diagrams && (request->columns.count || i != j || rows->count == 1);
+    ql_operator_list rows, columns;
+    QL_TRY(list_side(x, &state->columns, copy, 1, arena, &columns));
+    QL_TRY(list_side(x, &state->rows, copy, 1 / (double)request->copies, arena, &rows));
+    bool *has_diagrams = QL_NEW(arena, bool, rows.count *columns.count);
+    QL_TRY(ql_multiply_operators(x, rows, columns, target, has_diagrams));
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t j = 0; j < columns.count; j++, has_diagrams++) {
+            state->has_diagrams |= *has_diagrams;
+            state->is_coupled[i] |= *has_diagrams && (request->columns.count || i != j || rows.count == 1);
         }
-    }
     ql_arena_destroy(arena);
     return QL_OK;
 }
 
-static ql_status add_matrix(ql_expander *x, const ql_request *request, request_state *state, uint32_t target,
-                            uint32_t shape)
+static ql_status add_matrix(ql_expander *x, const ql_request *request, request_state *state, uint32_t target)
 {
     state->is_coupled = QL_NEW(x->scratch, bool, state->rows.count);
     for (size_t copy = 0; copy < request->copies; copy++)
-        QL_TRY(add_copy(x, request, state, copy, target, shape));
+        QL_TRY(add_copy(x, request, state, copy, target));
     return QL_OK;
 }
 
@@ -172,6 +169,12 @@ static void work_on(ql_expander *x, const char *name, ql_place place)
 {
     x->name = name;
     x->place = place;
+}
+
+static void note_pairings(const ql_expander *x, double pairings, ql_expansion *out)
+{
+    if (pairings > out->largest.pairings)
+        out->largest = (struct ql_largest_entry){x->name, x->place, pairings};
 }
 
 static ql_status add_requests(ql_expander *x, request_state *states, ql_expansion *out)
@@ -191,24 +194,28 @@ static ql_status add_requests(ql_expander *x, request_state *states, ql_expansio
         QL_TRY(lay_out(x, request, state, &correlators[i], &shape));
         QL_TRY(add_outputs(x, shape, request->is_matrix ? state->rows.count * state->columns.count : 1,
                            &out->diagrams.value_count));
-        QL_TRY(request->is_matrix ? add_matrix(x, request, state, target, shape)
+        double pairings = x->pairings;
+        QL_TRY(request->is_matrix ? add_matrix(x, request, state, target)
                                   : ql_add_body(x, state->rows.bodies, target, &state->has_diagrams));
+        note_pairings(x, x->pairings - pairings, out);
     }
     return QL_OK;
 }
 
 /* Networks need defined tensors, whose terms need networks. */
-static ql_status complete(ql_expander *x)
+static ql_status complete(ql_expander *x, ql_expansion *out)
 {
-    for (size_t defined = 0, woven = 0; defined < x->definitions.count || woven < x->batches.count;) {
+    for (size_t defined = 0, contracted = 0; defined < x->definitions.count || contracted < x->contractions.count;) {
         for (; defined < x->definitions.count; defined++) {
             const ql_wick_use *use = x->definitions.items[defined];
             work_on(x, use->symbol->name, use->symbol->place);
             uint32_t target = ql_add_target(x, use->shape, use->tensor, 0, use->traits.level);
+            double pairings = x->pairings;
             QL_TRY(ql_add_body(x, use->body, target, &(bool){false}));
+            note_pairings(x, x->pairings - pairings, out);
         }
-        QL_TRY(ql_make_networks(x, woven));
-        woven = x->batches.count;
+        QL_TRY(ql_make_networks(x, contracted));
+        contracted = x->contractions.count;
     }
     return QL_OK;
 }
@@ -264,16 +271,9 @@ static void hand_over(ql_expander *x, ql_expansion *out)
         top = target->tensor == QL_NONE ? top : QL_MAX(top, target->level);
     QL_EACH (ql_target, target, &x->targets)
         target->level = target->tensor == QL_NONE ? top : target->level - 1;
-    ql_batch *batches = QL_NEW(x->result, ql_batch, x->batches.count);
     ql_diagrams *d = &out->diagrams;
-    QL_EACH (ql_open_batch, batch, &x->batches) {
-        if (!batch->instances.count)
-            continue;
-        size_t slot_count = x->forms.items[batch->forms[0]].slot_count + x->forms.items[batch->forms[1]].slot_count;
-        batches[d->batch_count++] = (ql_batch){batch->networks.items, batch->instances.items, batch->networks.count,
-                                               batch->instances.count, slot_count};
-        out->pairings += (int64_t)(batch->networks.count * batch->instances.count);
-    }
+    ql_hand_over_products(x, d);
+    out->pairings = x->pairings;
     bool *has_quark = QL_NEW(x->result, bool, x->job->quark_count);
     for (size_t quark = 0; quark < x->job->quark_count; quark++)
         has_quark[quark] = x->flavours[quark].is_probed;
@@ -281,7 +281,6 @@ static void hand_over(ql_expander *x, ql_expansion *out)
     out->has_open_loops = x->has_open_loop;
     d->times = x->job->times;
     d->entries = x->job->entries;
-    d->batches = batches;
     d->keys = x->keys.keys.items;
     d->key_count = x->keys.keys.count;
     d->tensors = x->tensors.items;
@@ -343,11 +342,13 @@ static ql_status attempt(ql_expander *x, const call *c)
     x->t0 = ql_key_time(&x->keys, 1, 0);
     x->dt = ql_key_time(&x->keys, 0, 1);
     x->flavours = QL_NEW(x->scratch, ql_flavour, x->job->quark_count);
+    x->body_terms = ql_arena_child(x->scratch);
+    x->form_counts = ql_arena_child(x->scratch);
     ql_terms_init(x);
     request_state *states = QL_NEW(x->scratch, request_state, x->job->request_count);
     QL_TRY(c->sampled == QL_NONE ? add_requests(x, states, out)
                                  : ql_add_sample(x, c->sampled, &out->diagrams.value_count));
-    QL_TRY(complete(x));
+    QL_TRY(complete(x, out));
     ql_status status = require_shapes(x, out);
     hand_over(x, out);
     if (status == QL_OK) {

@@ -10,7 +10,12 @@ typedef struct ql_expansion {
     ql_diagrams diagrams;
     const ql_correlator *correlators; /* In the order of their values. */
     size_t correlator_count;
-    int64_t pairings;      /* For one pair, with every term multiplied out and nothing merged. */
+    double pairings; /* For one pair, if every term were multiplied out and nothing merged. */
+    struct ql_largest_entry {
+        const char *name; /* NULL if there are no pairings. */
+        ql_place place;
+        double pairings;
+    } largest;
     const bool *has_quark; /* For each of the job's quarks: some correlator has its fields. */
     bool has_open_loops;   /* It uses a current that can pair with itself and gives no `loop`. */
 

@@ -111,6 +111,16 @@ def binomials(count):
     return " ".join(f"(phi(0,t)[0,{n % N}] + phi(1,t)[{n % N},i{n}] phi(1,t)[i{n},1])" for n in range(count))
 
 
+def pions(operator):
+    return saved(
+        "job.yaml",
+        b"time: {extent: 4, sources: [0]}\nquarks: {u: tau, d: tau}\n"
+        b'tensors: {"tau(to, from)": {random: 1, shape: [4, 4, 2, 2]}, "phi(p, t)": {random: 2, shape: [2, 2]}}\n'
+        b'define: {"pi(p, t)": "dbar(t)[a,i] g5[a,b] phi(p,t)[i,j] u(t)[b,j]"}\n'
+        + f'correlators: {{c: {{rows: ["{operator}"]}}}}\n'.encode(),
+    )
+
+
 # Each is a name, the words of the message, and what was done. Those with a * are also tried on three ranks.
 MISTAKES = [
     ("*a misspelt key", ["job.yaml:2:19", "did you mean `sources`?"], typed("sources", "source")),
@@ -151,11 +161,26 @@ MISTAKES = [
         ["job.yaml:2:15", "`c`", "within one tensor", "limit"],
         saved("job.yaml", b"tensors: {a: {random: 1, shape: [1000000000]}}\ncorrelators: {c: 'a[i]'}"),
     ),
-    ("*too many pairings", ["job.yaml:17:3", "`pion`", "20,000,000"], typed(FORMULA, "pi(0,t) adj(pi(0,t0)) " * 12)),
+    (
+        "*too many pairings",
+        ["job.yaml:17:3", "`pion`", "20,000,000"],
+        typed(FORMULA, " ".join(f"pi(0,t+{n}) adj(pi(0,t0+{n}))" for n in range(12))),
+    ),
+    (
+        "too many orders of momenta",
+        ["job.yaml:5:", "`c`", "500,000,000 Wick pairings"],
+        pions(" ".join(f"pi({p},t)" for p in range(9))),
+    ),
+    ("too many pairs of terms", ["job.yaml:5:", "`c`", "100,000,000 products"], pions("sum(p in 0..10000) pi(p,t)")),
+    (
+        "too many diagrams",
+        ["job.yaml:5:", "`c`", "60,000,000 diagrams"],
+        pions("sum(p in 3..1000) pi(p,t) pi(0,t) pi(1,t) pi(2,t)"),
+    ),
     ("too many terms", ["job.yaml:17:3", "`pion`", "20,000,000"], typed(FORMULA, binomials(40))),
     (
         "terms and pairings that are too many together",
-        ["job.yaml:17:3", "`pion`", "20,000,000 diagrams"],
+        ["job.yaml:17:3", "`pion`", "limit"],
         typed(FORMULA, binomials(23) + " pi(0,t) pi(0,t) adj(pi(0,t0) pi(0,t0))"),
     ),
     ("operators that double", ["`pion`", "64 quark fields"], *doubling("pi(0,t)")),

@@ -28,16 +28,15 @@ static ql_entry without_file(ql_entry entry)
     return entry;
 }
 
-static bool is_small(const ql_diagrams *diagrams)
+static bool is_small(const ql_expansion *expansion)
 {
-    size_t count = 0;
-    for (const ql_batch *batch = diagrams->batches; batch < diagrams->batches + diagrams->batch_count; batch++) {
-        count += batch->network_count * batch->instance_count;
-        for (size_t i = 0; i < batch->network_count; i++)
-            if (batch->networks[i].factor_count > MOST_FACTORS)
+    const ql_diagrams *diagrams = &expansion->diagrams;
+    for (const ql_contraction *c = diagrams->contractions; c < diagrams->contractions + diagrams->contraction_count;
+         c++)
+        for (size_t i = 0; i < c->network_count; i++)
+            if (c->networks[i].factor_count > MOST_FACTORS)
                 return false;
-    }
-    return count <= MOST_DIAGRAMS;
+    return expansion->pairings <= MOST_DIAGRAMS;
 }
 
 static void contract(ql_arena *arena, const ql_job *job, ql_store *store, bool plan)
@@ -48,7 +47,7 @@ static void contract(ql_arena *arena, const ql_job *job, ql_store *store, bool p
     bool whole = accepted(ql_wick_contract(arena, job, &source, &WARNINGS, &expansion, &err), &err);
     if ((whole || expansion.lacks_data) && job->times.source_count * job->times.separation_count <= MOST_PAIRS)
         whole = accepted(ql_store_survey(store, &expansion.diagrams, 1, &err), &err) && whole;
-    if (whole && plan && expansion.diagrams.batch_count && is_small(&expansion.diagrams))
+    if (whole && plan && expansion.diagrams.product_count && is_small(&expansion))
         accepted(ql_plan_create(arena, &expansion.diagrams, &(ql_plan_options){0}, &(ql_plan){0}, &(ql_plan_summary){0},
                                 &err),
                  &err);

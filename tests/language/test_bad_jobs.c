@@ -27,6 +27,7 @@ typedef struct bad_job {
 #define TWICE(text) text text
 #define FOUR(text) TWICE(TWICE(text))
 #define SIXTEEN(text) FOUR(FOUR(text))
+#define LINES_AT(spin) "u(t)[" spin ",0] ubar(t0)[" spin ",0] "
 
 static const bad_job YAML[] = {
     {"", "1:1", {"no `correlators`"}},
@@ -233,7 +234,9 @@ static const bad_job FORMULAS[] = {
     {CURRENT "u(t)[0,0] J(t) J(t0) ubar(t0)[0,0]\n", "12:3", {"joins the currents"}},
     {FORMULA SIXTEEN(SIXTEEN("(")) "1\n", "10:", {"nested too deeply", "200"}},
     {FORMULA SIXTEEN("(v[0] + v[1]) (v[1] + v[2])") "\n", "10:3", {"`c`", "20,000,000 terms"}},
-    {FORMULA SIXTEEN("u(t)[0,0] ubar(t0)[0,0] ") "\n", "10:3", {"`c`", "20,000,000 diagrams"}},
+    {FORMULA FOUR(LINES_AT("0") LINES_AT("1") LINES_AT("2") LINES_AT("3")) "\n",
+     "10:3",
+     {"`c`", "20,000,000 Wick pairings"}},
     {FORMULA FOUR(SIXTEEN("u(t)[0,0] ubar(t0)[0,0] ")) "\n", "10:3", {"`c`", "64 quark fields"}},
     {FORMULA "sum(distinct a, b, e, f in 0..999) 1\n", "10:3", {"`c`", "limit"}},
     {"tensors:\n  A: {random: 1, shape: [4000000000]}\ncorrelators:\n  c[i,j]: A[i] A[j]\n",

@@ -103,10 +103,11 @@ START_TEST(momenta_share_one_contraction)
     expand(&e, JOB "correlators:\n  c:\n    rows:\n      for: n in 1..5\n"
                    "      formula: sum(p in 1..3) pi(n*p,t) pi(-p,t) pi(0,t)\n");
     const ql_diagrams *d = &e.expansion.diagrams;
-    ck_assert_uint_eq(d->batch_count, 1);
-    ck_assert_uint_eq(d->batches->network_count, 36);
-    ck_assert_uint_eq(d->batches->instance_count, 15 * 15);
-    ck_assert_uint_eq(d->batches->slot_count, 6);
+    ck_assert_uint_eq(d->contraction_count, 1);
+    ck_assert_uint_eq(d->contractions->network_count, 4); /* Of 36, since the pions are identical. */
+    ck_assert_uint_eq(d->operator_count, 5 + 5);
+    ck_assert_uint_eq(d->operators->term_count, 3);
+    ck_assert_double_eq(e.expansion.pairings, 15 * 15 * 36);
     ck_assert_ptr_null(tensor_called(&e, "boundary(t)")); /* Its six copies cancel. */
     release(&e);
 }
@@ -116,9 +117,9 @@ START_TEST(network_has_one_sign_at_most)
 {
     expanded e;
     expand(&e, JOB "correlators:\n  c: boundary(t0+1) boundary(t0+4) u(t)[0,0] ubar(t0)[0,0]\n");
-    const ql_network *network = e.expansion.diagrams.batches->networks;
+    const ql_network *network = e.expansion.diagrams.contractions->networks;
     ck_assert_uint_eq(network->factor_count, 2);
-    ck_assert(network->coefficient * e.expansion.diagrams.batches->instances->coefficient == -1);
+    ck_assert(network->coefficient * e.expansion.diagrams.operators->terms->coefficient == -1);
     ck_assert_int_eq(tensor_called(&e, "boundary(t,t0+1)")->dependence, QL_ON_PAIR);
     release(&e);
 }
@@ -160,7 +161,7 @@ START_TEST(definitions_stay_kept_where_opening_makes_too_many_diagrams)
                    "correlators:\n  c:\n    rows:\n      for: p in 1..20\n"
                    "      formula: op(p,t) op(-p,t) pi(0,t)\n");
     ck_assert_ptr_nonnull(tensor_called(&e, "X(1,t)"));
-    ck_assert_int_eq(e.expansion.pairings, 20 * 20 * 36 + 2 * 40 * 4);
+    ck_assert_double_eq(e.expansion.pairings, 20 * 20 * 36 + 2 * 40 * 4);
     release(&e);
 }
 END_TEST

@@ -11,8 +11,9 @@ typedef struct ql_atom {
     const ql_tensor *tensor;  /* NULL if the planner made it. */
     const ql_complex *values; /* If they are known now. */
     uint32_t form;
-    uint32_t label_rank; /* Distinct for each atom; see rarity.h. */
+    uint32_t label_rank; /* Distinct for each atom; see label_order.h. */
     ql_dependence dependence;
+    bool is_fixed; /* Some network names it outside a slot. */
     bool is_real;
     bool is_gamma; /* A small constant matrix with one entry in each row and each column. */
 } ql_atom;
@@ -22,6 +23,22 @@ typedef struct ql_atom {
 static inline int64_t ql_folded_component(int64_t n, int64_t k, int sign)
 {
     return n + (sign < 0 ? n / 2 : 0) + k;
+}
+
+/* Stands for the tensor at a position in a sorted set; see arrangements.h. It is no index of the catalog's atoms. */
+static inline uint32_t ql_placeholder(size_t position)
+{
+    return UINT32_C(1) << 31 | (uint32_t)position;
+}
+
+static inline bool ql_is_placeholder(uint32_t atom)
+{
+    return atom >> 31;
+}
+
+static inline size_t ql_placeholder_position(uint32_t placeholder)
+{
+    return placeholder & INT32_MAX;
 }
 
 /* An atom in a diagram. Its pattern has a ql_joint for each axis: a component, or one of the vertex's ports. */

@@ -25,9 +25,9 @@ static bool first_on_its_vertex(const ql_joint *joints, int axis)
     return joints[axis] >= 0;
 }
 
-static void take_factor(reduction *r, const ql_batch *batch, const ql_factor *factor)
+static void take_factor(reduction *r, const uint32_t *slots, const ql_factor *factor)
 {
-    ql_vertex vertex = {.atom = factor->is_slot ? batch->instances[0].tensors[factor->tensor] : factor->tensor,
+    ql_vertex vertex = {.atom = factor->is_slot ? slots[factor->tensor] : factor->tensor,
                         .slot = factor->is_slot ? factor->tensor : QL_NONE,
                         .conjugated = factor->conjugated};
     const ql_atom *atom = &r->catalog->atoms.items[vertex.atom];
@@ -51,9 +51,9 @@ static void take_factor(reduction *r, const ql_batch *batch, const ql_factor *fa
     QL_PUSH(r->arena, &r->reduced->vertices, vertex);
 }
 
-static void take_network(reduction *r, const ql_batch *batch, const ql_network *network)
+static void take_network(reduction *r, const ql_network *network, const uint32_t *slots, const ql_shape *shape)
 {
-    size_t open_count = (size_t)r->catalog->diagrams->targets[batch->instances[0].target].shape->rank;
+    size_t open_count = (size_t)shape->rank;
     size_t count = QL_MAX(network->index_count, open_count);
     r->small_tensors.length = QL_NEW(r->arena, int64_t, count);
     r->small_tensors.holders = QL_NEW(r->arena, uint32_t, count);
@@ -66,7 +66,7 @@ static void take_network(reduction *r, const ql_batch *batch, const ql_network *
     for (size_t index = 0; index < open_count; index++)
         r->small_tensors.holders[index] = 1;
     for (size_t f = 0; f < network->factor_count; f++)
-        take_factor(r, batch, &network->factors[f]);
+        take_factor(r, slots, &network->factors[f]);
 }
 
 static size_t count_entries(const reduction *r, const ql_small_tensor *small_tensor)
@@ -235,29 +235,30 @@ static bool tie_loose_indices(reduction *r)
     return true;
 }
 
-bool ql_reduce_network(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, const ql_batch *batch,
-                       const ql_network *network, ql_reduced_network *reduced)
+bool ql_reduce_network(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, const ql_network *network,
+                       const uint32_t *slots, const ql_shape *shape, ql_reduced_network *reduced)
 {
     reduction r = {
         .catalog = catalog, .arena = scratch, .reduced = reduced, .small_tensors = {.arena = scratch, .cache = cache}};
-    take_network(&r, batch, network);
+    take_network(&r, network, slots, shape);
     ql_small_tensors_merge(&r.small_tensors, LARGEST_MERGER, false);
     QL_EACH (const ql_small_tensor, small_tensor, &r.small_tensors.all)
         settle_small_tensor(&r, small_tensor);
     return tie_loose_indices(&r);
 }
 
-const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_batch *batch,
-                                      const ql_network *network)
+const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_network *network,
+                                      const ql_shape *shape)
 {
     static const ql_complex one = 1;
+    static const uint32_t no_slots[1] = {0};
     ql_reduced_network reduced = {0};
     ql_small_tensor_cache cache = {.arena = scratch};
     reduction r = {.catalog = catalog,
                    .arena = scratch,
                    .reduced = &reduced,
                    .small_tensors = {.arena = scratch, .cache = &cache}};
-    take_network(&r, batch, network);
+    take_network(&r, network, no_slots, shape);
     if (reduced.vertices.count)
         return NULL;
     ql_small_tensors_merge(&r.small_tensors, QL_LARGEST_SMALL_TENSOR, false);

@@ -9,7 +9,7 @@
 #include "plan/constants/small_tensors.h"
 
 typedef struct ql_vertex {
-    uint32_t atom; /* In a slot: that of the batch's first instance. */
+    uint32_t atom; /* In a slot: an example. */
     uint32_t slot; /* Or QL_NONE. */
     bool conjugated;
     ql_joint joints[QL_MAX_RANK];
@@ -36,12 +36,13 @@ typedef struct ql_reduced_network {
 
 enum { QL_LONGEST_LOOSE_INDEX = 1 << 22 };
 
-/* False if an index that is summed within one tensor is longer than that: the plan would hold as many ones. */
-bool ql_reduce_network(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, const ql_batch *batch,
-                       const ql_network *network, ql_reduced_network *reduced);
+/* `slots` has an example of each slot's tensors, and `shape` is the target's. False if an index that is summed within
+ * one tensor is longer than that limit: the plan would hold as many ones. */
+bool ql_reduce_network(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, const ql_network *network,
+                       const uint32_t *slots, const ql_shape *shape, ql_reduced_network *reduced);
 
-/* The values of a network of small constants, row-major in its target's shape; NULL for any other network. */
-const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_batch *batch,
-                                      const ql_network *network);
+/* The values of a network without slots, row-major in its target's shape; NULL unless it has only small constants. */
+const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_network *network,
+                                      const ql_shape *shape);
 
 #endif

@@ -4,74 +4,78 @@
 #include "plan/constants/constants.h"
 #include "plan/constants/small_tensors.h"
 
+/* The sum that one target is. */
 typedef struct total {
+    ql_catalog *catalog;
+    ql_arena *scratch;
+    const ql_shape *shape;
+    size_t count;
     ql_complex *values;
     double *terms;
-    bool is_unknown;
 } total;
 
-typedef struct folder {
-    ql_catalog *catalog;
-    ql_arena *arena;
-    ql_numbering targets;
-    QL_VEC(total) totals;
-} folder;
-
-static total *total_of(folder *f, uint32_t target)
+/* False, like the next function, unless it is made of small constants only. */
+static bool add_terms(total *sum, const ql_operator_term *left, const ql_operator_term *right)
 {
-    uint32_t id = ql_number(f->arena, &f->targets, target);
-    if (id == f->totals.count)
-        QL_PUSH(f->arena, &f->totals, (total){0});
-    return &f->totals.items[id];
-}
-
-static void add_values(folder *f, total *sum, const ql_complex *values, ql_complex factor, size_t count)
-{
-    if (!sum->values) {
-        sum->values = QL_NEW(f->catalog->arena, ql_complex, count);
-        sum->terms = QL_NEW(f->arena, double, count);
-    }
-    for (size_t i = 0; i < count; i++) {
-        sum->values[i] += factor * values[i];
-        sum->terms[i] += ql_magnitude(factor * values[i]);
-    }
-}
-
-static void add_batch(folder *f, const ql_batch *batch, ql_arena *scratch)
-{
-    const ql_target *first = &f->catalog->diagrams->targets[batch->instances[0].target];
-    size_t count = (size_t)ql_shape_elements(first->shape);
-    for (const ql_network *network = batch->networks; network < batch->networks + batch->network_count; network++) {
-        bool is_small = !batch->slot_count && count <= QL_LARGEST_SMALL_TENSOR;
-        const ql_complex *values = is_small ? ql_evaluate_network(f->catalog, scratch, batch, network) : NULL;
-        for (const ql_instance *i = batch->instances; i < batch->instances + batch->instance_count; i++)
-            if (values)
-                add_values(f, total_of(f, i->target), values, network->coefficient * i->coefficient, count);
-            else
-                total_of(f, i->target)->is_unknown = true;
-        ql_arena_reset(scratch);
+    const ql_diagrams *diagrams = sum->catalog->diagrams;
+    const ql_contraction *contraction = ql_find_contraction(diagrams, left->form, right->form);
+    if (diagrams->forms[left->form].slot_count || diagrams->forms[right->form].slot_count)
+        return false;
+    for (size_t n = 0; contraction && n < contraction->network_count; n++) {
+        const ql_network *network = &contraction->networks[n];
+        ql_arena_reset(sum->scratch);
+        const ql_complex *values = ql_evaluate_network(sum->catalog, sum->scratch, network, sum->shape);
         if (!values)
-            return;
+            return false;
+        ql_complex factor = network->coefficient * left->coefficient * right->coefficient;
+        for (size_t i = 0; i < sum->count; i++) {
+            sum->values[i] += factor * values[i];
+            sum->terms[i] += ql_magnitude(factor * values[i]);
+        }
     }
+    return true;
 }
 
-void ql_fold_known_targets(ql_catalog *catalog, const ql_batch *const *batches, size_t count)
+static bool add_product(total *sum, const ql_operator_product *product)
 {
-    const ql_target *targets = catalog->diagrams->targets;
-    folder f = {.catalog = catalog, .arena = ql_arena_child(catalog->arena)};
-    ql_arena *scratch = ql_arena_child(f.arena);
-    for (size_t b = 0; b < count; b++)
-        if (targets[batches[b]->instances[0].target].tensor != QL_NONE)
-            add_batch(&f, batches[b], scratch);
-    for (size_t id = 0; id < f.totals.count; id++) {
-        const total *sum = &f.totals.items[id];
-        const ql_target *target = &targets[f.targets.keys.items[id]];
-        if (sum->is_unknown)
-            continue;
-        for (int64_t i = ql_shape_elements(target->shape); i-- > 0;)
-            if (ql_cancels(sum->values[i], sum->terms[i]))
-                sum->values[i] = 0;
-        catalog->atoms.items[target->tensor].values = sum->values;
+    const ql_operator_table *left = &sum->catalog->diagrams->operators[product->operators[0]];
+    const ql_operator_table *right = &sum->catalog->diagrams->operators[product->operators[1]];
+    for (size_t l = 0; l < left->term_count; l++)
+        for (size_t r = 0; r < right->term_count; r++)
+            if (!add_terms(sum, &left->terms[l], &right->terms[r]))
+                return false;
+    return true;
+}
+
+static void fold_target(ql_catalog *catalog, ql_arena *arena, const ql_operator_product *products, size_t count)
+{
+    const ql_target *target = &catalog->diagrams->targets[products->target];
+    size_t elements = (size_t)ql_shape_elements(target->shape);
+    if (target->tensor == QL_NONE || elements > QL_LARGEST_SMALL_TENSOR)
+        return;
+    ql_arena_reset(arena);
+    total sum = {catalog,
+                 ql_arena_child(arena),
+                 target->shape,
+                 elements,
+                 QL_NEW(arena, ql_complex, elements),
+                 QL_NEW(arena, double, elements)};
+    for (size_t i = 0; i < count; i++)
+        if (!add_product(&sum, &products[i]))
+            return;
+    for (size_t i = 0; i < elements; i++)
+        if (ql_cancels(sum.values[i], sum.terms[i]))
+            sum.values[i] = 0;
+    catalog->atoms.items[target->tensor].values = QL_COPY(catalog->arena, sum.values, elements);
+}
+
+void ql_fold_known_targets(ql_catalog *catalog, const ql_operator_product *products, size_t count)
+{
+    ql_arena *arena = ql_arena_child(catalog->arena);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && products[end].target == products[first].target)
+            end++;
+        fold_target(catalog, arena, products + first, end - first);
     }
-    ql_arena_destroy(f.arena);
+    ql_arena_destroy(arena);
 }

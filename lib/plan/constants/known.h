@@ -5,7 +5,7 @@
 
 #include "plan/algebra/catalog.h"
 
-/* Gives values to the atoms of those among the targets of one level, all of whose batches these are. */
-void ql_fold_known_targets(ql_catalog *catalog, const ql_batch *const *batches, size_t count);
+/* Gives values to the atoms of those among the targets of one level, all of whose products these are. */
+void ql_fold_known_targets(ql_catalog *catalog, const ql_operator_product *products, size_t count);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct ql_small_tensor {
     int64_t stride[QL_MAX_RANK];
 } ql_small_tensor;
 
-/* The products worked out so far, since the networks of one batch share most of theirs. */
+/* The products worked out so far, since the networks of one contraction share most of theirs. */
 typedef struct ql_small_tensor_cache {
     ql_arena *arena;
     ql_interner asked;

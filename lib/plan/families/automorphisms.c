@@ -70,6 +70,12 @@ void ql_automorphisms_choose(ql_automorphisms *of, const int64_t *components)
     }
 }
 
+/* Tensors in slots rank before the fixed ones, and so do their placeholders. */
+static uint64_t rank_of(const ql_atom *atoms, uint32_t atom)
+{
+    return ql_is_placeholder(atom) ? ql_placeholder_position(atom) : (UINT64_C(1) << 32) + atoms[atom].label_rank;
+}
+
 static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
 {
     size_t count = of->part->vertex_count;
@@ -79,7 +85,7 @@ static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
         size_t at_a = a * count + of->precedence[turn], at_b = b * count + of->precedence[turn];
         uint32_t atom_a = of->atoms[origins[at_a].vertex], atom_b = of->atoms[origins[at_b].vertex];
         if (atom_a != atom_b)
-            return QL_COMPARE(atoms[atom_a].label_rank, atoms[atom_b].label_rank);
+            return QL_COMPARE(rank_of(atoms, atom_a), rank_of(atoms, atom_b));
         if (of->rewired[at_a].pattern != of->rewired[at_b].pattern)
             return QL_COMPARE(of->rewired[at_a].pattern, of->rewired[at_b].pattern);
     }
@@ -101,12 +107,12 @@ static size_t least_variant(const ql_automorphisms *of, int *sign)
     return least;
 }
 
-int ql_automorphisms_label(ql_automorphisms *of, const ql_instance *instance, uint32_t *labels)
+int ql_automorphisms_label(ql_automorphisms *of, const uint32_t *slots, uint32_t *labels)
 {
     const ql_vertex *vertices = of->part->vertices;
     size_t count = of->part->vertex_count;
     for (size_t v = 0; v < count; v++)
-        of->atoms[v] = vertices[v].slot == QL_NONE ? vertices[v].atom : instance->tensors[vertices[v].slot];
+        of->atoms[v] = vertices[v].slot == QL_NONE ? vertices[v].atom : slots[vertices[v].slot];
     int sign;
     size_t first = count * least_variant(of, &sign);
     for (size_t v = 0; sign && v < count; v++) {

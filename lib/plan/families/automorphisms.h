@@ -24,8 +24,8 @@ ql_automorphisms ql_automorphisms_create(ql_arena *arena, ql_catalog *catalog, c
 /* Gives each chosen index of the reduced network its component. */
 void ql_automorphisms_choose(ql_automorphisms *of, const int64_t *components);
 
-/* Fills in the least labels of an instance, one for each vertex of the topology, and returns the sign that they cost.
- * That is 0, and the labels are void, if a symmetry makes the part vanish. */
-int ql_automorphisms_label(ql_automorphisms *of, const ql_instance *instance, uint32_t *labels);
+/* Fills in the least labels with these atoms in the slots, one for each vertex of the topology, and returns the sign
+ * that they cost. That is 0, and the labels are void, if a symmetry makes the part vanish. */
+int ql_automorphisms_label(ql_automorphisms *of, const uint32_t *slots, uint32_t *labels);
 
 #endif

@@ -8,6 +8,9 @@
 
 #include "plan/families/topology.h"
 
+/* After merging. Beyond that a host is out of memory or its user of patience. */
+enum { QL_MOST_DIAGRAMS = 60000000 };
+
 typedef struct ql_component_use {
     uint32_t family, tuple;
     uint32_t conjugated; /* Not a bool, so that there is no padding. */
@@ -29,16 +32,17 @@ typedef QL_VEC(ql_row) ql_rows;
 
 typedef struct ql_family {
     const ql_topology *topology;
-    const uint32_t *precedence; /* See variants.h. */
+    const uint32_t *precedence; /* See automorphisms.h. */
     ql_ids labels;              /* Tuple after tuple, with a label for each vertex. */
     size_t tuple_count;
     ql_rows rows;
     ql_rows cofactors; /* Its parts in diagrams that are filed elsewhere. Their contexts are only hashes. */
     uint32_t target;   /* One that needs it, for errors. */
-    /* While diagrams are added: the tuples, the first row of each or QL_NONE, and the other rows. */
+    /* While diagrams are added. Only rows of one target can merge, so all but the tuples are of the latest. */
     ql_index tuple_index;
-    ql_ids first_rows;
-    ql_index row_index;
+    uint32_t latest_target, latest_start; /* Where its rows begin. */
+    ql_ids first_rows;                    /* Of each tuple, plus one. Earlier ones are stale. */
+    ql_index row_index;                   /* The other rows. */
 } ql_family;
 
 typedef struct ql_families {
@@ -49,12 +53,26 @@ typedef struct ql_families {
     ql_family numbers;     /* Diagrams with no tensor left. */
     ql_interner contexts;
     int64_t diagram_count;
+    ql_ids context_words; /* Work space. */
 } ql_families;
 
 void ql_families_init(ql_families *families, ql_arena *arena, ql_catalog *catalog);
 
-/* Adds a batch's diagrams, but not those of a defined tensor whose values are known. */
-ql_status ql_families_add(ql_families *families, const ql_batch *batch, ql_error *err);
+/* The family of a canonical topology, which is made for `target` if it is new. It moves when another is made. */
+const ql_family *ql_family_of(ql_families *families, uint32_t topology_id, uint32_t target);
+
+static inline uint32_t ql_tuple_hash(const ql_family *family, const uint32_t *labels)
+{
+    return (uint32_t)ql_hash_bytes(labels, family->topology->vertex_count * sizeof *labels);
+}
+
+uint32_t ql_family_tuple_id(ql_families *families, uint32_t family_id, const uint32_t *labels, uint32_t hash);
+
+/* Adds one diagram, and sorts its parts. Those of one target must come together. */
+void ql_families_add(ql_families *families, uint32_t target, ql_component_use *parts, size_t count,
+                     ql_complex coefficient, double terms);
+
+ql_status ql_too_many_diagrams(const ql_target *target, ql_error *err);
 
 /* Drops the diagrams that have cancelled, and lists the cofactors. Nothing may be added afterwards. */
 void ql_families_close(ql_families *families);

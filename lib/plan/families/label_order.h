@@ -8,7 +8,7 @@
 
 #include "plan/algebra/catalog.h"
 
-/* Sets the label rank of the diagrams' own atoms. */
+/* Sets the label rank of the diagrams' own atoms, and marks the fixed ones, which rank last. */
 void ql_rank_labels(ql_catalog *catalog);
 
 #endif
