@@ -7,6 +7,7 @@
 #include "plan/factor/partial_sums.h"
 #include "plan/families/fill.h"
 #include "plan/families/label_order.h"
+#include "plan/pack/pack.h"
 #include "plan/trees/choose.h"
 
 typedef struct planner {
@@ -94,6 +95,7 @@ static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
             p->values[target] = QL_ZERO;
     const ql_outputs outputs = {p->values, diagrams->target_count};
     ql_factor_sums(&p->graph, outputs);
+    ql_pack_pairs(&p->graph, outputs);
     ql_share_partial_sums(&p->graph, outputs);
     return ql_emit_plan(arena, &p->graph, outputs, p->footprint, p->plan, p->summary, err);
 }

@@ -78,7 +78,9 @@ class Trial:
         heads = [head for section in self.sections.values() if isinstance(section, dict) for head in section]
         self.included = set(draft.some(heads, draft.pick([0, 0, 0, 3, 10])))
         self.random_tensors = {}
-        self.spare_files = set(self.folder.resolve().iterdir()) if draft.chance(0.5) else set()
+        self.spare_files = (
+            set(self.folder.resolve().iterdir()) if draft.chance(0.5) and not draft.reads_partners else set()
+        )
 
     def words(self, job, output):
         options = [f"{name}={value}" for name, value in self.options.items()]

@@ -109,6 +109,17 @@ uint32_t ql_catalog_constant(ql_catalog *catalog, const ql_form *form, ql_comple
     return (uint32_t)atom;
 }
 
+uint32_t ql_catalog_packing(ql_catalog *catalog, int64_t length)
+{
+    uint32_t form = ql_form_id(&catalog->axes, &(ql_form){{length * (length - 1) / 2, length, length}, {0, -1, -1}, 3});
+    size_t atom = catalog->diagrams->tensor_count +
+                  ql_number(catalog->arena, &catalog->constants, (uint64_t)QL_NONE << 32 | form);
+    if (atom == catalog->atoms.count)
+        QL_PUSH(catalog->arena, &catalog->atoms,
+                (ql_atom){.form = form, .label_rank = (uint32_t)atom, .is_real = true, .is_packing = true});
+    return (uint32_t)atom;
+}
+
 uint32_t ql_pattern_id(ql_catalog *catalog, const ql_joint *joints, int rank)
 {
     return ql_intern(catalog->arena, &catalog->patterns, joints, (size_t)rank * sizeof *joints);

@@ -15,7 +15,8 @@ typedef struct ql_atom {
     ql_dependence dependence;
     bool is_fixed; /* Some network names it outside a slot. */
     bool is_real;
-    bool is_gamma; /* A small constant matrix with one entry in each row and each column. */
+    bool is_gamma;   /* A small constant matrix with one entry in each row and each column. */
+    bool is_packing; /* See ql_catalog_packing. */
 } ql_atom;
 
 /* Beyond the n components of an axis lie its folded ones: component k of its first half plus, or minus, the same of its
@@ -70,6 +71,9 @@ bool ql_is_gamma(const ql_form *form, const ql_complex *values);
 
 /* The atom of which these values, not all zero, are *scale times. Overwrites `values`. */
 uint32_t ql_catalog_constant(ql_catalog *catalog, const ql_form *form, ql_complex *values, ql_complex *scale);
+
+/* The constant E[p,j,k] of pack/pack.h, for j and k of this length. It has no values: products with it are copies. */
+uint32_t ql_catalog_packing(ql_catalog *catalog, int64_t length);
 
 uint32_t ql_pattern_id(ql_catalog *catalog, const ql_joint *joints, int rank);
 

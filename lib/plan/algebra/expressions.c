@@ -231,6 +231,16 @@ int ql_graph_gamma_side(const ql_graph *graph, uint32_t product)
     return -1;
 }
 
+int ql_graph_packing_side(const ql_graph *graph, uint32_t product)
+{
+    for (int side = 0; side < 2; side++) {
+        const ql_expression *operand = &graph->nodes.items[graph->nodes.items[product].operand[side]];
+        if (operand->kind == QL_LEAF && graph->catalog->atoms.items[operand->detail].is_packing)
+            return side;
+    }
+    return -1;
+}
+
 double ql_graph_products(const ql_graph *graph, uint32_t product)
 {
     const ql_expression *e = &graph->nodes.items[product];
@@ -238,6 +248,9 @@ double ql_graph_products(const ql_graph *graph, uint32_t product)
     double products = ql_form_elements(ql_graph_form(graph, product));
     if (ql_graph_gamma_side(graph, product) >= 0)
         return products;
+    int packing = ql_graph_packing_side(graph, product);
+    if (packing >= 0)
+        return fmax(products, ql_form_elements(ql_graph_form(graph, e->operand[!packing])));
     for (int k = 0; k < pairing->operand_rank[0]; k++)
         if (pairing->index[0][k] >= pairing->rank)
             products *= (double)ql_graph_form(graph, e->operand[0])->length[k];

@@ -101,6 +101,9 @@ uint32_t ql_graph_operand(const ql_graph *graph, uint32_t node, size_t which);
 /* Which operand of a product is a gamma matrix that only reorders and scales the other's slices, or -1. */
 int ql_graph_gamma_side(const ql_graph *graph, uint32_t product);
 
+/* Which is the constant that packs or unpacks the other, or -1. */
+int ql_graph_packing_side(const ql_graph *graph, uint32_t product);
+
 /* The multiply-adds of a product. */
 double ql_graph_products(const ql_graph *graph, uint32_t product);
 

@@ -18,11 +18,13 @@ static bool host_can_compute(const ql_graph *graph, uint32_t node)
 static void use_operands(const ql_graph *graph, uint32_t node, uses *of)
 {
     const ql_expression *e = &graph->nodes.items[node];
-    int gamma = e->kind == QL_PRODUCT ? ql_graph_gamma_side(graph, node) : -1;
+    /* These constants become the strides and coefficients of copies. */
+    int implied =
+        e->kind == QL_PRODUCT ? QL_MAX(ql_graph_gamma_side(graph, node), ql_graph_packing_side(graph, node)) : -1;
     for (size_t i = ql_graph_operand_count(graph, node); i-- > 0;) {
         uint32_t operand = ql_graph_operand(graph, node, i);
         of[operand].by_sums += e->kind == QL_SUM;
-        of[operand].by_others |= e->kind != QL_SUM && (int)i != gamma;
+        of[operand].by_others |= e->kind != QL_SUM && (int)i != implied;
         of[operand].by_more_frequent |= e->dependence != graph->nodes.items[operand].dependence;
     }
 }

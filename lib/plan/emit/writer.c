@@ -1,5 +1,9 @@
 #include "plan/emit/writer.h"
 
+#include "plan/emit/triangle.h"
+
+#include <string.h>
+
 /* Of one link of a sum. One pass over more operands saves little, and keeps them all in memory until the last
  * is made. */
 enum { MOST_TERMS = 16 };
@@ -124,6 +128,42 @@ static void add_gamma_product(ql_plan_writer *w, ql_use use, int side, ql_term t
     }
 }
 
+/* A product with the constant E[p,j,k], as the copies of triangle.h. */
+static void add_packing_product(ql_plan_writer *w, ql_use use, int side, ql_term whole, ql_loop *loops)
+{
+    const ql_expression *e = &w->graph->nodes.items[use.node];
+    const ql_pairing *pairing = ql_pairing_of(&w->graph->catalog->axes, e->detail);
+    const ql_form *operand = ql_graph_form(w->graph, e->operand[!side]);
+    const uint8_t *own = pairing->index[side];
+    whole.a = enter_operand(w, use, !side, false, loops);
+    ql_loop nest[QL_MAX_LOOPS];
+    int count = QL_TRIANGLE_LOOPS, groups[3] = {0};
+    for (int axis = 0; axis < operand->rank; axis++) {
+        const uint8_t *on_constant = memchr(own, pairing->index[!side][axis], QL_COUNT(groups));
+        if (on_constant)
+            groups[on_constant - own] = (int)operand->group[axis];
+        else
+            nest[count++] = loops[pairing->index[!side][axis]];
+    }
+    const ql_triangle triangle = {.n = ql_graph_form(w->graph, e->operand[side])->length[1],
+                                  .packed = loops[own[0]].out + loops[own[0]].a,
+                                  .j = loops[own[1]].out + loops[own[1]].a,
+                                  .k = loops[own[2]].out + loops[own[2]].a,
+                                  .unpacks = own[0] >= pairing->rank,
+                                  .is_antisymmetric = groups[1] < 0 && groups[1] == groups[2]};
+    ql_triangle_copy copies[QL_MOST_TRIANGLE_COPIES];
+    for (const ql_triangle_copy *c = copies, *end = c + ql_triangle_copies(&triangle, copies); c < end; c++) {
+        ql_term term = whole;
+        term.coefficient *= c->factor;
+        term.overwrites &= c->is_first;
+        term.offset += c->start.out;
+        term.a.offset += c->start.a;
+        memcpy(nest, c->loops, sizeof c->loops);
+        if (c->factor || term.overwrites)
+            add_term(w, term, nest, count);
+    }
+}
+
 static void add_product(ql_plan_writer *w, ql_use use, const int64_t *out, bool overwrites)
 {
     const ql_axes *axes = &w->graph->catalog->axes;
@@ -135,6 +175,11 @@ static void add_product(ql_plan_writer *w, ql_use use, const int64_t *out, bool 
     int gamma = ql_graph_gamma_side(w->graph, use.node);
     if (gamma >= 0) {
         add_gamma_product(w, use, gamma, term, loops);
+        return;
+    }
+    int constant = ql_graph_packing_side(w->graph, use.node);
+    if (constant >= 0) {
+        add_packing_product(w, use, constant, term, loops);
         return;
     }
     term.a = enter_operand(w, use, 0, false, loops);

@@ -1,6 +1,6 @@
 """Random small jobs. A seed fixes the job, its data and the options that it is run with."""
 
-from . import formulas, rewrites
+from . import formulas, rewrites, symmetries
 from .draft import Draft
 
 # Each adds some correlators to a draft.
@@ -19,6 +19,8 @@ SUBJECTS = [
     rewrites.add_large_products,
     formulas.add_three_point,
     rewrites.add_differences,
+    symmetries.add_packed_pairs,
+    symmetries.add_reversed_loops,
 ]
 
 

@@ -37,6 +37,8 @@ class Draft:
         self.sections = {name: {} for name in ("tensors", "sets", "define", "quarks", "currents", "correlators")}
         self.settings = {}
         self.tensors = []
+        self.reads_partners = False  # An `adjoint` is checked against files that no correlator needs.
+        self.g5 = None  # Its numbers, once a line is Hermitian with it.
         self.operators = {}  # Definitions that may be used again, by what they hold.
 
         self.extreme = self.chance(0.35)  # Of the coefficients.

@@ -61,7 +61,7 @@ def write_raw(draft, parts):
 
 
 def store(draft, name, keys, array, place="anywhere"):
-    """The array's leading axes are the keys'. `place` may also be "inline" or "file"."""
+    """The array's leading axes are the keys'. `place` may also be "inline", "file", or "exact" for full precision."""
     rank = array.ndim - len(keys)
     if place == "inline" or (place == "anywhere" and array.size <= 100 and draft.chance(0.2)):
         return {"values": inline(array)}
@@ -70,7 +70,7 @@ def store(draft, name, keys, array, place="anywhere"):
     if rank and draft.chance(0.2):
         fields["take"] = list(array.shape[len(keys) :])
         array = padded(draft, array, rank)
-    array = narrowed(draft, array)
+    array = array if place == "exact" else narrowed(draft, array)
     write = draft.pick([write_hdf5, write_npy, write_npy] + [write_raw] * (rank > 0))
     file, dataset = name + draft.pick([".{cfg}", ".{cfg:05d}", ""]), f"/{name}"
     named = draft.some(list(range(len(keys))), draft.between(0, 1) if len(keys) < 3 else 1) if keys else []
