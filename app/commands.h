@@ -15,6 +15,7 @@ ql_command ql_command_sample;
 ql_command ql_command_show;
 ql_command ql_command_merge;
 ql_command ql_command_inspect;
+ql_command ql_command_import;
 ql_command ql_command_version;
 
 #endif

@@ -20,6 +20,7 @@ static const struct command {
     {"show", ql_command_show, "print or plot correlators, effective masses and a run's profile"},
     {"merge", ql_command_merge, "join the outputs of many configurations"},
     {"inspect", ql_command_inspect, "list the arrays of a data file, and entries to read them with"},
+    {"import", ql_command_import, "turn Redstar's XML input into a job"},
     {"version", ql_command_version, "print the version, and what this build can use"},
 };
 

@@ -10,8 +10,10 @@ set -euo pipefail
 [[ -n $QUARKLOOM_PYTHON ]] || skip "no Python here has NumPy and h5py"
 if [[ $1 == redstar ]]; then
     "$QUARKLOOM_PYTHON" -c "import scipy" || skip "$QUARKLOOM_PYTHON lacks SciPy"
-    OMP_NUM_THREADS=1 "$QUARKLOOM_PYTHON" "$QUARKLOOM_SHARED/redstar/check.py" "$QUARKLOOM" \
-        "$QUARKLOOM_BUILD/weak-field" yaml
+    for form in yaml xml; do
+        OMP_NUM_THREADS=1 "$QUARKLOOM_PYTHON" "$QUARKLOOM_SHARED/redstar/check.py" "$QUARKLOOM" \
+            "$QUARKLOOM_BUILD/weak-field" "$form"
+    done
 else
     folders=("$QUARKLOOM_SHARED/real")
     [[ $1 == real ]] || folders=("$QUARKLOOM_SHARED"/cases/slaph-*-*)

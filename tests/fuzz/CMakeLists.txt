@@ -3,7 +3,7 @@ option(QUARKLOOM_FUZZ "Link the fuzz targets with libFuzzer; tests/fuzz/run.sh s
 add_library(fuzz_support STATIC arrays.c jobs.c target.c)
 target_link_libraries(fuzz_support PUBLIC ql_io ql_plan)
 
-set(parsers checkpoint dag formula job npy sbt)
+set(parsers checkpoint dag formula job npy redstar sbt)
 foreach(parser ${parsers})
   add_executable(fuzz_${parser} fuzz_${parser}.c)
   target_link_libraries(fuzz_${parser} PRIVATE fuzz_support)
@@ -15,6 +15,7 @@ foreach(parser ${parsers})
   ql_add_script(fuzz_${parser} corpus.py ARGS replay ${parser} $<TARGET_FILE:fuzz_${parser}>)
 endforeach()
 target_link_libraries(fuzz_dag PRIVATE ql_dag)
+target_link_libraries(fuzz_redstar PRIVATE ql_io_redstar)
 
 # No mutation would survive a real checksum, so these two targets bring their own, which is always 0.
 target_link_options(fuzz_checkpoint PRIVATE LINKER:--wrap=XXH64)

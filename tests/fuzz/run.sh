@@ -17,7 +17,7 @@ if [[ ${1-} == --keep ]]; then
 fi
 seconds=${1-600}
 names=("${@:2}")
-((${#names[@]})) || names=(formula job npy sbt dag checkpoint)
+((${#names[@]})) || names=(formula job npy sbt redstar dag checkpoint)
 
 # Clang 14 does not announce AddressSanitizer as GCC does, and the arenas must know of it.
 CC=${CC:-clang} cmake -S "$here/../.." -B "$build" -DCMAKE_BUILD_TYPE=Fuzz -DQUARKLOOM_FUZZ=ON \
@@ -27,9 +27,11 @@ CC=${CC:-clang} cmake -S "$here/../.." -B "$build" -DCMAKE_BUILD_TYPE=Fuzz -DQUA
 # libFuzzer counts wall time and stops at a finding, so it runs in rounds until the processor time is spent.
 fuzz() {
     local name=$1 work=$build/$1 spent=0 user system runs TIMEFORMAT='%0U %0S'
+    local longest=1024
+    [[ $name != redstar ]] || longest=4096 # The least input that has a correlator is longer.
     : >"$work/log"
     while ((spent < seconds)) && [[ $(find "$work/findings" -type f | wc -l) -lt 20 ]]; do
-        { time "$build/tests/fuzz/fuzz_$name" "$work/inputs" -dict="$here/words/$name.dict" -max_len=1024 \
+        { time "$build/tests/fuzz/fuzz_$name" "$work/inputs" -dict="$here/words/$name.dict" -max_len="$longest" \
             -max_total_time=$((seconds - spent + 5)) -timeout=60 -print_final_stats=1 \
             -artifact_prefix="$work/findings/" >>"$work/log" 2>&1 || true; } 2>"$work/time"
         read -r user system < <(tail -n 1 "$work/time")

@@ -1,0 +1,1 @@
+ql_add_script(import test_import.py)
