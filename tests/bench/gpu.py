@@ -90,12 +90,9 @@ def model(names, slowdown):
         if job.exists():
             peak = run(job, fewer)["peak_bytes"]
             quarter = run(job, fewer, f"--memory={peak // 4}")["waits"]
-        elif MAKE_JOB.exists():
+        else:
             subprocess.run([sys.executable, "-B", MAKE_JOB, name, WORK], check=True)
             job, quarter = WORK / "job.yaml", "-"
-        else:
-            print(f"{name:<14} skipped: the production jobs are not here")
-            continue
         report = run(job, slowdown=slowdown)
         flops, seconds = report["flops"], report["run_seconds"] / slowdown
         whole, kernels = (flops / ZGEMM / s for s in (seconds, report["ranks"][0]["kernel_seconds"] / slowdown))

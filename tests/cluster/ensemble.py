@@ -48,12 +48,12 @@ def counts():
 def test_each_output_has_the_bits_of_a_lone_run():
     write_job(FILES)
     write_data(range(10, 60, 10))
-    for precision in ("double", "single"):
-        each("cfg=10..50 step 10", "--force", "--precision", precision)
+    for options in ([], ["--precision", "single"], ["--memory", "48K"], ["--tree-parts", 2, "--threads", 2]):
+        each("cfg=10..50 step 10", "--force", *options)
         assert counts() == [1, 5, 0]
         assert report()["pairs_finished"] == 5 * 14
         for cfg in range(10, 60, 10):
-            assert_same(f"out/{cfg}.h5", lone(f"cfg={cfg}", "--precision", precision), tolerance=0)
+            assert_same(f"out/{cfg}.h5", lone(f"cfg={cfg}", *options), tolerance=0)
 
 
 def test_a_shift_is_the_job_with_those_sources():

@@ -29,6 +29,13 @@ assert_exact() {
         fail "the result is not the exact one"
 }
 
+# An engine that is used again must forget the last configuration, but may keep its graphs.
+part_ensemble() {
+    need_python
+    QUARKLOOM=$program "$QUARKLOOM_PYTHON" "$QUARKLOOM_ROOT/tests/cluster/ensemble.py" bits_of_a_lone_run resumed
+    grep -q '"device": "cuda"' ./*/report.json || fail "the ensemble did not run on the stand-in"
+}
+
 part_choice() {
     make_sample
     STAND_IN_REPORT=1 says 0 ' [1-9][0-9]* graph launches, 0 objects left' "$program" "${run[@]}" --trace trace.json
