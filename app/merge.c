@@ -14,10 +14,10 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
     int64_t memory = (int64_t)1 << 30;
     const ql_option options[] = {
         {"output", 'o', "FILE", ql_option_text, &r->merge.output,
-         "the merged file; for pyerrors, the stem of the files FILE.NUMBER.h5"},
+         "the merged file; for pyerrors, the stem of the files FILE.NUMBER.h5; for redstar, a folder"},
         {"average-sources", 0, NULL, ql_option_flag, &inputs->average_sources, "replace the source axis by its mean"},
-        {"format", 0, "quarkloom|gvar|pyerrors", ql_option_choice, &format,
-         "the layout; the last two average over the sources (quarkloom)"},
+        {"format", 0, "quarkloom|gvar|pyerrors|redstar", ql_option_choice, &format,
+         "the layout; all but the first average over the sources (quarkloom)"},
         {"part", 0, "real|imaginary", ql_option_choice, &part,
          "for gvar and pyerrors, load this part as it is (the real part, with a Hermitian matrix's phases turned)"},
         {"keep-vacuum", 0, NULL, ql_option_flag, &inputs->leaves_one_points,
@@ -43,8 +43,8 @@ static ql_status perform(ql_command_line *line, request *r, ql_error *err)
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (!r->merge.output)
         return ql_fail(err, QL_ERR_INPUT, "merge needs a file to write: -o FILE");
-    if (part != QL_EXPORT_DEFAULT && format == QL_MERGE_QUARKLOOM)
-        return ql_fail(err, QL_ERR_INPUT, "--part is for --format gvar or pyerrors; a merged file keeps both parts");
+    if (part != QL_EXPORT_DEFAULT && format != QL_MERGE_GVAR && format != QL_MERGE_PYERRORS)
+        return ql_fail(err, QL_ERR_INPUT, "--part is for --format gvar or pyerrors; the others keep both parts");
     if (inputs->leaves_one_points && format == QL_MERGE_QUARKLOOM)
         return ql_fail(err, QL_ERR_INPUT, "--keep-vacuum is for exports; nothing is subtracted in a merged file");
     *inputs = (ql_ensemble_options){.paths = (const char *const *)line->words,

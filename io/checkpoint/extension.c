@@ -47,7 +47,7 @@ static bool meet(comparison *c, uint32_t entry, const ql_key_value *keys)
 {
     ql_any_digest_row any = ql_digest_row_for(entry, keys, (size_t)c->job->job.entries[entry].key_count);
     uint32_t number = ql_number_find(&c->ids, ql_digest_row_id(&any.row, c->width));
-    if (number == QL_NONE)
+    if (number >= c->known.count)
         return false;
     struct known *known = &c->known.items[number];
     for (size_t i = 0; !known->is_needed && i < c->width; i++)

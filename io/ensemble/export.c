@@ -41,7 +41,7 @@ static bool next_element(element *e)
     return ql_next_index(e->index, e->length, e->correlator->rank);
 }
 
-static ql_status check_names(ql_arena *arena, const ql_contents *contents, ql_error *err)
+ql_status ql_export_check_names(ql_arena *arena, const ql_contents *contents, ql_error *err)
 {
     ql_interner names = {0};
     for (size_t c = 0; c < contents->correlator_count; c++) {
@@ -78,6 +78,14 @@ static ql_phrase index_phrase(const element *e)
     return index;
 }
 
+const char *ql_export_name(ql_arena *arena, const ql_correlator *correlator, size_t number)
+{
+    element e = first_element(arena, correlator);
+    for (int axis = correlator->rank - 1; axis >= 0; number /= (size_t)e.length[axis--])
+        e.index[axis] = (int64_t)(number % (size_t)e.length[axis]);
+    return ql_arena_printf(arena, "%s%s", e.flat_name, index_phrase(&e).text);
+}
+
 static ql_status check_real(ql_arena *arena, const ql_export *prepared, size_t c, ql_error *err)
 {
     element e = first_element(arena, &prepared->contents->correlators[c]);
@@ -97,7 +105,7 @@ ql_status ql_export_prepare(ql_arena *arena, ql_ensemble *ensemble, ql_export_pa
 {
     const ql_contents *contents = &ensemble->contents;
     size_t count = contents->correlator_count, points = 0;
-    QL_TRY(check_names(arena, contents, err));
+    QL_TRY(ql_export_check_names(arena, contents, err));
     QL_TRY(ql_ensemble_subtract_vacuum(ensemble, err));
     *out = (ql_export){contents, part, QL_NEW(arena, ql_signal, count), QL_NEW(arena, const ql_complex *, count)};
     ql_arena *scratch = ql_arena_child(arena);

@@ -17,8 +17,12 @@ typedef struct ql_export {
     const ql_complex **phases; /* and its operators' phases or NULL. */
 } ql_export;
 
+/* Of an element, by its row-major position: "two_pions[0,1]". A `/` becomes `.`. */
+const char *ql_export_name(ql_arena *arena, const ql_correlator *correlator, size_t number);
+ql_status ql_export_check_names(ql_arena *arena, const ql_contents *contents, ql_error *err); /* That all then differ. */
+
 /* Reads the whole ensemble, and has its vacuum part subtracted from then on. Fails if two names would fall together,
- * since a `/` becomes `.`, or if the default part would drop a correlator's signal. */
+ * or if the default part would drop a correlator's signal. */
 ql_status ql_export_prepare(ql_arena *arena, ql_ensemble *ensemble, ql_export_part part, ql_export *out, ql_error *err);
 
 /* Adds a batch to a file for gvar.dataset.Dataset. Batches come in order. */

@@ -1,6 +1,7 @@
 #include "io/ensemble/merge.h"
 
 #include "io/ensemble/pyerrors_files.h"
+#include "io/ensemble/redstar_text.h"
 #include "io/overwrite/overwrite.h"
 #include "io/results/write.h"
 
@@ -69,7 +70,7 @@ static ql_status take_for_pyerrors(void *context, const ql_ensemble_batch *batch
     return finish(m, QL_OK, err);
 }
 
-/* Both packages take a value's position for its time. */
+/* Fitters take a value's position for its time. */
 static void warn_of_separations(const ql_contents *contents, const ql_warnings *warnings)
 {
     for (const ql_correlator *c = contents->correlators; c < contents->correlators + contents->correlator_count; c++) {
@@ -92,10 +93,14 @@ static ql_status merge(ql_arena *arena, void *context, ql_error *err)
     const ql_merge_options *options = m->options;
     m->inputs = options->inputs;
     m->inputs.average_sources |= options->format != QL_MERGE_QUARKLOOM;
-    if (options->format != QL_MERGE_PYERRORS)
+    if (options->format == QL_MERGE_QUARKLOOM || options->format == QL_MERGE_GVAR)
         QL_TRY(ql_overwrite_check(&(ql_file_to_write){options->output, QL_FILE_RESULT, options->replace}, 1,
                                   (ql_files_read){m->inputs.paths, m->inputs.count, NULL}, err));
     QL_TRY(ql_ensemble_open(arena, &m->inputs, &m->ensemble, err));
+    if (options->format == QL_MERGE_REDSTAR) {
+        warn_of_separations(&m->ensemble.contents, m->inputs.warnings);
+        return ql_export_redstar(&m->ensemble, options->output, options->replace, options->memory, err);
+    }
     if (options->format == QL_MERGE_PYERRORS)
         QL_TRY(ql_pyerrors_files_find(arena, options->output, &m->ensemble, options->replace, &m->files, err));
     if (options->format != QL_MERGE_QUARKLOOM) {

@@ -178,7 +178,7 @@ ql_status ql_redstar_job_text(ql_arena *arena, const char *name, const char *con
     writing w = {arena, configuration, settings, .entries = entries};
     for (int kind = 0; kind < QL_REDSTAR_DATABASES; kind++)
         QL_TRY(list_files(&w, (ql_redstar_database)kind, err));
-    const char *value = w.has_configuration ? ql_redstar_quoted(arena, configuration) : NULL;
+    const char *value = configuration && w.has_configuration ? ql_redstar_quoted(arena, configuration) : NULL;
     if (configuration && !value)
         return ql_fail(err, QL_ERR_INPUT, "no database in %s has the configuration `%s` in its path", name,
                        configuration);

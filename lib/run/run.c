@@ -97,7 +97,9 @@ ql_status ql_run_close(ql_run *run, ql_status status, ql_error *err)
     ql_run_forget(run);
     ql_leader_destroy(run->leader);
     free(run->order.bytes);
-    ql_error verdict = status == QL_OK ? (ql_error){0} : *err;
+    ql_error verdict = {0};
+    if (status != QL_OK)
+        verdict = *err;
     verdict.status = status;
     if (run->cluster->broken && status == QL_OK)
         verdict = run->first_error;

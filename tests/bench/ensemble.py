@@ -25,7 +25,9 @@ def make_job(name, *options):
 def quarkloom(command, *words, ranks=1):
     """Wall seconds, the most resident bytes, and the report."""
     launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
-    seconds, resident, _ = timed([*launcher, os.environ["QUARKLOOM"], command, JOB, "--report", REPORT, *map(str, words)])
+    seconds, resident, _ = timed(
+        [*launcher, os.environ["QUARKLOOM"], command, JOB, "--report", REPORT, *map(str, words)]
+    )
     return seconds, resident, json.loads(REPORT.read_text())
 
 
@@ -36,7 +38,9 @@ def run_each(count, ranks=1):
 
 def one_plan():
     make_job("rho", "--vectors", 4, "--sources", 0, "--separations", 1)
-    alone = [quarkloom("run", "--set", f"cfg={n}", "-o", WORK / "lone.h5", "--force", "--threads", 1) for n in range(20)]
+    alone = [
+        quarkloom("run", "--set", f"cfg={n}", "-o", WORK / "lone.h5", "--force", "--threads", 1) for n in range(20)
+    ]
     launches = sum(seconds for seconds, _, _ in alone)
     seconds, resident, report = run_each(20)
     planning, running = (sum(each[key] for _, _, each in alone) for key in ("plan_seconds", "run_seconds"))

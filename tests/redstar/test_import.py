@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 from cluster.runs import correlators, quarkloom, refused, run_tests
+
 from inputs import coupling, document, hadron, operator, point, tag, two_point
 
 PION = operator(hadron("pion_pionxD0_J0__J0_A1"))
