@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "plan/conjugates/conjugates.h"
 #include "plan/constants/known.h"
 #include "plan/emit/emit.h"
 #include "plan/expand/build.h"
@@ -49,6 +50,7 @@ static ql_status plan_level(planner *p, const ql_operator_product *products, siz
     ql_families_init(&families, ql_arena_child(p->scratch), &p->catalog);
     QL_TRY(ql_families_fill(&families, products, count, err));
     ql_families_close(&families);
+    ql_merge_conjugates(&families);
     ql_tree *trees;
     QL_TRY(ql_choose_trees(&families, p->footprint, &trees, err));
     ql_build_targets(&p->graph, &families, trees, p->defined, p->values);

@@ -25,46 +25,53 @@ static bool first_on_its_vertex(const ql_joint *joints, int axis)
     return joints[axis] >= 0;
 }
 
+static void take_vertex(reduction *r, const ql_vertex *vertex)
+{
+    const ql_complex *values = r->catalog->atoms.items[vertex->atom].values;
+    const ql_form *form = ql_atom_form(r->catalog, vertex->atom);
+    for (int axis = 0; axis < form->rank; axis++)
+        if (vertex->joints[axis] >= 0)
+            r->small_tensors.length[vertex->joints[axis]] = form->length[axis];
+    if (values && vertex->slot == QL_NONE && ql_form_elements(form) <= QL_LARGEST_SMALL_TENSOR) {
+        ql_small_tensors_add(&r->small_tensors, form, values, vertex->conjugated, vertex->joints);
+        return;
+    }
+    for (int axis = 0; axis < form->rank; axis++)
+        if (first_on_its_vertex(vertex->joints, axis))
+            r->small_tensors.holders[vertex->joints[axis]]++;
+    QL_PUSH(r->arena, &r->reduced->vertices, *vertex);
+}
+
+static void begin(reduction *r, ql_complex coefficient, size_t index_count, size_t open_count)
+{
+    r->small_tensors.length = QL_NEW(r->arena, int64_t, index_count);
+    r->small_tensors.holders = QL_NEW(r->arena, uint32_t, index_count);
+    r->is_chosen = QL_NEW(r->arena, bool, index_count);
+    r->combinations = 1;
+    *r->reduced = (ql_reduced_network){
+        .coefficient = coefficient, .index_count = index_count, .open_count = open_count, .is_chosen = r->is_chosen};
+    for (size_t index = 0; index < open_count; index++)
+        r->small_tensors.holders[index] = 1;
+}
+
 static void take_factor(reduction *r, const uint32_t *slots, const ql_factor *factor)
 {
     ql_vertex vertex = {.atom = factor->is_slot ? slots[factor->tensor] : factor->tensor,
                         .slot = factor->is_slot ? factor->tensor : QL_NONE,
                         .conjugated = factor->conjugated};
-    const ql_atom *atom = &r->catalog->atoms.items[vertex.atom];
-    const ql_shape *shape = &atom->tensor->shape;
-    int rank = 0;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (shape->length[axis] == 1)
-            continue;
-        vertex.joints[rank++] = factor->joints[axis];
-        if (factor->joints[axis] >= 0)
-            r->small_tensors.length[factor->joints[axis]] = shape->length[axis];
-    }
-    if (atom->values && !factor->is_slot && ql_shape_elements(shape) <= QL_LARGEST_SMALL_TENSOR) {
-        const ql_form *form = ql_atom_form(r->catalog, vertex.atom);
-        ql_small_tensors_add(&r->small_tensors, form, atom->values, vertex.conjugated, vertex.joints);
-        return;
-    }
-    for (int axis = 0; axis < rank; axis++)
-        if (first_on_its_vertex(vertex.joints, axis))
-            r->small_tensors.holders[vertex.joints[axis]]++;
-    QL_PUSH(r->arena, &r->reduced->vertices, vertex);
+    const ql_shape *shape = &r->catalog->atoms.items[vertex.atom].tensor->shape;
+    for (int axis = 0, rank = 0; axis < shape->rank; axis++)
+        if (shape->length[axis] > 1)
+            vertex.joints[rank++] = factor->joints[axis];
+    take_vertex(r, &vertex);
 }
 
 static void take_network(reduction *r, const ql_network *network, const uint32_t *slots, const ql_shape *shape)
 {
     size_t open_count = (size_t)shape->rank;
-    size_t count = QL_MAX(network->index_count, open_count);
-    r->small_tensors.length = QL_NEW(r->arena, int64_t, count);
-    r->small_tensors.holders = QL_NEW(r->arena, uint32_t, count);
-    r->is_chosen = QL_NEW(r->arena, bool, count);
-    r->combinations = 1;
-    *r->reduced = (ql_reduced_network){
-        .coefficient = network->coefficient, .index_count = count, .open_count = open_count, .is_chosen = r->is_chosen};
+    begin(r, network->coefficient, QL_MAX(network->index_count, open_count), open_count);
     QL_RESERVE(r->arena, &r->reduced->vertices, network->factor_count);
     QL_RESERVE(r->arena, &r->small_tensors.all, network->factor_count);
-    for (size_t index = 0; index < open_count; index++)
-        r->small_tensors.holders[index] = 1;
     for (size_t f = 0; f < network->factor_count; f++)
         take_factor(r, slots, &network->factors[f]);
 }
@@ -235,16 +242,32 @@ static bool tie_loose_indices(reduction *r)
     return true;
 }
 
+static bool finish(reduction *r)
+{
+    ql_small_tensors_merge(&r->small_tensors, LARGEST_MERGER, false);
+    QL_EACH (const ql_small_tensor, small_tensor, &r->small_tensors.all)
+        settle_small_tensor(r, small_tensor);
+    return tie_loose_indices(r);
+}
+
+bool ql_reduce_again(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, ql_reduced_network *network)
+{
+    const ql_reduced_network old = *network;
+    reduction r = {
+        .catalog = catalog, .arena = scratch, .reduced = network, .small_tensors = {.arena = scratch, .cache = cache}};
+    begin(&r, old.coefficient, old.index_count, old.open_count);
+    QL_EACH (const ql_vertex, vertex, &old.vertices)
+        take_vertex(&r, vertex);
+    return finish(&r);
+}
+
 bool ql_reduce_network(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, const ql_network *network,
                        const uint32_t *slots, const ql_shape *shape, ql_reduced_network *reduced)
 {
     reduction r = {
         .catalog = catalog, .arena = scratch, .reduced = reduced, .small_tensors = {.arena = scratch, .cache = cache}};
     take_network(&r, network, slots, shape);
-    ql_small_tensors_merge(&r.small_tensors, LARGEST_MERGER, false);
-    QL_EACH (const ql_small_tensor, small_tensor, &r.small_tensors.all)
-        settle_small_tensor(&r, small_tensor);
-    return tie_loose_indices(&r);
+    return finish(&r);
 }
 
 const ql_complex *ql_evaluate_network(ql_catalog *catalog, ql_arena *scratch, const ql_network *network,

@@ -34,6 +34,9 @@ typedef struct ql_reduced_network {
     const bool *is_chosen; /* For each index. */
 } ql_reduced_network;
 
+/* For a network without choices that has gained constants since it was reduced. False like ql_reduce_network. */
+bool ql_reduce_again(ql_catalog *catalog, ql_arena *scratch, ql_small_tensor_cache *cache, ql_reduced_network *network);
+
 enum { QL_LONGEST_LOOSE_INDEX = 1 << 22 };
 
 /* `slots` has an example of each slot's tensors, and `shape` is the target's. False if an index that is summed within

@@ -162,3 +162,63 @@ void ql_families_close(ql_families *families)
             list_cofactors(families, id, row);
     }
 }
+
+typedef struct moved_row {
+    uint32_t family;
+    ql_row row;
+} moved_row;
+
+/* False if the diagram stays as it is. `context` has room for all its parts. */
+static bool replace_parts(ql_families *families, ql_part_replacer *replace, const void *rules, ql_context *context,
+                          moved_row *moved)
+{
+    size_t others;
+    const ql_context *old = ql_context_of(families, moved->row.context, &others);
+    ql_complex coefficient = ql_conjugate_if(old->conjugated, moved->row.coefficient);
+    ql_component_use *sorted = context->others;
+    bool changed = false;
+    for (size_t p = 0; p <= others; p++) {
+        ql_component_use part =
+            p < others ? old->others[p] : (ql_component_use){moved->family, moved->row.tuple, old->conjugated};
+        changed |= replace(rules, &part, &coefficient);
+        size_t at = p;
+        for (; at > 0 && comes_before(families, part, sorted[at - 1]); at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = part;
+    }
+    if (!changed)
+        return false;
+    *context = (ql_context){old->target, sorted[others].conjugated};
+    uint32_t id = ql_intern(families->arena, &families->contexts, context, sizeof *context + others * sizeof *sorted);
+    *moved = (moved_row){sorted[others].family,
+                         {ql_conjugate_if(context->conjugated, coefficient), ql_magnitude(coefficient),
+                          sorted[others].tuple, id}};
+    return true;
+}
+
+void ql_families_replace(ql_families *families, ql_part_replacer *replace, const void *rules)
+{
+    ql_arena *scratch = ql_arena_child(families->arena);
+    size_t largest = sizeof(ql_context);
+    for (size_t id = 0; id < families->contexts.strings.count; id++)
+        largest = QL_MAX(largest, families->contexts.strings.items[id].size);
+    ql_context *context = ql_arena_alloc(scratch, 1, largest + sizeof(ql_component_use));
+    QL_VEC(moved_row) elsewhere = {0};
+    for (uint32_t id = 0; id < families->all.count; id++) {
+        ql_family *family = &families->all.items[id];
+        size_t kept = 0;
+        QL_EACH (const ql_row, row, &family->rows) {
+            moved_row moved = {id, *row};
+            if (replace_parts(families, replace, rules, context, &moved) && moved.family != id)
+                QL_PUSH(scratch, &elsewhere, moved);
+            else
+                family->rows.items[kept++] = moved.row;
+        }
+        family->rows.count = kept;
+        family->cofactors.count = 0;
+    }
+    QL_EACH (const moved_row, moved, &elsewhere)
+        QL_PUSH(families->arena, &families->all.items[moved->family].rows, moved->row);
+    ql_arena_destroy(scratch);
+    ql_families_close(families);
+}

@@ -77,6 +77,12 @@ ql_status ql_too_many_diagrams(const ql_target *target, ql_error *err);
 /* Drops the diagrams that have cancelled, and lists the cofactors. Nothing may be added afterwards. */
 void ql_families_close(ql_families *families);
 
+/* Puts an equal part in the place of one, with its factor in *coefficient; or returns false. */
+typedef bool ql_part_replacer(const void *rules, ql_component_use *part, ql_complex *coefficient);
+
+/* Replaces parts in all diagrams of closed families, and files them again. Those that become equal stay apart. */
+void ql_families_replace(ql_families *families, ql_part_replacer *replace, const void *rules);
+
 static inline const ql_context *ql_context_of(const ql_families *families, uint32_t id, size_t *other_count)
 {
     const struct ql_interned *context = &families->contexts.strings.items[id];
