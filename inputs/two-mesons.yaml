@@ -9,6 +9,7 @@ tensors:
   phi(x, y, z, t):                     # meson elemental [vector, vector]
     file: "{data}/elementals.h5"
     dataset: /meson/p{x}_{y}_{z}
+    adjoint: phi(-x, -y, -z, t)        # so a quark loop and its reverse are contracted once
 
 quarks: {u: tau, d: tau}
 

@@ -11,12 +11,15 @@ tensors:
   tau(to, from):                       # perambulator [spin, spin, vector, vector], from two sources only
     file: "{data}/perambulators.h5"
     dataset: /light/source_{from}
+    hermitian: g5                      # where to = from
   tau_local(t):                        # the same from each slice to itself
     file: "{data}/perambulators.h5"
     dataset: /local
+    hermitian: g5
   meson(x, y, z, t):                   # [vector, vector], for momenta up to |p|^2 = 4
     file: "{data}/elementals.h5"
     dataset: /meson/p{x}_{y}_{z}
+    adjoint: meson(-x, -y, -z, t)      # with `hermitian`, a quark loop and its reverse are contracted once
   baryon(x, y, z, t):                  # [vector, vector, vector], for momenta up to |p|^2 = 1
     file: "{data}/elementals.h5"
     dataset: /baryon/p{x}_{y}_{z}

@@ -1,6 +1,8 @@
 """`adjoint` and `hermitian`: true ones change no value, false ones are refused, and random tensors have them."""
 
+import json
 import unittest
+from pathlib import Path
 
 import numpy as np
 from data.support import InEmptyFolder, write_job
@@ -83,6 +85,34 @@ class Stored(InEmptyFolder):
         job = pions({"adjoint": "other(p,t)"})
         job["define"] = job["define"] | {"other(p,t)[i,j]": {0: "phi(2,t)[i,j]", 2: "phi(0,t)[i,j]"}}
         self.refused(["phi(1,", "no case"], "check", write_job(job))
+
+
+class Savings(InEmptyFolder):
+    def flops(self, job):
+        self.quarkloom("plan", write_job(job), "--report", "plan.json", "--force")
+        return json.loads(Path("plan.json").read_text())["flops"]
+
+    def test_a_frame_and_its_opposite_cost_little_more_than_one(self):
+        def job(frames, phi=None, tau=None):
+            tensors = {
+                "phi(p,t)": MATRIX | {"shape": [64, 64]} | (phi or {}),
+                "tau(to,from)": LINE | {"shape": [4, 4, 64, 64]} | (tau or {}),
+            }
+            rows = {
+                s: [f"meson({3 * s},t)", *(f"meson({p * s},t) meson({(3 - p) * s},t)" for p in (1, 4))] for s in frames
+            }
+            return PIONS | {"tensors": tensors, "correlators": {f"c{s + 1}": {"rows": rows[s]} for s in frames}}
+
+        one = self.flops(job([1]))
+        self.assertGreater(self.flops(job([1, -1])), 1.5 * one)
+        self.assertLess(self.flops(job([1, -1], {"adjoint": "phi(-p,t)"}, {"hermitian": "g5"})), 1.03 * one)
+
+    def test_a_product_over_an_antisymmetric_pair_is_nearly_halved(self):
+        def job(**claims):
+            tensors = {"b(p,t)": {"random": 1, "shape": [64] * 3} | claims}
+            return {"time": TIME, "tensors": tensors, "correlators": {"c[i,l]": "b(0,t)[i,j,k] b(1,t0)[l,j,k]"}}
+
+        self.assertLess(self.flops(job(antisymmetric=[1, 2])), 0.55 * self.flops(job()))
 
 
 class Random(InEmptyFolder):

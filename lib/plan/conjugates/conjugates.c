@@ -1,7 +1,7 @@
 /* Half the loops cost half the work only if those that are kept share their products. So loops are chosen in groups:
  * those of a family that are linked by having the same tensors at the sink, or at the source. In a moving frame a group
  * has one total momentum P and its reverse has -P, and the one that the job names first is kept. A group that is its
- * own reverse keeps the loops with the least labels, which have half of the sink's tensors. */
+ * own reverse keeps half of its sinks: those that the job names first, and among equals those with the least labels. */
 #include "plan/conjugates/conjugates.h"
 
 #include "base/sets.h"
@@ -14,6 +14,8 @@ typedef struct merger {
     ql_quark_loops loops;
     uint32_t *groups;  /* For each loop, the lowest of its group. */
     uint32_t *targets; /* For each of those, the first target of the group. */
+    uint32_t *sinks;   /* For each loop, the lowest that has its tensors at the sink; without any, at the source. */
+    uint32_t *sink_targets; /* For each of those, likewise. */
 } merger;
 
 /* A hash of the loop's tensors of one dependence, in any order; 0 if it has none. */
@@ -29,12 +31,24 @@ static uint64_t hash_side(const ql_families *families, const ql_quark_loop *loop
     return hash;
 }
 
+static uint32_t *find_first_targets(const merger *m, const uint32_t *lowest)
+{
+    uint32_t *targets = QL_NEW(m->arena, uint32_t, m->loops.all.count);
+    for (uint32_t id = 0; id < m->loops.all.count; id++) {
+        uint32_t target = m->loops.all.items[id].target;
+        targets[lowest[id]] = lowest[id] == id ? target : QL_MIN(targets[lowest[id]], target);
+    }
+    return targets;
+}
+
 static void find_groups(merger *m)
 {
     size_t count = m->loops.all.count;
     ql_numbering sides = {0};
     ql_ids first_loops = {0};
+    QL_RESERVE(m->arena, &first_loops, count + 1);
     m->groups = ql_sets_create(m->arena, count);
+    m->sinks = ql_sets_create(m->arena, count);
     for (uint32_t id = 0; id < count; id++)
         for (ql_dependence dependence = QL_ON_SOURCE; dependence <= QL_ON_SINK; dependence++) {
             uint64_t hash = hash_side(m->families, &m->loops.all.items[id], dependence);
@@ -44,12 +58,12 @@ static void find_groups(merger *m)
             if (side == first_loops.count)
                 QL_PUSH(m->arena, &first_loops, id);
             ql_sets_join(m->groups, id, first_loops.items[side]);
+            m->sinks[id] = first_loops.items[side];
         }
-    m->targets = QL_NEW(m->arena, uint32_t, count);
-    for (uint32_t id = 0; id < count; id++) {
-        uint32_t group = m->groups[id] = ql_sets_find(m->groups, id), target = m->loops.all.items[id].target;
-        m->targets[group] = group == id ? target : QL_MIN(m->targets[group], target);
-    }
+    for (uint32_t id = 0; id < count; id++)
+        m->groups[id] = ql_sets_find(m->groups, id);
+    m->targets = find_first_targets(m, m->groups);
+    m->sink_targets = find_first_targets(m, m->sinks);
 }
 
 static int compare_labels(const ql_catalog *catalog, const ql_family *family, uint32_t a, uint32_t b)
@@ -73,6 +87,8 @@ static bool is_preferred(const merger *m, uint32_t a, uint32_t b)
         return m->targets[group_a] < m->targets[group_b];
     if (group_a != group_b)
         return group_a < group_b;
+    if (m->sink_targets[m->sinks[a]] != m->sink_targets[m->sinks[b]])
+        return m->sink_targets[m->sinks[a]] < m->sink_targets[m->sinks[b]];
     const ql_quark_loop *loops = m->loops.all.items;
     return compare_labels(m->families->catalog, &m->families->all.items[loops[a].family], loops[a].tuple,
                           loops[b].tuple) < 0;

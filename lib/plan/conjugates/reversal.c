@@ -39,12 +39,16 @@ static bool has_rule(const reverser *r, uint32_t atom)
     return atom < r->catalog->diagrams->tensor_count && r->rules[atom].factor != 0;
 }
 
-/* A job may also write phi(-p) as phi(p)^H itself. */
+/* A job may also write phi(-p) as phi(p)^H itself: then a matrix occurs both with and without conjugation. */
 static bool has_facts(const reverser *r)
 {
+    uint8_t *ways = QL_NEW(r->scratch, uint8_t, r->catalog->atoms.count);
     for (uint32_t id = 0; id < r->catalog->labels.keys.count; id++) {
         ql_label label = ql_label_of(r->catalog, id);
-        if (has_rule(r, label.atom) || (label.conjugated && ql_atom_form(r->catalog, label.atom)->rank == 2))
+        if (ql_is_placeholder(label.atom))
+            continue;
+        ways[label.atom] |= (uint8_t)(1 << label.conjugated);
+        if (has_rule(r, label.atom) || (ways[label.atom] == 3 && ql_atom_form(r->catalog, label.atom)->rank == 2))
             return true;
     }
     return false;

@@ -15,7 +15,7 @@ static ql_loop loop_of(const ql_triangle *t, int64_t length, int64_t in_packed, 
 /* The copy of the blocks, and then that of their mirror images below the diagonal. Returns the end of the list. */
 static ql_triangle_copy *add_blocks(const ql_triangle *t, blocks b, ql_triangle_copy *end)
 {
-    for (int is_mirror = 0; is_mirror <= !t->is_antisymmetric && b.count && b.columns; is_mirror++) {
+    for (int is_mirror = 0; is_mirror < (t->is_antisymmetric ? 1 : 2) && b.count && b.columns; is_mirror++) {
         int64_t row = is_mirror ? t->k : t->j, column = is_mirror ? t->j : t->k;
         *end++ = (ql_triangle_copy){.start = loop_of(t, 1, b.first, b.corner * row + (b.corner + b.rows) * column),
                                     .loops = {loop_of(t, b.count, b.rows * b.columns, 2 * b.rows * (row + column)),

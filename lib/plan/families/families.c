@@ -190,9 +190,9 @@ static bool replace_parts(ql_families *families, ql_part_replacer *replace, cons
         return false;
     *context = (ql_context){old->target, sorted[others].conjugated};
     uint32_t id = ql_intern(families->arena, &families->contexts, context, sizeof *context + others * sizeof *sorted);
-    *moved = (moved_row){sorted[others].family,
-                         {ql_conjugate_if(context->conjugated, coefficient), ql_magnitude(coefficient),
-                          sorted[others].tuple, id}};
+    *moved = (moved_row){
+        sorted[others].family,
+        {ql_conjugate_if(context->conjugated, coefficient), ql_magnitude(coefficient), sorted[others].tuple, id}};
     return true;
 }
 
