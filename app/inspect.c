@@ -11,6 +11,7 @@ enum { MOST_LISTED = 200 }; /* Items, and entries, unless all are asked for. */
 typedef struct inspection {
     const char *path;
     bool all;
+    ql_inventory inventory;
 } inspection;
 
 /* Prints the character at `text`, a control as an escape that YAML reads too. Returns what follows it. */
@@ -68,13 +69,12 @@ static void print_raw_entry(const ql_inventory *inventory)
 
 static ql_status inspect(ql_arena *arena, void *context, ql_error *err)
 {
-    static const char *const formats[] = {
-        [QL_FORMAT_UNKNOWN] = "raw", [QL_FORMAT_HDF5] = "HDF5", [QL_FORMAT_NPY] = ".npy", [QL_FORMAT_SBT] = ".sbt"};
-    const inspection *request = context;
-    ql_inventory inventory;
-    QL_TRY(ql_take_inventory(arena, request->path, &inventory, err));
-    print_comment("# ", ql_arena_printf(arena, "%s: %s", request->path, formats[inventory.format]));
-    if (inventory.format == QL_FORMAT_UNKNOWN) {
+    inspection *request = context;
+    QL_TRY(ql_take_inventory(arena, request->path, &request->inventory, err));
+    const ql_inventory inventory = request->inventory;
+    print_comment("# ",
+                  ql_arena_printf(arena, "%s: %s", request->path, inventory.format ? inventory.format->name : "raw"));
+    if (!inventory.format) {
         print_raw_entry(&inventory);
         return QL_OK;
     }
@@ -87,7 +87,10 @@ static ql_status inspect(ql_arena *arena, void *context, ql_error *err)
     print_rest(request, inventory.items.count);
 
     ql_suggestions entries = ql_suggest_entries(arena, &inventory);
-    if (entries.count)
+    if (inventory.chroma) {
+        print_comment("#   ", ql_describe_chroma(arena, inventory.chroma));
+        printf("\n# `file` may be a list. Its paths start at the job's folder.\ntensors:\n");
+    } else if (entries.count)
         printf("\n# Each key that you add selects along the next leading axis. Paths start at the job's folder.\n"
                "tensors:\n");
     for (size_t i = 0; i < shown_of(request, entries.count); i++) {
@@ -96,6 +99,10 @@ static ql_status inspect(ql_arena *arena, void *context, ql_error *err)
         print_field("file", request->path);
         if (*entries.items[i].dataset)
             print_field("dataset", entries.items[i].dataset);
+        if (entries.items[i].mass && *entries.items[i].mass)
+            print_field("mass", entries.items[i].mass);
+        if (entries.items[i].fields)
+            print_comment("    ", entries.items[i].fields);
     }
     print_rest(request, entries.count);
     return QL_OK;
@@ -107,7 +114,7 @@ ql_status ql_command_inspect(ql_command_line *line, ql_error *err)
     const ql_option options[] = {{"all", 0, NULL, ql_option_flag, &request.all, "do not cut long lists short"}};
     const ql_command_usage usage = {
         "FILE",
-        "Lists the arrays of an HDF5, .npy, .sbt or raw file with their shapes, types and "
+        "Lists the arrays of an HDF5, .npy, .npz, .sbt, .sdb or raw file with their shapes, types and "
         "metadata, and prints entries for a job's `tensors` to start from. The output is YAML.",
         options,
         QL_COUNT(options),
@@ -118,6 +125,7 @@ ql_status ql_command_inspect(ql_command_line *line, ql_error *err)
     ql_arena *arena = ql_arena_create();
     ql_status status =
         arena ? ql_arena_run(arena, inspect, &request, err) : ql_fail(err, QL_ERR_MEMORY, "out of host memory");
+    ql_chroma_close(request.inventory.chroma);
     ql_arena_destroy(arena);
     return status;
 }

@@ -11,7 +11,7 @@ export QUARKLOOM_ROOT QUARKLOOM_BUILD QUARKLOOM_SHARED
 {
     PROGRAM_PACKAGES=(gcc g++ libc6-dev cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
         libhwloc-dev libopenblas-pthread-dev libpapi-dev libyaml-dev libjansson-dev libxxhash-dev libdeflate-dev
-        libxml2-dev)
+        libxml2-dev zlib1g-dev liblzf-dev)
     TEST_PACKAGES=(check hdf5-tools python3-numpy python3-scipy python3-h5py python3-yaml python3-venv)
     LINT_PACKAGES=(git clang-format clang-tidy cppcheck shellcheck)
     SLURM_PACKAGES=(slurmctld slurmd slurm-client munge iproute2 procps)

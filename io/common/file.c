@@ -42,6 +42,15 @@ void ql_input_close(ql_input *input)
     input->path = NULL;
 }
 
+ql_status ql_input_reopen(const char *path, uint64_t stamp, ql_input *input, ql_error *err)
+{
+    if (input->path == path)
+        return QL_OK;
+    ql_input_close(input);
+    QL_TRY(ql_input_open(path, input, err));
+    return input->stamp == stamp ? QL_OK : ql_fail(err, QL_ERR_INPUT, "%s changed while it was being read", path);
+}
+
 ql_status ql_input_read(const ql_input *input, int64_t offset, size_t bytes, void *out, ql_error *err)
 {
     for (size_t done = 0; done < bytes;) {

@@ -19,6 +19,10 @@ typedef struct ql_input {
 ql_status ql_input_open(const char *path, ql_input *out, ql_error *err);
 void ql_input_close(ql_input *input); /* Accepts a closed or zeroed one. */
 
+/* Opens a file that was opened before, in place of what `input` has, unless that is the same. Fails if its stamp has
+ * changed. Either way the caller closes the input. */
+ql_status ql_input_reopen(const char *path, uint64_t stamp, ql_input *input, ql_error *err);
+
 ql_status ql_input_read(const ql_input *input, int64_t offset, size_t bytes, void *out, ql_error *err);
 
 /* Has the system start to read into its cache, and returns `bytes`. */

@@ -1,6 +1,5 @@
 /* Arrays whose elements lie one after another: inline values, supplied memory, raw files and .npy files. */
-#include "io/common/phrase.h"
-#include "io/formats/array.h"
+#include "io/formats/formats.h"
 #include "io/formats/npy.h"
 #include "io/formats/strided.h"
 
@@ -24,9 +23,29 @@ static ql_transfer transfer_of_box(const ql_array *array, const ql_box *box, int
     return transfer;
 }
 
+/* Reads the box in the file's order, which is row-major with the axes reversed, and turns it round in memory. */
+static ql_status read_column_major(const ql_array *array, const ql_input *input, int64_t offset, const ql_box *box,
+                                   void *out, ql_error *err)
+{
+    ql_transfer reading = transfer_of_box(array, box, &offset);
+    ql_transfer turning = ql_transfer_of(array, box->count, box->count, box->count);
+    for (int axis = 0; axis < array->rank; axis++)
+        reading.axes[axis].to = turning.axes[axis].from;
+    void *stored = malloc((size_t)ql_box_cells(box, array->rank) * array->element.bytes);
+    if (!stored)
+        return ql_fail(err, QL_ERR_MEMORY, "no memory to read %s", array->name);
+    ql_status status = ql_input_transfer(input, offset, reading, stored, err);
+    if (status == QL_OK)
+        ql_memory_transfer(stored, turning, out);
+    free(stored);
+    return status;
+}
+
 ql_status ql_array_read_flat(const ql_array *array, const ql_input *input, int64_t offset, const ql_box *box, void *out,
                              ql_error *err)
 {
+    if (array->column_major)
+        return read_column_major(array, input, offset, box, out, err);
     ql_transfer transfer = transfer_of_box(array, box, &offset);
     return ql_input_transfer(input, offset, transfer, out, err);
 }
@@ -65,9 +84,7 @@ static void flat_close(ql_array *array)
     ql_input_close(&((flat_array *)array)->input);
 }
 
-static const ql_array_ops plain_ops = {.read = flat_read, .prefetch = flat_prefetch, .close = flat_close};
-static const ql_array_ops npy_ops = {
-    .format = QL_FORMAT_NPY, .read = flat_read, .prefetch = flat_prefetch, .close = flat_close};
+static const ql_array_ops flat_ops = {.read = flat_read, .prefetch = flat_prefetch, .close = flat_close};
 
 static ql_status take_declared_shape(ql_array *array, const ql_entry *entry, int64_t *elements, ql_error *err)
 {
@@ -78,7 +95,7 @@ static ql_status take_declared_shape(ql_array *array, const ql_entry *entry, int
 
 ql_status ql_array_open_values(const ql_entry *entry, ql_array **out, ql_error *err)
 {
-    QL_TRY(ql_array_create(sizeof(flat_array), &plain_ops, out, err, "`values`"));
+    QL_TRY(ql_array_create(sizeof(flat_array), &flat_ops, out, err, "`values`"));
     ((flat_array *)*out)->values = entry->values;
     (*out)->element = (ql_element){.kind = 'c', .bytes = sizeof(ql_complex)};
     int64_t elements;
@@ -87,7 +104,7 @@ ql_status ql_array_open_values(const ql_entry *entry, ql_array **out, ql_error *
 
 ql_status ql_array_open_memory(const ql_array *layout, const void *data, ql_array **out, ql_error *err)
 {
-    QL_TRY(ql_array_create(sizeof(flat_array), &plain_ops, out, err, "the supplied array %s", layout->name));
+    QL_TRY(ql_array_create(sizeof(flat_array), &flat_ops, out, err, "the supplied array %s", layout->name));
     ((flat_array *)*out)->values = data;
     (*out)->element = layout->element;
     (*out)->rank = layout->rank;
@@ -95,9 +112,9 @@ ql_status ql_array_open_memory(const ql_array *layout, const void *data, ql_arra
     return QL_OK;
 }
 
-static ql_status open_file(const char *path, const ql_array_ops *ops, ql_array **out, ql_error *err)
+static ql_status open_file(const char *path, ql_array **out, ql_error *err)
 {
-    QL_TRY(ql_array_create(sizeof(flat_array), ops, out, err, "%s", path));
+    QL_TRY(ql_array_create(sizeof(flat_array), &flat_ops, out, err, "%s", path));
     flat_array *flat = (flat_array *)*out;
     QL_TRY(ql_input_open(flat->base.name, &flat->input, err));
     flat->base.stamp = flat->input.stamp;
@@ -106,9 +123,9 @@ static ql_status open_file(const char *path, const ql_array_ops *ops, ql_array *
 
 static const char *size_advice(const flat_array *flat, int64_t needed)
 {
-    ql_format format;
+    const ql_format *format;
     ql_error ignored;
-    if (ql_format_of(flat->base.name, &format, &ignored) == QL_OK && format != QL_FORMAT_UNKNOWN)
+    if (ql_format_of(flat->base.name, &format, &ignored) == QL_OK && format)
         return "the file describes itself, so leave out `dtype` and `shape`";
     int64_t size = flat->input.size - flat->offset;
     if (size % 2 == 0 && size / 2 == needed)
@@ -124,7 +141,7 @@ ql_status ql_array_open_raw(const ql_entry *entry, const char *path, ql_array **
     ql_element element;
     if (!ql_element_parse(entry->dtype, &element))
         return ql_fail(err, QL_ERR_INPUT, "unknown `dtype` `%s`", entry->dtype);
-    QL_TRY(open_file(path, &plain_ops, out, err));
+    QL_TRY(open_file(path, out, err));
     flat_array *flat = (flat_array *)*out;
     flat->base.element = element;
     flat->offset = QL_MAX(entry->offset, 0);
@@ -140,24 +157,20 @@ ql_status ql_array_open_raw(const ql_entry *entry, const char *path, ql_array **
                    size_advice(flat, needed));
 }
 
-static ql_status read_npy_header(flat_array *flat, ql_error *err)
+static ql_status open_npy(const char *path, const char *dataset, const ql_array *sibling, ql_array **out, ql_error *err)
 {
-    size_t size = (size_t)QL_MIN(flat->input.size, QL_NPY_HEADER_LIMIT);
+    (void)dataset, (void)sibling;
+    QL_TRY(open_file(path, out, err));
+    flat_array *flat = (flat_array *)*out;
     char head[QL_NPY_HEADER_LIMIT];
-    QL_TRY(ql_input_read(&flat->input, 0, size, head, err));
-    return ql_npy_parse(head, size, &flat->base, &flat->offset, err);
+    QL_TRY(ql_input_read(&flat->input, 0, (size_t)QL_MIN(flat->input.size, QL_NPY_HEADER_LIMIT), head, err));
+    return ql_npy_parse(head, flat->input.size, *out, &flat->offset, err);
 }
 
-ql_status ql_array_open_npy(const char *path, ql_array **out, ql_error *err)
+static bool recognises_npy(const ql_input *input, const char head[QL_HEAD_SIZE])
 {
-    QL_TRY(open_file(path, &npy_ops, out, err));
-    flat_array *flat = (flat_array *)*out;
-    QL_TRY(read_npy_header(flat, err));
-    int64_t elements;
-    QL_TRY(ql_array_count(*out, &elements, err));
-    int64_t needed = elements * (int64_t)flat->base.element.bytes, there = flat->input.size - flat->offset;
-    if (there < needed)
-        return ql_fail(err, QL_ERR_INPUT, "%s is truncated: its shape %s needs %" PRId64 " bytes, and it has %" PRId64,
-                       path, ql_list_phrase(flat->base.length, flat->base.rank).text, needed, there);
-    return QL_OK;
+    (void)input;
+    return ql_npy_has_signature(head);
 }
+
+const ql_format ql_npy_format = {.name = ".npy", .recognises = recognises_npy, .open = open_npy};

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "io/common/file.h"
 #include "io/common/phrase.h"
-#include "io/formats/array.h"
+#include "io/formats/formats.h"
 #include "tensor/numbers.h"
 
 #include <errno.h>
@@ -13,13 +13,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { CHUNK_CACHE_BYTES = 16 << 20, CHUNK_CACHE_SLOTS = 4099, NAMES_SHOWN = 4, NAMES_SEARCHED = 200 };
+enum { NAMES_SHOWN = 4, NAMES_SEARCHED = 200 };
 
 typedef struct hdf5_array {
     ql_array base;
     hid_t file, dataset, space, memory_type;
     bool chunked, unwritten;
-    int64_t chunk[QL_MAX_ARRAY_AXES];
     ql_input input; /* Unless the array is serial: HDF5's own descriptor, and where the elements begin. */
     int64_t offset;
 } hdf5_array;
@@ -42,14 +41,14 @@ static ql_status hdf5_check(ql_array *array, const ql_box *box, ql_error *err)
     int64_t index[QL_MAX_ARRAY_AXES] = {0}, chunks[QL_MAX_ARRAY_AXES], first[QL_MAX_ARRAY_AXES],
             origin[QL_MAX_ARRAY_AXES];
     for (int axis = 0; axis < array->rank; axis++) {
-        first[axis] = box->start[axis] / self->chunk[axis];
-        chunks[axis] = (box->start[axis] + box->count[axis] - 1) / self->chunk[axis] - first[axis] + 1;
+        first[axis] = box->start[axis] / self->base.chunk[axis];
+        chunks[axis] = (box->start[axis] + box->count[axis] - 1) / self->base.chunk[axis] - first[axis] + 1;
     }
     ql_hdf5_enter();
     do {
         hsize_t corner[QL_MAX_ARRAY_AXES], bytes = 0;
         for (int axis = 0; axis < array->rank; axis++) {
-            origin[axis] = (first[axis] + index[axis]) * self->chunk[axis];
+            origin[axis] = (first[axis] + index[axis]) * self->base.chunk[axis];
             corner[axis] = (hsize_t)origin[axis];
         }
         if (H5Dget_chunk_storage_size(self->dataset, corner, &bytes) < 0 || bytes == 0)
@@ -96,7 +95,7 @@ static void hdf5_close(ql_array *array)
 }
 
 static const ql_array_ops hdf5_ops = {
-    .format = QL_FORMAT_HDF5, .check = hdf5_check, .read = hdf5_read, .prefetch = hdf5_prefetch, .close = hdf5_close};
+    .check = hdf5_check, .read = hdf5_read, .prefetch = hdf5_prefetch, .close = hdf5_close};
 
 /* The type to read one real number as: the stored one where we can convert that, which we do far faster than HDF5;
  * otherwise a native one. Negative if it is no number. */
@@ -211,35 +210,15 @@ static ql_status check_filters(const hdf5_array *self, hid_t creation, ql_error 
     return QL_OK;
 }
 
-/* A filtered chunk is decoded whole, and may hold many tensors, so the dataset needs a cache that it fits in. */
-static ql_status reopen_with_cache(hdf5_array *self, const char *dataset, ql_error *err)
-{
-    double chunk_bytes = (double)self->base.element.bytes, bytes = chunk_bytes;
-    for (int axis = 0; axis < self->base.rank; axis++) {
-        chunk_bytes *= (double)self->chunk[axis];
-        bytes *= (double)self->base.length[axis];
-    }
-    bytes = QL_MAX(QL_MIN(2 * bytes, CHUNK_CACHE_BYTES), chunk_bytes);
-    self->base.cache_bytes = (size_t)QL_MIN(bytes, 0x1p32); /* No chunk is larger. */
-    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(access, CHUNK_CACHE_SLOTS, self->base.cache_bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
-    ql_hdf5_release(self->dataset);
-    self->dataset = H5Dopen2(self->file, dataset, access);
-    ql_status status = self->dataset < 0 ? cannot(&self->base, "open", err) : QL_OK;
-    ql_hdf5_release(access);
-    return status;
-}
-
-static ql_status read_chunking(hdf5_array *self, hid_t creation, const char *dataset, ql_error *err)
+static ql_status read_chunking(hdf5_array *self, hid_t creation, ql_error *err)
 {
     hsize_t chunk[H5S_MAX_RANK];
     if (H5Pget_chunk(creation, H5S_MAX_RANK, chunk) != self->base.rank)
         return cannot(&self->base, "open", err);
-    self->chunked = true;
+    self->chunked = self->base.is_in_chunks = true;
     for (int axis = 0; axis < self->base.rank; axis++)
-        self->chunk[axis] = (int64_t)QL_MAX(chunk[axis], 1);
-    QL_TRY(check_filters(self, creation, err));
-    return H5Pget_nfilters(creation) > 0 ? reopen_with_cache(self, dataset, err) : QL_OK;
+        self->base.chunk[axis] = (int64_t)QL_MAX(chunk[axis], 1);
+    return check_filters(self, creation, err);
 }
 
 static ql_status refuse_external(const hdf5_array *self, hid_t creation, ql_error *err)
@@ -272,14 +251,14 @@ static void find_elements(hdf5_array *self)
     ql_hdf5_release(stored);
 }
 
-static ql_status read_layout(hdf5_array *self, const char *dataset, ql_error *err)
+static ql_status read_layout(hdf5_array *self, ql_error *err)
 {
     hid_t creation = H5Dget_create_plist(self->dataset);
     H5D_layout_t layout = H5Pget_layout(creation);
     ql_status status = QL_OK;
     self->base.serial = self->base.reads_are_dear = true;
     if (layout == H5D_CHUNKED)
-        status = read_chunking(self, creation, dataset, err);
+        status = read_chunking(self, creation, err);
     else if (layout == H5D_VIRTUAL)
         status = ql_fail(err, QL_ERR_INPUT,
                          "%s is virtual, and HDF5 would hide a missing part of it; name the files that it maps instead",
@@ -387,8 +366,8 @@ static ql_status open_file(hdf5_array *self, const char *path, const hdf5_array 
     return ql_hdf5_open(path, &self->file, err);
 }
 
-ql_status ql_array_open_hdf5(const char *path, const char *dataset, const ql_array *sibling, ql_array **out,
-                             ql_error *err)
+static ql_status open_hdf5(const char *path, const char *dataset, const ql_array *sibling, ql_array **out,
+                           ql_error *err)
 {
     QL_TRY(ql_array_create(sizeof(hdf5_array), &hdf5_ops, out, err, "dataset %s of %s", dataset, path));
     hdf5_array *self = (hdf5_array *)*out;
@@ -398,5 +377,20 @@ ql_status ql_array_open_hdf5(const char *path, const char *dataset, const ql_arr
     QL_TRY(note_linked_files(self, path, dataset, err));
     QL_TRY(choose_type(self, err));
     QL_TRY(read_shape(self, err));
-    return read_layout(self, dataset, err);
+    return read_layout(self, err);
 }
+
+/* The signature is at the start, or after a block of the user's, of 512 bytes times a power of two. */
+static bool recognises_hdf5(const ql_input *input, const char head[QL_HEAD_SIZE])
+{
+    (void)head;
+    char found[8];
+    for (int64_t at = 0; at + (int64_t)sizeof found <= input->size; at = at ? 2 * at : 512)
+        if (ql_input_read(input, at, sizeof found, found, &(ql_error){0}) == QL_OK &&
+            memcmp(found, "\x89HDF\r\n\x1a\n", sizeof found) == 0)
+            return true;
+    return false;
+}
+
+const ql_format ql_hdf5_format = {
+    .name = "HDF5", .has_datasets = true, .recognises = recognises_hdf5, .open = open_hdf5};

@@ -1,5 +1,6 @@
 #include "io/formats/npy.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* The header is a Python literal: {'descr': '<c16', 'fortran_order': False, 'shape': (4, 4), } */
@@ -93,12 +94,19 @@ static bool parse_dictionary(cursor *c, ql_array *array, char type[WORD_SIZE])
     return has_type && has_order && has_shape;
 }
 
-ql_status ql_npy_parse(const char *head, size_t size, ql_array *array, int64_t *offset, ql_error *err)
+bool ql_npy_has_signature(const char head[6])
+{
+    return memcmp(head, "\x93NUMPY", 6) == 0;
+}
+
+static ql_status parse_header(const char *head, size_t size, ql_array *array, int64_t *offset, ql_error *err)
 {
     enum { VERSION_AT = 6, LENGTH_AT = 8 };
     const unsigned char *bytes = (const unsigned char *)head;
     if (size < LENGTH_AT + 4)
         return ql_fail(err, QL_ERR_INPUT, "%s is truncated inside its .npy header", array->name);
+    if (!ql_npy_has_signature(head))
+        return ql_fail(err, QL_ERR_INPUT, "%s is not in the .npy format", array->name);
     if (bytes[VERSION_AT] < 1 || bytes[VERSION_AT] > 3)
         return ql_fail(err, QL_ERR_INPUT, "%s has .npy version %d, and only 1 to 3 are read", array->name,
                        bytes[VERSION_AT]);
@@ -116,5 +124,32 @@ ql_status ql_npy_parse(const char *head, size_t size, ql_array *array, int64_t *
                        "precision, are read",
                        array->name, type);
     *offset = (int64_t)(start + length);
+    return QL_OK;
+}
+
+/* In Fortran order the keys' axes vary fastest, so a tensor's elements lie between those of all the others. A chunk is
+ * a stretch of the file that is worth a system call. */
+static void choose_chunk(ql_array *array)
+{
+    enum { STRETCH_BYTES = 32 << 10 };
+    int64_t room = STRETCH_BYTES / (int64_t)array->element.bytes;
+    array->is_in_chunks = true;
+    for (int axis = 0; axis < array->rank; axis++) {
+        array->chunk[axis] = QL_MIN(room, array->length[axis]);
+        room /= array->chunk[axis];
+    }
+}
+
+ql_status ql_npy_parse(const char *head, int64_t file_size, ql_array *array, int64_t *offset, ql_error *err)
+{
+    int64_t elements;
+    QL_TRY(parse_header(head, (size_t)QL_MIN(file_size, QL_NPY_HEADER_LIMIT), array, offset, err));
+    QL_TRY(ql_array_count(array, &elements, err));
+    int64_t needed = elements * (int64_t)array->element.bytes, there = file_size - *offset;
+    if (there < needed)
+        return ql_fail(err, QL_ERR_INPUT, "%s is truncated: its shape %s needs %" PRId64 " bytes, and it has %" PRId64,
+                       array->name, ql_list_phrase(array->length, array->rank).text, needed, there);
+    if (array->column_major)
+        choose_chunk(array);
     return QL_OK;
 }

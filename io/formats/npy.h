@@ -6,8 +6,10 @@
 
 enum { QL_NPY_HEADER_LIMIT = 16384 }; /* NumPy itself refuses more than 10,000 bytes. */
 
-/* Sets the array's shape, element and order from the file's first `size` bytes, and *offset to where the numbers
- * start. Errors use the array's name. */
-ql_status ql_npy_parse(const char *head, size_t size, ql_array *array, int64_t *offset, ql_error *err);
+bool ql_npy_has_signature(const char head[6]);
+
+/* `head` has the start of a file of `file_size` bytes, up to the limit. Sets the array's shape, element, order and
+ * chunks, and *offset to where the numbers start, and checks that they fit the file. Errors use the array's name. */
+ql_status ql_npy_parse(const char *head, int64_t file_size, ql_array *array, int64_t *offset, ql_error *err);
 
 #endif

@@ -35,7 +35,6 @@ typedef struct ql_sbt_index {
 } ql_sbt_index;
 
 bool ql_sbt_has_signature(const char head[4]);
-bool ql_sbt_is_in_parts(const char *path); /* Whether some PATH.part_N exists. */
 
 /* Reads no values. Checks that the blocks fill the file exactly, and the checksum of the index if it has one. Call it
  * under ql_arena_run. The index keeps the input's path. */
@@ -44,5 +43,10 @@ ql_status ql_sbt_read_index(ql_arena *arena, const ql_input *input, ql_sbt_index
 /* Checks the checksum that covers a block's values, if there is one and that has not been done. One thread at a time
  * may ask for the same checksum. */
 ql_status ql_sbt_verify(const ql_input *input, ql_sbt_index *index, ql_sbt_block *block, ql_error *err);
+
+/* For an array of ql_sbt_format. */
+ql_status ql_sbt_holds(ql_array *array, const ql_box *box, bool *is_whole, ql_error *err); /* Fails on an overlap. */
+const ql_sbt_block *ql_sbt_block_at(const ql_array *array, size_t number);                 /* NULL after the last. */
+void ql_sbt_give_up_descriptor(ql_array *array); /* Before any read. Each then opens the file for itself. */
 
 #endif

@@ -1,5 +1,5 @@
 /* A .sbt file, or the union of its .part_N files, as a sparse array. */
-#include "io/common/phrase.h"
+#include "io/formats/formats.h"
 #include "io/formats/sbt.h"
 #include "io/formats/strided.h"
 #include "tensor/numbers.h"
@@ -11,8 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Up to this size all checksums are verified at the first read; past it, only those of the blocks that are read. */
-enum { VERIFY_ALL_BYTES = 16 << 20 };
 enum { CHECKSUM_LOCKS = 61 }; /* Shared among the checksums, so that threads verify different ones side by side. */
 
 typedef struct piece {
@@ -54,7 +52,7 @@ static bool ends_in_number(const char *name)
     return number[strspn(number, "0123456789")] == '\0';
 }
 
-bool ql_sbt_is_in_parts(const char *path)
+static bool is_in_parts(const char *path)
 {
     glob_t found = {0};
     bool any = false;
@@ -150,10 +148,11 @@ static ql_status refuse_overlaps(const sbt_array *self, const ql_box *box, size_
     return QL_OK;
 }
 
-static ql_status sbt_check(ql_array *array, const ql_box *box, ql_error *err)
+static ql_status count_held(const ql_array *array, const ql_box *box, int64_t *held, ql_error *err)
 {
     const sbt_array *self = (const sbt_array *)array;
-    int64_t wanted = 1, held = 0, stretches[QL_MAX_ARRAY_AXES];
+    *held = 0;
+    int64_t stretches[QL_MAX_ARRAY_AXES];
     overlap shared[QL_MAX_ARRAY_AXES];
     size_t at;
     for (size_t end = candidates(self, box, &at); at < end; at++) {
@@ -163,25 +162,38 @@ static ql_status sbt_check(ql_array *array, const ql_box *box, ql_error *err)
         int64_t cells = 1;
         for (int axis = 0; axis < array->rank; axis++)
             cells *= shared[axis].count[0] + (stretches[axis] > 1 ? shared[axis].count[1] : 0);
-        held += cells;
+        *held += cells;
     }
-    for (int axis = 0; axis < array->rank; axis++)
-        wanted *= box->count[axis];
-    if (held == wanted)
+    return QL_OK;
+}
+
+ql_status ql_sbt_holds(ql_array *array, const ql_box *box, bool *is_whole, ql_error *err)
+{
+    int64_t held;
+    QL_TRY(count_held(array, box, &held, err));
+    *is_whole = held == ql_box_cells(box, array->rank);
+    return QL_OK;
+}
+
+const ql_sbt_block *ql_sbt_block_at(const ql_array *array, size_t number)
+{
+    const sbt_array *self = (const sbt_array *)array;
+    return number < self->pieces.count ? self->pieces.items[number].block : NULL;
+}
+
+void ql_sbt_give_up_descriptor(ql_array *array)
+{
+    ql_input_close(&((sbt_array *)array)->input);
+}
+
+static ql_status sbt_check(ql_array *array, const ql_box *box, ql_error *err)
+{
+    int64_t held;
+    QL_TRY(count_held(array, box, &held, err));
+    if (held == ql_box_cells(box, array->rank))
         return QL_OK;
     return ql_fail(err, QL_ERR_INPUT, "missing from %s: %s", array->name,
                    held ? "some of the cells are in no block" : "no block holds these cells");
-}
-
-/* In place of the part that `input` has, unless it is the same. */
-static ql_status open_part(const ql_sbt_index *part, ql_input *input, ql_error *err)
-{
-    if (input->path == part->path)
-        return QL_OK;
-    ql_input_close(input);
-    QL_TRY(ql_input_open(part->path, input, err));
-    return input->stamp == part->stamp ? QL_OK
-                                       : ql_fail(err, QL_ERR_INPUT, "%s changed while it was being read", part->path);
 }
 
 static ql_status verify(sbt_array *self, const piece *p, const ql_input *input, ql_error *err)
@@ -206,7 +218,7 @@ static ql_status read_piece(sbt_array *self, const piece *p, const ql_box *box, 
         return QL_OK;
     const ql_input *input = &self->input;
     if (input->path != p->part->path) {
-        QL_TRY(open_part(p->part, opened, err));
+        QL_TRY(ql_input_reopen(p->part->path, p->part->stamp, opened, err));
         input = opened;
     }
     QL_TRY(verify(self, p, input, err));
@@ -244,7 +256,8 @@ static ql_status verify_if_small(sbt_array *self, ql_error *err)
     return QL_OK;
 }
 
-ql_status ql_array_describe_sbt(ql_array *array, ql_phrase *text, ql_error *err)
+/* Verifies a small file's checksums, as a first read would. */
+static ql_status sbt_describe(ql_array *array, ql_phrase *text, ql_error *err)
 {
     static const char *const checksums[] = {"no checksums", "a checksum for each file", "a checksum for each block"};
     sbt_array *self = (sbt_array *)array;
@@ -278,7 +291,8 @@ static void sbt_close(ql_array *array)
     ql_arena_destroy(self->arena);
 }
 
-static const ql_array_ops sbt_ops = {.format = QL_FORMAT_SBT, .check = sbt_check, .read = sbt_read, .close = sbt_close};
+static const ql_array_ops sbt_ops = {
+    .check = sbt_check, .read = sbt_read, .describe = sbt_describe, .close = sbt_close};
 
 static ql_status adopt_header(ql_array *array, const ql_sbt_index *part, ql_error *err)
 {
@@ -340,12 +354,13 @@ static ql_status index_parts(ql_arena *arena, void *context, ql_error *err)
         bytes += p->block->values.bytes;
     }
     self->base.reads_are_dear = self->part_count > 1;
-    self->verify_all = bytes <= VERIFY_ALL_BYTES;
+    self->verify_all = bytes <= QL_VERIFY_ALL_BYTES;
     return QL_OK;
 }
 
-ql_status ql_array_open_sbt(const char *path, ql_array **out, ql_error *err)
+static ql_status open_sbt(const char *path, const char *dataset, const ql_array *sibling, ql_array **out, ql_error *err)
 {
+    (void)dataset, (void)sibling;
     QL_TRY(ql_array_create(sizeof(sbt_array), &sbt_ops, out, err, "%s", path));
     sbt_array *self = (sbt_array *)*out;
     for (int i = 0; i < CHECKSUM_LOCKS; i++)
@@ -357,3 +372,12 @@ ql_status ql_array_open_sbt(const char *path, ql_array **out, ql_error *err)
         return ql_fail(err, QL_ERR_MEMORY, "no memory to open %s", path);
     return ql_arena_run(self->arena, index_parts, self, err);
 }
+
+static bool recognises_sbt(const ql_input *input, const char head[QL_HEAD_SIZE])
+{
+    (void)input;
+    return ql_sbt_has_signature(head);
+}
+
+const ql_format ql_sbt_format = {
+    .name = ".sbt", .recognises = recognises_sbt, .is_in_parts = is_in_parts, .open = open_sbt};

@@ -22,4 +22,12 @@ ql_transfer ql_transfer_of(const ql_array *array, const int64_t *count, const in
 ql_status ql_input_transfer(const ql_input *input, int64_t offset, ql_transfer transfer, void *out, ql_error *err);
 void ql_memory_transfer(const void *from, ql_transfer transfer, void *out);
 
+/* What happens to complex numbers of either precision on their way. */
+typedef struct ql_retouch {
+    bool swaps_bytes;
+    bool negates[2]; /* The real part, and the imaginary one. */
+} ql_retouch;
+
+void ql_complex_transfer(const void *from, ql_transfer transfer, ql_retouch retouch, void *out);
+
 #endif

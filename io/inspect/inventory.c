@@ -73,15 +73,13 @@ static ql_item dataset_item(walk *w, hid_t dataset, const char *name, bool *with
 {
     ql_array *array = NULL;
     ql_error fault;
-    if (ql_array_open_hdf5(w->inventory->path, name, w->sibling, &array, &fault) != QL_OK) {
-        ql_array_close(array);
+    if (ql_format_open(&ql_hdf5_format, w->inventory->path, name, w->sibling, &array, &fault) != QL_OK) {
         *with_values = holds_text(dataset);
         return (ql_item){name, .summary = *with_values ? "text" : ql_arena_printf(w->arena, "%s", fault.message)};
     }
     ql_array_close(w->sibling);
     w->sibling = array;
-    ql_box whole = {0};
-    memcpy(whole.count, array->length, sizeof whole.count);
+    ql_box whole = ql_whole_box(array);
     bool written = array->ops->check(array, &whole, &fault) == QL_OK;
     *with_values = written && array->element.kind != 'c' &&
                    (array->rank == 0 || (array->rank == 1 && array->length[0] <= VALUES_SHOWN));
@@ -134,25 +132,58 @@ static ql_status list_hdf5(ql_arena *arena, ql_inventory *inventory, ql_error *e
     return status;
 }
 
+static ql_status add_array(ql_arena *arena, ql_inventory *inventory, const char *dataset, ql_array **sibling,
+                           ql_error *err)
+{
+    ql_array *array;
+    ql_phrase more = {0};
+    QL_TRY(ql_format_open(inventory->format, inventory->path, dataset, *sibling, &array, err));
+    ql_array_close(*sibling);
+    *sibling = array;
+    if (array->ops->describe)
+        QL_TRY(array->ops->describe(array, &more, err));
+    QL_PUSH(arena, &inventory->items, array_item(arena, array, dataset ? dataset : "", more.text));
+    return QL_OK;
+}
+
+static ql_status list_datasets(ql_arena *arena, ql_inventory *inventory, ql_error *err)
+{
+    ql_dataset_names names = {0};
+    ql_array *sibling = NULL;
+    QL_TRY(inventory->format->list(arena, inventory->path, &names, err));
+    QL_EACH (const char *, name, &names)
+        if (add_array(arena, inventory, *name, &sibling, err) != QL_OK)
+            QL_PUSH(arena, &inventory->items,
+                    (ql_item){*name, .summary = ql_arena_printf(arena, "%s", err->message), .metadata = ""});
+    ql_array_close(sibling);
+    return QL_OK;
+}
+
 ql_status ql_take_inventory(ql_arena *arena, const char *path, ql_inventory *out, ql_error *err)
 {
     *out = (ql_inventory){.path = path};
     QL_TRY(ql_format_of(path, &out->format, err));
-    if (out->format == QL_FORMAT_HDF5)
-        return list_hdf5(arena, out, err);
-    if (out->format == QL_FORMAT_UNKNOWN) {
+    if (!out->format) {
         ql_input input;
         QL_TRY(ql_input_open(path, &input, err));
         out->bytes = input.size;
         ql_input_close(&input);
         return QL_OK;
     }
-    ql_array *array;
-    ql_phrase more = {0};
-    QL_TRY(ql_array_open(&(ql_entry){.kind = QL_ENTRY_FILE}, path, NULL, NULL, &array, err));
-    ql_status status = out->format == QL_FORMAT_SBT ? ql_array_describe_sbt(array, &more, err) : QL_OK;
-    ql_item item = array_item(arena, array, "", more.text);
+    if (out->format == &ql_hdf5_format)
+        return list_hdf5(arena, out, err);
+    if (out->format->list)
+        return list_datasets(arena, out, err);
+    if (out->format == &ql_filedb_format) {
+        QL_TRY(ql_chroma_open(path, true, &out->chroma, err));
+        const char *summary = ql_arena_printf(arena, "%zu records", out->chroma->sdb.records.count);
+        QL_PUSH(arena, &out->items, (ql_item){"", summary, .metadata = out->chroma->metadata});
+        return QL_OK;
+    }
+    if (out->format == &ql_sbt_format && ql_chroma_open(path, true, &out->chroma, err) != QL_OK)
+        out->why_not_chroma = ql_arena_printf(arena, "%s", err->message);
+    ql_array *array = NULL;
+    ql_status status = add_array(arena, out, NULL, &array, err);
     ql_array_close(array);
-    QL_PUSH(arena, &out->items, item);
     return status;
 }

@@ -135,81 +135,13 @@ static ql_suggestion suggest_family(ql_arena *arena, const family *f, const char
         ql_phrase_add(&remarks, ": %zu datasets", f->members);
     return (ql_suggestion){ql_arena_printf(arena, "%s%s%s", name, keys.text, keys.length ? ")" : ""),
                            ql_arena_printf(arena, "%s%s", pattern.text, rest),
-                           ql_arena_printf(arena, "%s", remarks.text)};
-}
-
-/* Chroma's objects. `keys` and `indices` are letters of the tag tensorOrder; the indices are in the order that a job
- * wants them in. */
-static const struct chroma_object {
-    const char *id, *name, *keys, *indices, *use;
-} chroma_objects[] = {
-    {"propElemOp", "perambulator", "HhPp", "qsNn", "sink spin, source spin, sink vector, source vector"},
-    {"mesonElemOp", "meson", "Hhmdt", "ji", "left (conjugated) vector, right vector"},
-    {"baryonElemOpSuperb", "baryon", "hmdt", "ijk", "vectors of the quarks 1, 2 and 3"},
-};
-
-static const char *chroma_key(char letter)
-{
-    static const char letters[] = "HhPpmdt";
-    static const char *const names[] = {"sink_phasing", "source_phasing", "to", "from",
-                                        "momentum",     "displacement",   "t"};
-    return names[strchr(letters, letter) - letters];
-}
-
-static const char *tag_text(ql_arena *arena, const char *xml, const char *tag)
-{
-    const char *start = strstr(xml, ql_arena_printf(arena, "<%s>", tag));
-    start = start ? start + strlen(tag) + 2 : "";
-    start += strspn(start, " \t\r\n");
-    return ql_arena_printf(arena, "%.*s", (int)strcspn(start, "< \t\r\n"), start);
-}
-
-static void add_letters(ql_phrase *text, const char *letters, int count, bool reversed)
-{
-    for (int i = 0; i < count; i++)
-        ql_phrase_add(text, "%s%c%s", i ? "," : "[", letters[reversed ? count - 1 - i : i], i + 1 < count ? "" : "]");
-}
-
-/* The tag names the axes fastest first. False if it is not the object's keys followed by its indices. */
-static bool suggest_object(ql_arena *arena, const struct chroma_object *object, const char *order, ql_suggestion *out)
-{
-    int indices = (int)strlen(object->indices), rank = (int)strlen(order);
-    if ((int)strspn(order, object->indices) != indices ||
-        (int)strspn(order + indices, object->keys) != rank - indices || rank == indices)
-        return false;
-    ql_phrase keys = {0}, remarks = {0};
-    for (int axis = rank - 1; axis >= indices; axis--)
-        ql_phrase_add(&keys, "%s%s", keys.length ? ", " : "", chroma_key(order[axis]));
-    bool in_order = true;
-    for (int i = 0; i < indices; i++)
-        in_order = in_order && object->indices[i] == order[indices - 1 - i];
-    const char *head = ql_arena_printf(arena, "%s%s(%s)", in_order ? "" : "stored_", object->name, keys.text);
-    ql_phrase_add(&remarks, "[%s]", object->use);
-    if (!in_order) {
-        ql_phrase_add(&remarks, " needs this line under `define`:\n  %s(%s)", object->name, keys.text);
-        add_letters(&remarks, object->indices, indices, false);
-        ql_phrase_add(&remarks, ": %s", head);
-        add_letters(&remarks, order, indices, true);
-    }
-    *out = (ql_suggestion){head, "", ql_arena_printf(arena, "%s", remarks.text)};
-    return true;
-}
-
-static void refine_for_chroma(ql_arena *arena, const ql_item *item, ql_suggestion *suggestion)
-{
-    const char *id = tag_text(arena, item->metadata, "id"), *order = tag_text(arena, item->metadata, "tensorOrder");
-    bool known = false, coupled = strcasestr(item->metadata, "ylm") != NULL;
-    for (size_t i = 0; !coupled && (int)strlen(order) == item->rank && i < QL_COUNT(chroma_objects); i++)
-        known = known ||
-                (strcmp(id, chroma_objects[i].id) == 0 && suggest_object(arena, &chroma_objects[i], order, suggestion));
-    if (!known)
-        suggestion->remarks =
-            ql_arena_printf(arena, "%s\nThe meaning of these axes is not known%s.", suggestion->remarks,
-                            coupled ? ": the file has coupled (YLM) derivatives" : "");
+                           .remarks = ql_arena_printf(arena, "%s", remarks.text)};
 }
 
 ql_suggestions ql_suggest_entries(ql_arena *arena, const ql_inventory *inventory)
 {
+    if (inventory->chroma)
+        return ql_suggest_chroma_entries(arena, inventory->chroma);
     ql_numbering kinds = {0};
     family *families = QL_NEW(arena, family, inventory->items.count);
     QL_EACH (const ql_item, item, &inventory->items)
@@ -220,8 +152,9 @@ ql_suggestions ql_suggest_entries(ql_arena *arena, const ql_inventory *inventory
     for (const family *f = families; f < families + kinds.keys.count; f++) {
         ql_suggestion suggestion =
             suggest_family(arena, f, entry_name(arena, &names, f->first->dataset, inventory->path));
-        if (inventory->format == QL_FORMAT_SBT)
-            refine_for_chroma(arena, f->first, &suggestion);
+        if (inventory->why_not_chroma)
+            suggestion.remarks = ql_arena_printf(arena, "%s\nThe meaning of these axes is not known: %s.",
+                                                 suggestion.remarks, inventory->why_not_chroma);
         QL_PUSH(arena, &suggestions, suggestion);
     }
     return suggestions;

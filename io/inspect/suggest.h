@@ -9,11 +9,17 @@ typedef struct ql_suggestion {
     const char *head;    /* "light(source)" */
     const char *dataset; /* "/light/source_{source}", or empty. */
     const char *remarks; /* Lines of text. */
+    const char *fields;  /* Further lines of YAML, or NULL. */
+    const char *mass;    /* As the file has it, or NULL. */
 } ql_suggestion;
 
 typedef QL_VEC(ql_suggestion) ql_suggestions;
 
 /* Datasets of one shape whose names differ only in numbers share an entry, with a key for each such number. */
 ql_suggestions ql_suggest_entries(ql_arena *arena, const ql_inventory *inventory);
+
+/* chroma_entries.c. The description is lines of text. */
+ql_suggestions ql_suggest_chroma_entries(ql_arena *arena, const ql_chroma_database *database);
+const char *ql_describe_chroma(ql_arena *arena, const ql_chroma_database *database);
 
 #endif

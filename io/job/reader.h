@@ -98,6 +98,13 @@ ql_status ql_read_separations(ql_job_reader *r, const ql_yaml *node, const ql_sc
 ql_status ql_give_separations(ql_job_reader *r, ql_key_table *keys, const ql_key_ranges *ranges,
                               const int64_t *family_keys, int key_count, ql_request *request);
 
+/* chroma.c: the values of an entry's fields. All but the first two may be NULL. */
+typedef struct ql_chroma_fields {
+    const ql_yaml *kind, *files, *mass, *reversed, *momentum, *path, *paths, *steps, *phasing;
+} ql_chroma_fields;
+
+ql_status ql_read_chroma(ql_job_reader *r, const ql_chroma_fields *fields, const ql_head *head, ql_entry *entry);
+
 /* The sections. */
 ql_status ql_read_tensors(ql_job_reader *r);
 ql_status ql_read_sets(ql_job_reader *r);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    PATH,
+    FILES,
     VALUES,
     RANDOM,
     DATASET,
@@ -20,10 +20,22 @@ enum {
     ZEROS,
     ADJOINT,
     HERMITIAN,
+    COMPLEX,
+    PACKED,
+    CHROMA,
+    MASS,
+    REVERSED,
+    MOMENTUM,
+    PATH,
+    PATHS,
+    STEPS,
+    PHASING,
     FIELD_COUNT
 };
-static const char *const FIELDS[] = {"file", "values",    "random",        "dataset", "dtype",   "offset",   "shape",
-                                     "take", "symmetric", "antisymmetric", "zeros",   "adjoint", "hermitian"};
+static const char *const FIELDS[] = {"file",      "values",  "random",    "dataset",       "dtype",  "offset",
+                                     "shape",     "take",    "symmetric", "antisymmetric", "zeros",  "adjoint",
+                                     "hermitian", "complex", "packed",    "chroma",        "mass",   "reversed",
+                                     "momentum",  "path",    "paths",     "steps",         "phasing"};
 
 typedef struct entry_reader {
     ql_job_reader *r;
@@ -43,11 +55,16 @@ static ql_status check_fields(const entry_reader *e)
     static const struct {
         int field, other;
         bool needs; /* Otherwise it excludes the other. */
-    } RULES[] = {{VALUES, PATH, false}, {RANDOM, PATH, false},   {RANDOM, VALUES, false}, {DATASET, PATH, true},
-                 {DTYPE, PATH, true},   {DTYPE, DATASET, false}, {DTYPE, SHAPE, true},    {RANDOM, SHAPE, true},
-                 {OFFSET, DTYPE, true}, {SHAPE, VALUES, false},  {SHAPE, DATASET, false}, {HERMITIAN, ADJOINT, false}};
+    } RULES[] = {
+        {VALUES, FILES, false}, {RANDOM, FILES, false},   {RANDOM, VALUES, false},  {DATASET, FILES, true},
+        {DTYPE, FILES, true},   {DTYPE, DATASET, false},  {DTYPE, SHAPE, true},     {RANDOM, SHAPE, true},
+        {OFFSET, DTYPE, true},  {SHAPE, VALUES, false},   {SHAPE, DATASET, false},  {HERMITIAN, ADJOINT, false},
+        {COMPLEX, FILES, true}, {PACKED, FILES, true},    {CHROMA, FILES, true},    {DATASET, CHROMA, false},
+        {DTYPE, CHROMA, false}, {SHAPE, CHROMA, false},   {COMPLEX, CHROMA, false}, {PACKED, CHROMA, false},
+        {MASS, CHROMA, true},   {REVERSED, CHROMA, true}, {MOMENTUM, CHROMA, true}, {PATH, CHROMA, true},
+        {PATHS, CHROMA, true},  {STEPS, CHROMA, true},    {PHASING, CHROMA, true},  {PATH, PATHS, false}};
     ql_job_reader *r = e->r;
-    if (!e->fields[PATH] && !e->fields[VALUES] && !e->fields[RANDOM] && (!r->options->supplies || e->fields[SHAPE]))
+    if (!e->fields[FILES] && !e->fields[VALUES] && !e->fields[RANDOM] && (!r->options->supplies || e->fields[SHAPE]))
         return ql_fail_at(r->err, e->head.place, "the tensor `%s` needs a `file`, `values` or `random`", e->head.name);
     for (size_t i = 0; i < QL_COUNT(RULES); i++) {
         const ql_yaml *value = e->fields[RULES[i].field];
@@ -56,7 +73,7 @@ static ql_status check_fields(const entry_reader *e)
                               e->head.name, FIELDS[RULES[i].field], RULES[i].needs ? "needs" : "cannot have",
                               FIELDS[RULES[i].other]);
     }
-    if (e->fields[SHAPE] && e->fields[PATH] && !e->fields[DTYPE])
+    if (e->fields[SHAPE] && e->fields[FILES] && !e->fields[DTYPE])
         return ql_fail_at(r->err, ql_yaml_place(r, e->fields[SHAPE] - 1),
                           "the tensor `%s` has `shape`, which is for a raw file, so it needs `dtype`", e->head.name);
     return QL_OK;
@@ -163,13 +180,35 @@ static ql_status read_dtype(const entry_reader *e)
                                "like, after `<` or `>` for the byte order");
 }
 
+/* How the last axis of the stored array is meant. */
+static ql_status read_form(const entry_reader *e)
+{
+    int is_complex = 0, is_packed = 0;
+    if (e->fields[COMPLEX])
+        QL_TRY(ql_read_choice(e->r, e->fields[COMPLEX], field_text(e, COMPLEX), (const char *[]){"type", "last_axis"},
+                              &is_complex));
+    if (e->fields[PACKED])
+        QL_TRY(ql_read_choice(e->r, e->fields[PACKED], field_text(e, PACKED), (const char *[]){"no", "i<j<k"},
+                              &is_packed));
+    e->entry->last_axis_is_complex = is_complex;
+    e->entry->is_packed = is_packed;
+    return QL_OK;
+}
+
 static ql_status read_file(const entry_reader *e)
 {
     ql_job_reader *r = e->r;
     ql_entry *entry = e->entry;
     const ql_yaml *const *fields = e->fields;
     entry->kind = QL_ENTRY_FILE;
-    QL_TRY(ql_read_pattern(r, fields[PATH], field_text(e, PATH), &e->head.keys, ql_folder_of(r, fields[PATH]),
+    if (fields[CHROMA])
+        return ql_read_chroma(r,
+                              &(ql_chroma_fields){fields[CHROMA], fields[FILES], fields[MASS], fields[REVERSED],
+                                                  fields[MOMENTUM], fields[PATH], fields[PATHS], fields[STEPS],
+                                                  fields[PHASING]},
+                              &e->head, entry);
+    QL_TRY(read_form(e));
+    QL_TRY(ql_read_pattern(r, fields[FILES], field_text(e, FILES), &e->head.keys, ql_folder_of(r, fields[FILES]),
                            &entry->file));
     if (fields[DATASET])
         return ql_read_pattern(r, fields[DATASET], field_text(e, DATASET), &e->head.keys, "", &entry->dataset);
@@ -236,8 +275,8 @@ static ql_status read_entry(ql_job_reader *r, const ql_yaml *key, ql_entry *entr
     QL_TRY(ql_read_fields(r, key + 1, ql_arena_printf(r->scratch, "the tensor `%s`", name), FIELDS, FIELD_COUNT,
                           e.fields));
     QL_TRY(check_fields(&e));
-    if (e.fields[PATH] || e.fields[VALUES] || e.fields[RANDOM])
-        QL_TRY(e.fields[PATH] ? read_file(&e) : e.fields[VALUES] ? read_values(&e) : read_random(&e));
+    if (e.fields[FILES] || e.fields[VALUES] || e.fields[RANDOM])
+        QL_TRY(e.fields[FILES] ? read_file(&e) : e.fields[VALUES] ? read_values(&e) : read_random(&e));
     else
         entry->kind = QL_ENTRY_SUPPLIED;
     entry->has_take = e.fields[TAKE] != NULL;

@@ -1,7 +1,8 @@
 #include "io/overwrite/data_files.h"
 
 #include "io/common/hdf5.h"
-#include "io/formats/array.h"
+#include "io/formats/formats.h"
+#include "ir/chroma_entry.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -110,16 +111,18 @@ ql_paths ql_data_files(ql_arena *arena, const ql_entry *entry, bool follow_links
     ql_paths paths = {0};
     if (entry->kind != QL_ENTRY_FILE)
         return paths;
-    add_matching_files(arena, entry->file, &paths);
-    if (!entry->dataset)
-        add_matching_files(arena, ql_arena_printf(arena, "%s.part_{0}", entry->file), &paths);
-    else if (follow_links)
+    for (const char *file = NULL; (file = ql_next_file(entry, file));) {
+        add_matching_files(arena, file, &paths);
+        if (!entry->dataset)
+            add_matching_files(arena, ql_arena_printf(arena, "%s.part_{0}", file), &paths);
+    }
+    if (entry->dataset && follow_links)
         add_linked_files(arena, entry->dataset, &paths);
     return paths;
 }
 
 bool ql_is_hdf5_file(const char *path)
 {
-    ql_format format;
-    return ql_format_of(path, &format, &(ql_error){0}) == QL_OK && format == QL_FORMAT_HDF5;
+    const ql_format *format;
+    return ql_format_of(path, &format, &(ql_error){0}) == QL_OK && format == &ql_hdf5_format;
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formula/characters.h"
-#include "io/formats/sbt.h"
+#include "io/formats/formats.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -71,7 +71,7 @@ static const char *advise_on_part(ql_arena *arena, const char *path, const char 
 
 const char *ql_advise_on_names(ql_arena *arena, const char *path, const char *dataset)
 {
-    if (!is_missing(path) || ql_sbt_is_in_parts(path)) {
+    if (!ql_file_is_absent(path)) {
         const char *pasted = ql_lookalike_text(arena, dataset);
         return pasted ? ql_arena_printf(arena, "the dataset's name has %s", pasted) : NULL;
     }

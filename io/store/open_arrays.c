@@ -1,51 +1,17 @@
 #include "io/store/open_arrays.h"
 
-#include "io/common/phrase.h"
+#include "io/formats/formats.h"
+#include "io/formats/views.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { CACHE_BYTES = 64 << 20 }; /* For all open arrays together, though the newest may take more. */
-
-typedef struct field {
-    int key, width;
-    bool zeros;
-} field;
-
-/* Reads "{0}" or "{0:03d}", and returns what follows it. */
-static const char *read_field(const char *pattern, field *out)
-{
-    char *end;
-    *out = (field){.key = (int)strtol(pattern + 1, &end, 10)};
-    if (*end == ':') {
-        out->zeros = end[1] == '0';
-        out->width = (int)strtol(end + 1, &end, 10);
-    }
-    end += strcspn(end, "}");
-    return *end ? end + 1 : end;
-}
-
-static uint32_t keys_in(const char *pattern)
-{
-    uint32_t keys = 0;
-    while (pattern && (pattern = strchr(pattern, '{'))) {
-        field f;
-        if (pattern[1] == '{') {
-            pattern += 2;
-        } else {
-            pattern = read_field(pattern, &f);
-            keys |= 1U << f.key;
-        }
-    }
-    return keys;
-}
-
 uint32_t ql_keys_in_names(const ql_entry *entry)
 {
-    return keys_in(entry->file) | keys_in(entry->dataset);
+    return ql_keys_in_pattern(entry->file) | ql_keys_in_pattern(entry->dataset);
 }
 
-static ql_status fill(const char *pattern, const ql_key_value *keys, ql_phrase *out, ql_error *err)
+ql_status ql_fill_pattern(const char *pattern, const ql_key_value *keys, ql_phrase *out, ql_error *err)
 {
     out->length = 0;
     out->text[0] = '\0';
@@ -55,21 +21,14 @@ static ql_status fill(const char *pattern, const ql_key_value *keys, ql_phrase *
             ql_phrase_add(out, "%.*s", (int)QL_MIN(QL_MAX(plain, 1), sizeof out->text), at);
             at += plain ? plain : 2;
         } else {
-            field f;
-            at = read_field(at, &f);
+            ql_pattern_field f;
+            at = ql_read_pattern_field(at, &f);
             ql_phrase_add(out, f.zeros ? "%0*" PRId64 : "%*" PRId64, f.width, keys[f.key].value);
         }
     }
     if (out->length + 1 == sizeof out->text)
         return ql_fail(err, QL_ERR_INPUT, "the name %.60s... is longer than %zu bytes", out->text, out->length - 1);
     return QL_OK;
-}
-
-ql_status ql_fill_names(const ql_entry *entry, const ql_key_value *keys, ql_phrase *file, ql_phrase *dataset,
-                        ql_error *err)
-{
-    QL_TRY(fill(entry->file, keys, file, err));
-    return fill(entry->dataset, keys, dataset, err);
 }
 
 static void close_last(ql_open_arrays *open_arrays)
@@ -93,20 +52,16 @@ static ql_array *bring_to_front(ql_open_arrays *open_arrays, size_t at)
     return place.array;
 }
 
-static void shed_caches(ql_open_arrays *open_arrays)
+uint32_t ql_open_arrays_number(ql_arena *arena, ql_open_arrays *open_arrays, const char *path)
 {
-    size_t kept = 0;
-    for (size_t bytes = 0; kept < open_arrays->count; kept++) {
-        size_t more = open_arrays->places[kept].array->cache_bytes;
-        if (kept && more && bytes + more > CACHE_BYTES)
-            break;
-        bytes += more;
-    }
-    while (open_arrays->count > kept)
-        close_last(open_arrays);
+    uint32_t number = ql_intern(arena, &open_arrays->paths, path, strlen(path) + 1);
+    while (open_arrays->stamps.count <= number)
+        QL_PUSH(arena, &open_arrays->stamps, 0);
+    return number;
 }
 
-static void note_file(ql_open_arrays *open_arrays, uint32_t file, uint64_t stamp)
+void ql_open_arrays_note(ql_arena *arena, ql_open_arrays *open_arrays, uint32_t file, uint64_t stamp,
+                         const ql_array *array)
 {
     uint64_t *known = &open_arrays->stamps.items[file];
     if (!*known && stamp) {
@@ -114,12 +69,13 @@ static void note_file(ql_open_arrays *open_arrays, uint32_t file, uint64_t stamp
         open_arrays->files++;
         open_arrays->fingerprint += stamp;
     }
+    for (size_t at = 0; array && at < array->other_files_size; at += strlen(array->other_files + at) + 1)
+        ql_watch_add(arena, &open_arrays->watch, array->other_files + at);
 }
 
 /* Takes over the place's array. */
 static ql_status put(ql_open_arrays *open_arrays, struct ql_open_array place, const char *dataset, ql_error *err)
 {
-    note_file(open_arrays, place.file, place.array->stamp);
     if (dataset && !(place.dataset = strdup(dataset))) {
         ql_status status = ql_fail(err, QL_ERR_MEMORY, "no memory to open %s", place.array->name);
         ql_array_close(place.array);
@@ -129,7 +85,6 @@ static ql_status put(ql_open_arrays *open_arrays, struct ql_open_array place, co
         close_last(open_arrays);
     open_arrays->places[open_arrays->count++] = place;
     bring_to_front(open_arrays, open_arrays->count - 1);
-    shed_caches(open_arrays);
     return QL_OK;
 }
 
@@ -137,12 +92,12 @@ ql_status ql_open_arrays_get(ql_arena *arena, ql_open_arrays *open_arrays, const
                              const ql_key_value *keys, ql_array **out, ql_error *err)
 {
     ql_phrase path, inside;
-    QL_TRY(ql_fill_names(entry, keys, &path, &inside, err));
+    QL_TRY(ql_fill_pattern(entry->file, keys, &path, err));
+    QL_TRY(ql_fill_pattern(entry->dataset, keys, &inside, err));
     const char *dataset = entry->dataset ? inside.text : NULL;
-    struct ql_open_array wanted = {.file = ql_intern(arena, &open_arrays->paths, path.text, path.length + 1),
-                                   .declarer = entry->dtype || entry->kind != QL_ENTRY_FILE ? entry : NULL};
-    while (open_arrays->stamps.count <= wanted.file)
-        QL_PUSH(arena, &open_arrays->stamps, 0);
+    bool is_declared = entry->dtype || entry->kind != QL_ENTRY_FILE || entry->last_axis_is_complex || entry->is_packed;
+    struct ql_open_array wanted = {.file = ql_open_arrays_number(arena, open_arrays, path.text),
+                                   .declarer = is_declared ? entry : NULL};
     const ql_array *sibling = NULL;
     for (size_t i = 0; i < open_arrays->count; i++) {
         const struct ql_open_array *place = &open_arrays->places[i];
@@ -152,7 +107,7 @@ ql_status ql_open_arrays_get(ql_arena *arena, ql_open_arrays *open_arrays, const
             *out = bring_to_front(open_arrays, i);
             return QL_OK;
         }
-        sibling = place->array;
+        sibling = place->array->format ? place->array : NULL;
     }
     if (entry->kind == QL_ENTRY_FILE)
         ql_watch_add(arena, &open_arrays->watch, path.text);
@@ -160,9 +115,13 @@ ql_status ql_open_arrays_get(ql_arena *arena, ql_open_arrays *open_arrays, const
         QL_TRY(ql_supplies_open(open_arrays->supplies, path.text, &wanted.array, err));
     else
         QL_TRY(ql_array_open(entry, path.text, dataset, sibling, &wanted.array, err));
+    ql_status status = ql_array_view(entry, &wanted.array, err);
+    if (status != QL_OK) {
+        ql_array_close(wanted.array);
+        return status;
+    }
     QL_TRY(put(open_arrays, wanted, dataset, err));
-    for (size_t at = 0; at < wanted.array->other_files_size; at += strlen(wanted.array->other_files + at) + 1)
-        ql_watch_add(arena, &open_arrays->watch, wanted.array->other_files + at);
+    ql_open_arrays_note(arena, open_arrays, wanted.file, wanted.array->stamp, wanted.array);
     *out = wanted.array;
     return QL_OK;
 }

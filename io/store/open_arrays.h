@@ -5,6 +5,7 @@
 
 #include "io/store/supplies.h"
 #include "io/store/watch.h"
+#include "ir/pattern.h"
 
 enum { QL_MOST_OPEN_ARRAYS = 64 };
 
@@ -15,7 +16,7 @@ typedef struct ql_open_arrays {
         ql_array *array;
         uint32_t file;
         char *dataset;             /* Or NULL. */
-        const ql_entry *declarer;  /* For an array whose shape the job gives; otherwise NULL. */
+        const ql_entry *declarer;  /* For an array whose shape or form the job gives; otherwise NULL. */
     } places[QL_MOST_OPEN_ARRAYS]; /* The most recently used first. */
     size_t count;
     ql_interner paths;
@@ -31,9 +32,14 @@ ql_status ql_open_arrays_get(ql_arena *arena, ql_open_arrays *open_arrays, const
                              const ql_key_value *keys, ql_array **out, ql_error *err);
 void ql_open_arrays_close(ql_open_arrays *open_arrays);
 
-/* An entry's `file` and `dataset` with the keys filled in; empty where it has none. */
-ql_status ql_fill_names(const ql_entry *entry, const ql_key_value *keys, ql_phrase *file, ql_phrase *dataset,
-                        ql_error *err);
+/* For files that are opened elsewhere: a path's number, and the note that it was opened. `array` may be NULL; its other
+ * files are watched. */
+uint32_t ql_open_arrays_number(ql_arena *arena, ql_open_arrays *open_arrays, const char *path);
+void ql_open_arrays_note(ql_arena *arena, ql_open_arrays *open_arrays, uint32_t file, uint64_t stamp,
+                         const ql_array *array);
+
+/* With the keys filled in. A NULL pattern gives an empty text. */
+ql_status ql_fill_pattern(const char *pattern, const ql_key_value *keys, ql_phrase *out, ql_error *err);
 
 /* A bit for each key that is filled into the entry's `file` or `dataset`. The other keys select along axes. */
 uint32_t ql_keys_in_names(const ql_entry *entry);

@@ -16,7 +16,7 @@ enum { PIECE_BYTES = 256 << 10, DEAR_PIECE_BYTES = 4 << 20 };
 static ql_status select_keys(const ql_entry *entry, const ql_array *array, const ql_key_value *keys, int64_t extent,
                              ql_box *box, int *selecting, ql_error *err)
 {
-    uint32_t in_names = ql_keys_in_names(entry);
+    uint32_t in_names = entry->chroma ? UINT32_MAX : ql_keys_in_names(entry); /* Its array is one tensor. */
     int axis = 0;
     for (int k = 0; k < entry->key_count; k++) {
         if (in_names >> k & 1)
@@ -115,16 +115,25 @@ typedef struct reading {
     bool not_finite;       /* The element at `done` is a NaN or an infinity, and the reading has stopped. */
 } reading;
 
+static ql_status read_stored(const ql_selection *selection, const ql_box *box, void *out, ql_error *err)
+{
+    ql_array *array = selection->array;
+    if (array->is_in_chunks)
+        return ql_tiles_read(selection->tiles, array, selection->lock, box, array->rank - selection->shape.rank, out,
+                             err);
+    if (array->serial)
+        pthread_mutex_lock(selection->lock);
+    ql_status status = array->ops->read(array, box, out, err);
+    if (array->serial)
+        pthread_mutex_unlock(selection->lock);
+    return status;
+}
+
 static ql_status read_piece(reading *r, const ql_box *box, size_t cells, ql_error *err)
 {
     ql_array *array = r->selection->array;
     void *out = r->out + (r->keeps_nothing ? 0 : r->done * ql_element_bytes(r->precision));
-    if (array->serial)
-        pthread_mutex_lock(r->selection->lock);
-    ql_status status = array->ops->read(array, box, r->buffer ? r->buffer : out, err);
-    if (array->serial)
-        pthread_mutex_unlock(r->selection->lock);
-    QL_TRY(status);
+    QL_TRY(read_stored(r->selection, box, r->buffer ? r->buffer : out, err));
     if (r->digester && r->hashes_stored)
         ql_digester_hash(r->digester, r->buffer ? r->buffer : out, cells * array->element.bytes);
     if (r->exponent)
@@ -164,7 +173,7 @@ static ql_status read_box(reading *r, const ql_box *box, ql_error *err)
 {
     const ql_array *array = r->selection->array;
     bool is_native = !r->exponent && ql_element_is_native(array->element, r->precision);
-    bool rereads = array->column_major || array->cache_bytes; /* Each piece would go over the same bytes again. */
+    bool rereads = array->is_in_chunks || array->reads_whole; /* Each piece would go over the same bytes again. */
     r->room = cells_from(array, box, 0);
     if (!rereads && !(is_native && array->reads_are_dear))
         r->room = QL_MIN(r->room, (array->reads_are_dear ? DEAR_PIECE_BYTES : PIECE_BYTES) / array->element.bytes);

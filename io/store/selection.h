@@ -3,7 +3,7 @@
 #ifndef QL_IO_STORE_SELECTION_H
 #define QL_IO_STORE_SELECTION_H
 
-#include "io/formats/array.h"
+#include "io/store/tiles.h"
 #include "tensor/digest.h"
 
 #include <pthread.h>
@@ -14,6 +14,7 @@ typedef struct ql_selection {
     ql_shape stored, shape; /* Before and after `take`. */
     bool allows_zeros;      /* As its entry does. */
     pthread_mutex_t *lock;  /* The caller sets it. It is held while a serial array is read. */
+    ql_tiles *tiles;        /* The caller sets it too. */
 } ql_selection;
 
 /* Applies the keys that select, and `take`. Checks them, and that the declared symmetry fits the shape. `array` is

@@ -2,7 +2,7 @@
 
 #include "io/store/advice.h"
 #include "io/store/claims.h"
-#include "io/store/open_arrays.h"
+#include "io/store/databases.h"
 #include "io/store/problems.h"
 #include "io/store/selection.h"
 #include "ir/pairs.h"
@@ -24,6 +24,9 @@ struct ql_store {
     model *models;
     int64_t extent;
     ql_open_arrays open_arrays;
+    ql_databases databases;
+    ql_array *last_from_database; /* As an open array, it lasts until the next is asked for. */
+    ql_tiles *tiles;
     ql_claims claims;
     ql_problems problems;
     int64_t tensors, bytes;
@@ -52,10 +55,11 @@ ql_status ql_store_create(const ql_entry *entries, size_t count, int64_t extent,
                            count,
                            calloc(count + 1, sizeof(model)),
                            .extent = extent,
+                           .tiles = ql_tiles_create(),
                            .claims = {entries, extent, fetch, *out, .lock = PTHREAD_MUTEX_INITIALIZER},
                            .lock = &(*out)->own_lock,
                            .own_lock = PTHREAD_MUTEX_INITIALIZER};
-        if ((*out)->arena && (*out)->models)
+        if ((*out)->arena && (*out)->models && (*out)->tiles)
             return QL_OK;
     }
     ql_store_destroy(*out);
@@ -68,6 +72,9 @@ void ql_store_destroy(ql_store *store)
     if (!store)
         return;
     ql_open_arrays_close(&store->open_arrays);
+    ql_array_close(store->last_from_database);
+    ql_databases_close(&store->databases);
+    ql_tiles_destroy(store->tiles);
     ql_claims_release(&store->claims);
     ql_digest_table_destroy(store->digests);
     ql_arena_destroy(store->arena);
@@ -105,6 +112,18 @@ static ql_status compare_with_model(ql_arena *arena, const request *r, ql_error 
                    ql_list_phrase(first->stored.length, first->stored.rank).text);
 }
 
+static ql_status open_array(ql_arena *arena, const request *r, ql_array **out, ql_error *err)
+{
+    ql_store *store = r->store;
+    const ql_entry *entry = &store->entries[r->entry];
+    if (!entry->chroma)
+        return ql_open_arrays_get(arena, &store->open_arrays, entry, r->keys, out, err);
+    QL_TRY(ql_databases_get(arena, &store->databases, &store->open_arrays, entry, r->keys, out, err));
+    ql_array_close(store->last_from_database);
+    store->last_from_database = *out;
+    return QL_OK;
+}
+
 static ql_status locate(ql_arena *arena, void *context, ql_error *err)
 {
     request *r = context;
@@ -112,7 +131,7 @@ static ql_status locate(ql_arena *arena, void *context, ql_error *err)
     ql_array *array = NULL;
     r->stage = OPENING;
     if (entry->kind != QL_ENTRY_RANDOM)
-        QL_TRY(ql_open_arrays_get(arena, &r->store->open_arrays, entry, r->keys, &array, err));
+        QL_TRY(open_array(arena, r, &array, err));
     r->stage = SELECTING;
     QL_TRY(ql_select(entry, array, r->keys, r->store->extent, &r->found, err));
     QL_TRY(ql_claims_fit(entry, &r->found.shape, array ? array->name : "`shape`", err));
@@ -120,7 +139,7 @@ static ql_status locate(ql_arena *arena, void *context, ql_error *err)
         return QL_OK;
     QL_TRY(compare_with_model(arena, r, err));
     r->stage = CHECKING_CELLS;
-    return array->ops->check ? array->ops->check(array, &r->found.box, err) : QL_OK;
+    return ql_array_check(array, &r->found.box, err);
 }
 
 static ql_status blame(const request *r, ql_status status, ql_error *err)
@@ -141,6 +160,7 @@ static ql_status begin_request(request *r, ql_error *err)
         ql_array_share(r->found.array);
     pthread_mutex_unlock(r->store->lock);
     r->found.lock = r->store->lock;
+    r->found.tiles = r->store->tiles;
     return blame(r, status, err);
 }
 
@@ -266,9 +286,13 @@ bool ql_store_close_if_changed(ql_store *store)
 {
     pthread_mutex_lock(store->lock);
     bool has_changed = ql_watch_sees_change(&store->open_arrays.watch);
-    if (has_changed)
+    if (has_changed) {
         ql_open_arrays_close(&store->open_arrays);
+        ql_databases_forget(&store->databases);
+    }
     pthread_mutex_unlock(store->lock);
+    if (has_changed)
+        ql_tiles_forget(store->tiles);
     return has_changed;
 }
 
@@ -360,11 +384,15 @@ static void note_problem(ql_arena *arena, survey *s, const request *r, const cha
     const ql_entry *entry = &s->store->entries[r->entry];
     size_t known = s->faulty_entries.keys.count;
     bool is_first = ql_number(s->scratch, &s->faulty_entries, r->entry) == known;
-    ql_phrase file, dataset;
-    if (is_first && r->stage == OPENING && entry->kind == QL_ENTRY_FILE &&
-        ql_fill_names(entry, r->keys, &file, &dataset, &(ql_error){0}) == QL_OK) {
+    bool wants_advice = is_first && r->stage == OPENING && entry->kind == QL_ENTRY_FILE;
+    for (const char *pattern = NULL; wants_advice && (pattern = ql_next_file(entry, pattern));) {
+        ql_phrase file, dataset;
+        if (ql_fill_pattern(pattern, r->keys, &file, &(ql_error){0}) != QL_OK ||
+            ql_fill_pattern(entry->dataset, r->keys, &dataset, &(ql_error){0}) != QL_OK)
+            break;
         const char *advice = ql_advise_on_names(s->scratch, file.text, dataset.text);
         message = advice ? ql_arena_printf(s->scratch, "%s; %s", message, advice) : message;
+        wants_advice = !advice;
     }
     ql_problems_add(arena, &s->store->problems, entry, r->keys, message, r->stage == CHECKING_CELLS);
 }

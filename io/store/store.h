@@ -1,4 +1,4 @@
-/* The stored tensors of a job: HDF5, .npy, .sbt and raw files, inline values and random numbers.
+/* The stored tensors of a job: files of any format, inline values and random numbers.
  *
  * Files are opened when a tensor of theirs is first asked for, and only a few stay open. Threads may share a
  * store's source, and read side by side. For all else, one thread at a time may use a store. */

@@ -1,15 +1,18 @@
 #include "host/scratch.h"
 
+#include "base/number.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 struct ql_scratch {
@@ -40,11 +43,23 @@ static int open_unnamed(const char *folder)
     return file;
 }
 
+/* Going beyond it would raise SIGXFSZ. */
+static int64_t largest_file(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur : INT64_MAX;
+}
+
+static const char *usual_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 /* Returns an errno, or 0. */
 static int reserve(int file, int64_t bytes)
 {
-    struct rlimit limit; /* Going beyond it would raise SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY && limit.rlim_cur < (rlim_t)bytes)
+    if (bytes > largest_file())
         return EFBIG;
     if (bytes > 0 && fallocate(file, 0, 0, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
         return errno;
@@ -55,9 +70,7 @@ ql_status ql_scratch_create(const char *folder, int64_t bytes, ql_scratch **out,
 {
     *out = NULL;
     if (!folder)
-        folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
+        folder = usual_folder();
     size_t folder_size = strlen(folder) + 1;
     ql_scratch *scratch = malloc(sizeof *scratch + folder_size);
     if (!scratch)
@@ -109,4 +122,29 @@ ql_status ql_scratch_read(ql_scratch *scratch, int64_t offset, void *to, int64_t
         QL_TRY(advance(scratch, "read", moved, &done, err));
     }
     return QL_OK;
+}
+
+int ql_scratch_descriptor(const ql_scratch *scratch)
+{
+    return scratch->file;
+}
+
+static int64_t free_on_disk(const char *folder)
+{
+    struct statfs facts;
+    if (statfs(folder, &facts) != 0 || facts.f_type == TMPFS_MAGIC || facts.f_type == RAMFS_MAGIC ||
+        access(folder, W_OK) != 0)
+        return 0;
+    return (int64_t)fmin((double)facts.f_bavail * (double)facts.f_bsize, 0x1p60);
+}
+
+const char *ql_cache_folder(void)
+{
+    return free_on_disk(usual_folder()) || !free_on_disk("/var/tmp") ? usual_folder() : "/var/tmp";
+}
+
+int64_t ql_cache_folder_room(void)
+{
+    int64_t share = free_on_disk(ql_cache_folder()) / 4, limit = largest_file();
+    return QL_MIN(share, limit);
 }

@@ -16,6 +16,11 @@ typedef struct ql_chroma_path {
     int8_t steps[3][QL_CHROMA_MOST_STEPS];
 } ql_chroma_path;
 
+static inline int ql_chroma_step_count(const int8_t steps[QL_CHROMA_MOST_STEPS])
+{
+    return (int)strnlen((const char *)steps, QL_CHROMA_MOST_STEPS);
+}
+
 /* All that names a tensor but its times. What does not apply is zero, so labels may be compared as bytes. */
 typedef struct ql_chroma_label {
     char mass[QL_CHROMA_MASS_SIZE];

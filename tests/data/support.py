@@ -101,3 +101,53 @@ def write_sbt(path, array, blocks, *, checksums=2, metadata="", piece=1000):
     if checksums:
         data += reals(checksum(data) if checksums == 1 else zlib.crc32(index))
     Path(path).write_bytes(data)
+
+
+def write_filedb(path, records, metadata, *, page=512, buckets=4, order="<", version=6, stale=False, crc=zlib.crc32):
+    """Writes {key: value} as FILEDB lays it out, but for its hash function. With `stale`, a page that no bucket needs
+    repeats some entries, and the head does not say where the buckets are."""
+    none, live = 0xFFFFFFFF, 0xFFEE if version == 6 else 0xFFEEFFEE
+    pages = [bytearray(page)]
+
+    def new_page(kind, previous=None):
+        pages.append(bytearray(page))
+        struct.pack_into(f"{order}4I2H", pages[-1], 0, len(pages) - 1, none, none, 0xE0F1A2B9, 0, kind)
+        if previous:
+            struct.pack_into(f"{order}I", pages[previous], 8, len(pages) - 1)
+        return len(pages) - 1
+
+    text = struct.pack(f"{order}I", len(metadata)) + metadata.encode()
+    for at in range(0, len(text), page - 28):
+        pages[new_page(0x4001)][28:] = text[at : at + page - 28].ljust(page - 28, b"\0")
+    first = len(pages)
+    ends = [(new_page(0x1001), 0, page) for _ in range(buckets)]  # The last page, its entries, and where its keys begin.
+    data, at = None, page
+    for key, value in records.items():
+        bucket = zlib.crc32(key) % buckets
+        number, slot, top = ends[bucket]
+        if top - len(key) - 16 < 28 + 12 * (slot + 1):
+            number, slot, top = new_page(0x3001, number), 0, page
+        top -= len(key) + 16
+        ends[bucket] = number, slot + 1, top
+        if at + 20 >= page:
+            data, at = new_page(0x2001), 32
+        struct.pack_into(f"{order}H", pages[number], 16, slot + 1)
+        struct.pack_into(f"{order}3I", pages[number], 28 + 12 * slot, top + 16, len(key), top)
+        struct.pack_into(f"{order}4I{len(key)}s", pages[number], top, data, at, len(value), crc(value), key)
+        rest = memoryview(struct.pack(f"{order}5I", len(value), live, 0, number, slot) + value)
+        while rest:
+            if at == page:
+                data, at = new_page(0x2001, data), 32
+            piece, rest = rest[: page - at], rest[page - at :]
+            pages[data][at : at + len(piece)] = piece
+            at += len(piece)
+    if stale:
+        pages[new_page(0x3001)][12:] = pages[first + zlib.crc32(key) % buckets][12:]
+    for other in pages[1:]:
+        struct.pack_into(f"{order}I", other, 20, crc(other[:20] + other[24:]))
+    head, doublings = pages[0], buckets.bit_length()
+    struct.pack_into(">7I", head, 0, 0xCECE3434, version, 1234 if order == "<" else 4321, page, 0, doublings - 1, buckets - 1)
+    struct.pack_into(">I8xH", head, 40, len(records), 1)
+    struct.pack_into(f">{doublings + 1}I", head, 72, *(first + 2**n // 2 for n in range(doublings)), len(pages))
+    struct.pack_into(">I", head, 328, 0 if stale else crc(head[:328]))
+    Path(path).write_bytes(b"".join(pages))

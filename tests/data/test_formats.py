@@ -194,7 +194,7 @@ class Refusing(InEmptyFolder):
             ({"file": "pipe"}, "not a regular file"),
             ({"file": "nothing"}, "is empty"),
             ({"file": "lfs.npy"}, "git lfs pull"),
-            ({"file": "zip.npz"}, "unpack it"),
+            ({"file": "zip.npz"}, "needs a `dataset`"),
             ({"file": "raw"}, "needs `dtype` and `shape`"),
             ({"file": "long.npy"}, "longer than the time extent"),
             ({"file": "short.npy"}, "outside its axis of length 2"),

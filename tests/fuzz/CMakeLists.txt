@@ -3,7 +3,7 @@ option(QUARKLOOM_FUZZ "Link the fuzz targets with libFuzzer; tests/fuzz/run.sh s
 add_library(fuzz_support STATIC arrays.c jobs.c target.c)
 target_link_libraries(fuzz_support PUBLIC ql_io ql_plan)
 
-set(parsers checkpoint dag formula job npy redstar sbt)
+set(parsers checkpoint dag formula job npy npz redstar sbt sdb)
 foreach(parser ${parsers})
   add_executable(fuzz_${parser} fuzz_${parser}.c)
   target_link_libraries(fuzz_${parser} PRIVATE fuzz_support)
@@ -17,6 +17,10 @@ endforeach()
 target_link_libraries(fuzz_dag PRIVATE ql_dag)
 target_link_libraries(fuzz_redstar PRIVATE ql_io_redstar)
 
-# No mutation would survive a real checksum, so these two targets bring their own, which is always 0.
+# No mutation would survive a real checksum, so these targets bring their own, which is a constant.
 target_link_options(fuzz_checkpoint PRIVATE LINKER:--wrap=XXH64)
-target_link_options(fuzz_sbt PRIVATE LINKER:--wrap=libdeflate_crc32)
+foreach(parser npz sbt sdb)
+  target_link_options(fuzz_${parser} PRIVATE LINKER:--wrap=libdeflate_crc32)
+endforeach()
+target_sources(fuzz_npz PRIVATE zero_crc.c)
+target_sources(fuzz_sbt PRIVATE zero_crc.c)

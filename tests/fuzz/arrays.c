@@ -1,4 +1,4 @@
-#include "io/formats/array.h"
+#include "io/formats/formats.h"
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>
@@ -36,11 +36,15 @@ static size_t choose_corner(const ql_array *array, ql_box *box)
 static void read_corner(ql_array *array)
 {
     ql_box box = {0};
-    size_t elements = choose_corner(array, &box), bytes = elements * array->element.bytes;
+    bool is_one_chunk = array->is_in_chunks && memcmp(array->chunk, array->length, sizeof array->chunk) == 0;
+    if (is_one_chunk)
+        box = ql_whole_box(array);
+    size_t elements = is_one_chunk ? (size_t)ql_box_cells(&box, array->rank) : choose_corner(array, &box);
+    size_t bytes = elements * array->element.bytes;
     char *whole = read_box(array, &box, bytes, 0);
     size_t rows = array->rank ? (size_t)box.count[0] : 1, row_bytes = bytes / rows;
     box.count[0] = 1;
-    for (size_t i = 0; i < QL_MIN(rows, 8); i++, box.start[0]++) {
+    for (size_t i = 0; !is_one_chunk && i < QL_MIN(rows, 8); i++, box.start[0]++) {
         char *row = read_box(array, &box, row_bytes, 0xff);
         REQUIRE(!whole || (row && memcmp(row, whole + i * row_bytes, row_bytes) == 0));
         free(row);
@@ -53,12 +57,12 @@ static void read_corner(ql_array *array)
     free(whole);
 }
 
-void try_array(const uint8_t *bytes, size_t size, ql_status (*open)(const char *, ql_array **, ql_error *))
+void try_array(const uint8_t *bytes, size_t size, const ql_format *format, const char *dataset)
 {
     memory_file file = memory_file_of(bytes, size);
     ql_array *array = NULL;
     ql_error err;
-    if (accepted(open(file.path, &array, &err), &err))
+    if (accepted(ql_format_open(format, file.path, dataset, NULL, &array, &err), &err))
         read_corner(array);
     ql_array_close(array);
     close(file.descriptor);

@@ -17,7 +17,7 @@ if [[ ${1-} == --keep ]]; then
 fi
 seconds=${1-600}
 names=("${@:2}")
-((${#names[@]})) || names=(formula job npy sbt redstar dag checkpoint)
+((${#names[@]})) || names=(formula job npy npz sbt sdb redstar dag checkpoint)
 
 # Clang 14 does not announce AddressSanitizer as GCC does, and the arenas must know of it.
 CC=${CC:-clang} cmake -S "$here/../.." -B "$build" -DCMAKE_BUILD_TYPE=Fuzz -DQUARKLOOM_FUZZ=ON \
@@ -29,6 +29,7 @@ fuzz() {
     local name=$1 work=$build/$1 spent=0 user system runs TIMEFORMAT='%0U %0S'
     local longest=1024
     [[ $name != redstar ]] || longest=4096 # The least input that has a correlator is longer.
+    [[ $name != sdb ]] || longest=8192     # A perambulator has sixteen records.
     : >"$work/log"
     while ((spent < seconds)) && [[ $(find "$work/findings" -type f | wc -l) -lt 20 ]]; do
         { time "$build/tests/fuzz/fuzz_$name" "$work/inputs" -dict="$here/words/$name.dict" -max_len="$longest" \

@@ -26,8 +26,8 @@ typedef struct memory_file {
 memory_file memory_file_of(const uint8_t *bytes, size_t size);
 
 /* Opens the bytes as a stored array, and reads its corner whole and row by row. */
-struct ql_array;
-void try_array(const uint8_t *bytes, size_t size, ql_status (*open)(const char *, struct ql_array **, ql_error *));
+struct ql_format;
+void try_array(const uint8_t *bytes, size_t size, const struct ql_format *format, const char *dataset);
 
 /* Reads a job and contracts it, and with `plan` plans it too if it is small. Returns whether it could be read.
  * Random tensors stand in for those in files. */
