@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What rank 0 tells all ranks. With no groups, nothing is to be run. */
+/* What rank 0 tells all ranks. */
 typedef struct announcement {
     int groups;
     ql_capacity capacity;
@@ -169,17 +169,14 @@ static ql_status lead_group(ensemble_run *e, const ql_cluster *group, ql_error *
     const ql_group leading = {e->each,   &e->pipeline, e->world, e->news.groups, is_first ? &e->ledger : NULL,
                               &e->totals};
     QL_TRY(ql_group_lead(&leading, err));
-    return ql_run_dismiss(run, err);
+    return ql_run_dismiss(run, false, err);
 }
 
 /* After a failure here the ranks are out of step. */
 static ql_status work_in_groups(ensemble_run *e, ql_error *err)
 {
     ql_run *run = &e->ranks.run;
-    QL_TRY(ql_run_dismiss(run, err));
     QL_TRY(ql_arena_run(e->each->arena, announce, e, err));
-    if (!e->news.groups)
-        return QL_OK;
     ql_cluster group;
     ql_status status =
         ql_cluster_divide(e->world, ql_group_of(e->world->rank, e->world->size, e->news.groups), &group, err);
@@ -246,9 +243,10 @@ ql_status ql_each_run(const ql_session *session, const ql_each *each, ql_cluster
     } else if (status == QL_OK) {
         e.pipeline = ql_pipeline_for(&e.quiet, &e.ranks.run);
         status = ql_arena_run(each->arena, prepare, &e, err);
+        status = status == QL_OK ? ql_run_dismiss(&e.ranks.run, true, err) : status;
     }
     ql_error trouble;
-    if (e.ranks.run.cluster && !cluster->broken && work_in_groups(&e, &trouble) != QL_OK) {
+    if (ql_run_is_regrouping(&e.ranks.run) && work_in_groups(&e, &trouble) != QL_OK) {
         cluster->broken = cluster->size > 1;
         *err = trouble;
         status = err->status;

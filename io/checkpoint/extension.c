@@ -124,13 +124,14 @@ static ql_status read_kept(const ql_reader *reader, size_t request_count, ql_ext
 {
     const ql_contents *contents = &reader->contents;
     ql_value_block *blocks = QL_NEW(reader->arena, ql_value_block, contents->correlator_count);
-    double *shares = QL_NEW(reader->arena, double, contents->correlator_count);
+    enum { NONE, SOME, ALL };
+    char *use = QL_NEW(reader->arena, char, contents->correlator_count);
     for (const ql_kept *kept = e->kept; kept < e->kept + request_count; kept++)
-        if (kept->correlator != QL_NONE)
-            shares[kept->correlator] = fmax(shares[kept->correlator], kept->share);
+        if (kept->correlator != QL_NONE && use[kept->correlator] != ALL)
+            use[kept->correlator] = kept->is_whole ? ALL : SOME;
     for (size_t c = 0; c < contents->correlator_count; c++) {
-        e->drops_values |= shares[c] < 1;
-        if (shares[c] == 0)
+        e->drops_values |= use[c] != ALL;
+        if (use[c] == NONE)
             continue;
         ql_complex *values = QL_NEW(reader->arena, ql_complex, ql_contents_values(contents, &contents->correlators[c]));
         QL_TRY(ql_reader_values(reader, &contents->correlators[c], values, err));

@@ -157,9 +157,9 @@ static void add_boundary(reading *r, const point *left, const point *right)
 static const char *correlator_name(reading *r, const point *points, int count)
 {
     ql_arena *arena = r->d->arena;
-    const char *name = points[0].label;
-    for (int i = 1; i < count && strlen(name) <= LONGEST_NAME; i++)
-        name = ql_arena_printf(arena, "%s.%s", name, points[i].label);
+    const char *name = "";
+    for (int i = 0; i < count && strlen(name) <= LONGEST_NAME; i++)
+        name = ql_arena_printf(arena, "%s%s%s", name, i ? "." : "", points[i].label);
     size_t known = r->names.strings.count;
     if (strlen(name) <= LONGEST_NAME && ql_intern(arena, &r->names, name, strlen(name)) == known)
         return name;

@@ -50,6 +50,12 @@ static double count_kept(const uint32_t *positions, size_t count)
     return (double)kept;
 }
 
+/* Rows may repeat, so counting the kept ones would not tell. */
+static bool covers(ql_arena *arena, const uint64_t *some, size_t count, const uint64_t *all, size_t all_count)
+{
+    return count_kept(match(arena, all, all_count, some, count), all_count) == (double)all_count;
+}
+
 static int64_t open_elements(const ql_correlator *correlator)
 {
     return ql_correlator_elements(correlator) /
@@ -75,11 +81,13 @@ static candidate compare(const finder *f, const ql_correlator *now, ql_entry_mas
                     match(f->arena, (const uint64_t *)ours.separations, ours.separation_count,
                           (const uint64_t *)theirs.separations, theirs.separation_count),
                     match(f->arena, a->rows, a->row_count, b->rows, b->row_count),
-                    match(f->arena, a->columns, a->column_count, b->columns, b->column_count),
-                    0};
+                    match(f->arena, a->columns, a->column_count, b->columns, b->column_count), false};
     double values = count_kept(sources, ours.source_count) * count_kept(kept.separations, ours.separation_count) *
                     count_kept(kept.rows, a->row_count) * count_kept(kept.columns, a->column_count);
-    kept.share = values / (double)(theirs.source_count * theirs.separation_count * b->row_count * b->column_count);
+    kept.is_whole = count_kept(sources, ours.source_count) == (double)theirs.source_count &&
+                    count_kept(kept.separations, ours.separation_count) == (double)theirs.separation_count &&
+                    covers(f->scratch, a->rows, a->row_count, b->rows, b->row_count) &&
+                    covers(f->scratch, a->columns, a->column_count, b->columns, b->column_count);
     return (candidate){kept, open_elements(now) == open_elements(before) ? values : 0};
 }
 
@@ -87,7 +95,7 @@ static void try_owners(const finder *f, size_t request, const ql_correlator *now
                        candidate *best)
 {
     uint32_t number = ql_number_find(&f->marks, mark);
-    if (number == QL_NONE || f->owners.items[number].count > MOST_OWNERS)
+    if (number >= f->owners.count || f->owners.items[number].count > MOST_OWNERS)
         return;
     QL_EACH (const uint32_t, owner, &f->owners.items[number]) {
         if (f->tried_for[*owner] == request + 1)

@@ -17,7 +17,7 @@ typedef struct ql_earlier_output {
 typedef struct ql_kept {
     uint32_t correlator; /* QL_NONE if nothing is kept; there are no arrays then. */
     const uint32_t *sources, *separations, *rows, *columns;
-    double share; /* Of the earlier correlator's values. */
+    bool is_whole; /* It has all the values of the earlier one. */
 } ql_kept;
 
 /* For each of the job's correlators, which have their formulas' hashes and use those `entries`. */

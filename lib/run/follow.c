@@ -66,9 +66,12 @@ bool ql_run_await(ql_run *run, const ql_run_input **data)
     free(run->order.bytes);
     run->order = (ql_message){0};
     if (run->cluster->broken ||
-        !ql_run_note(run, ql_cluster_broadcast(run->cluster, (ql_bytes){0}, &run->order, &err), &err) ||
-        run->order.size == 0)
+        !ql_run_note(run, ql_cluster_broadcast(run->cluster, (ql_bytes){0}, &run->order, &err), &err))
         return false;
+    if (run->order.size == sizeof run->is_regrouping) {
+        run->is_regrouping = *(const bool *)run->order.bytes;
+        return false;
+    }
     run->first_error.status = QL_OK;
     run->digests_sent = 0;
     run->is_ended = run->is_all_done = false;

@@ -5,7 +5,7 @@
  *      a. Rank 0 broadcasts its data, and then its program unless the ranks have that.
  *      b. Rank 0 sends units, and the others send digests, results and progress.
  *      c. Rank 0 sends each its end, and each sends its final report. One that fails or is stopped sends that unasked.
- *   3. Rank 0 broadcasts nothing, in the place of data.
+ *   3. Rank 0 broadcasts a bool in the place of data: whether the ranks now form groups, and each goes back to 2.
  *   4. Rank 0 broadcasts its error, a ql_error.
  */
 #ifndef QL_RUN_PROTOCOL_H

@@ -67,11 +67,13 @@ void ql_run_forget(ql_run *run)
     run->program = (ql_message){0};
 }
 
-ql_status ql_run_dismiss(ql_run *run, ql_error *err)
+ql_status ql_run_dismiss(ql_run *run, bool to_regroup, ql_error *err)
 {
     bool is_awaited = run->cluster->rank == 0 && !run->is_dismissed && !run->cluster->broken;
     run->is_dismissed = true;
-    return is_awaited ? ql_cluster_broadcast(run->cluster, (ql_bytes){0}, &(ql_message){0}, err) : QL_OK;
+    run->is_regrouping = to_regroup;
+    const ql_bytes word = {&to_regroup, sizeof to_regroup};
+    return is_awaited ? ql_cluster_broadcast(run->cluster, word, &(ql_message){0}, err) : QL_OK;
 }
 
 void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed)
@@ -83,7 +85,7 @@ void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed)
 
 static ql_status share_error(ql_run *run, ql_error *verdict, ql_error *err)
 {
-    QL_TRY(ql_run_dismiss(run, err));
+    QL_TRY(ql_run_dismiss(run, false, err));
     ql_message message;
     QL_TRY(ql_cluster_broadcast(run->cluster, (ql_bytes){verdict, sizeof *verdict}, &message, err));
     if (message.bytes)

@@ -27,7 +27,7 @@ typedef struct ql_run {
     ql_capacity capacity; /* On rank 0: what every rank can do. */
     ql_error first_error; /* Of the workload in hand. */
     bool has_program;     /* The ranks hold the last workload's split. */
-    bool is_dismissed;
+    bool is_dismissed, is_regrouping;
     struct ql_leader *leader;  /* On rank 0, from start to the next start. */
     ql_message program, order; /* On the others. */
     ql_digest_table *digests;
@@ -43,9 +43,15 @@ ql_status ql_run_open(ql_run *run, ql_cluster *cluster, ql_runner *runner, const
 /* Every rank returns rank 0's `status` and error, unless the cluster is broken. */
 ql_status ql_run_close(ql_run *run, ql_status status, ql_error *err);
 
-/* Between workloads: lets the other ranks' ql_run_await return false, and goes on with another cluster. */
-ql_status ql_run_dismiss(ql_run *run, ql_error *err);
-void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed);
+/* Between workloads: lets the other ranks' ql_run_await return false, and tells them whether all will now regroup. */
+ql_status ql_run_dismiss(ql_run *run, bool to_regroup, ql_error *err);
+
+static inline bool ql_run_is_regrouping(const ql_run *run)
+{
+    return run->is_regrouping && !run->cluster->broken;
+}
+
+void ql_run_regroup(ql_run *run, ql_cluster *cluster, bool is_dismissed); /* Goes on with another cluster. */
 
 /* ---- On rank 0 ---- */
 

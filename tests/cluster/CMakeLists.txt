@@ -2,6 +2,7 @@ ql_add_suite(dispatch SOURCES test_dispatch.c USES ql_run)
 ql_add_suite(checkpoint SOURCES test_checkpoint.c USES ql_io)
 ql_add_script(command command.py)
 ql_add_script(ensemble ensemble.py)
+ql_add_script(ensemble_threads ensemble.py ARGS beside LABELS threads)
 ql_add_script(extend extend.py)
 
 if(QUARKLOOM_HAS_MPI)

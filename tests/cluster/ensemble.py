@@ -56,6 +56,23 @@ def test_each_output_has_the_bits_of_a_lone_run():
             assert_same(f"out/{cfg}.h5", lone(f"cfg={cfg}", *options), tolerance=0)
 
 
+def test_the_next_configuration_is_found_beside_this_one():
+    """Each takes long enough for that. The chunks make both threads use HDF5."""
+    write_job(
+        "variables: {cfg: 0}\ntime: {extent: 64}\ntensors:\n  m(t): {file: '{cfg}.h5', dataset: chunks}\n"
+        "  n(t): {file: '{cfg}.h5', dataset: flat}\n  large(t): {random: 1, shape: [160, 160]}\n"
+        "correlators:\n  c: m(t)[i,j] n(t)[j,i] large(t)[a,b] large(t)[b,c] large(t)[c,a]\n"
+    )
+    for cfg in (1, 2, 4):
+        with h5py.File(f"{cfg}.h5", "w") as file:
+            file["flat"] = np.full((64, 8, 8), float(cfg))
+            file.create_dataset("chunks", data=np.ones((64, 8, 8)), chunks=(1, 8, 8))
+    each("cfg=1..4", status=2)
+    assert report()["failed"] == ["3"]
+    for cfg in (2, 4):
+        assert_same(f"out/{cfg}.h5", {"c": cfg * correlators("out/1.h5")["c"]})
+
+
 def test_a_shift_is_the_job_with_those_sources():
     write_data([30])
     write_job(FILES)

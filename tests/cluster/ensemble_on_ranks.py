@@ -3,12 +3,14 @@
 import os
 import random
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 from ensemble import FILES, counts, each, lone, write_data
 from runs import (
     JOB,
+    QUARKLOOM,
     assert_same,
     correlators,
     last_words,
@@ -51,6 +53,15 @@ def test_few_configurations_get_several_ranks_each():
 def test_a_fault_of_the_job_is_told_once():
     write_job(RANDOM.replace("pion(0,t0))", "poin(0,t0))"))
     assert each("cfg=1..9", ranks=3, status=2).count("error: ") == 1
+
+
+def test_ranks_with_and_without_an_ensemble_are_refused():
+    write_job(RANDOM)
+    run = [QUARKLOOM, "run", "job.yaml", "-o", "{cfg}.h5"]
+    for first, second in ((run, [*run, "--each", "cfg=1,2"]), ([*run, "--each", "cfg=1,2"], run)):
+        words = ["mpirun", "-np", "1", *first, ":", "-np", "1", *second]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=60, check=False)
+        assert (done.returncode, "different jobs" in done.stderr) == (2, True), done.stderr
 
 
 def test_a_signal_to_one_leader_stops_all():
