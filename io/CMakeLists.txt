@@ -1,10 +1,10 @@
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 set(QUARKLOOM_HDF5_VERSION ${HDF5_VERSION} PARENT_SCOPE)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate) # For its CRC-32, which outruns the disk.
+pkg_check_modules(LZF REQUIRED IMPORTED_TARGET GLOBAL liblzf)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib) # Unlike libdeflate, it inflates piece by piece.
 pkg_check_modules(XML2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
-pkg_check_modules(XML2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 add_library(ql_hdf5 INTERFACE)
 target_include_directories(ql_hdf5 SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(ql_hdf5 INTERFACE ${HDF5_C_LIBRARIES})

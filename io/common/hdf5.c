@@ -29,7 +29,12 @@ static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *contex
     const char *number = strstr(entry->desc, "errno = ");
     cause->error_number = number ? (int)strtol(number + strlen("errno = "), NULL, 10) : 0;
     snprintf(cause->text, sizeof cause->text, "%s", cause->error_number ? strerror(cause->error_number) : entry->desc);
-    if (strstr(entry->desc, "bad version number"))
+    if (strstr(entry->desc, "bad version number for datatype") && H5_VERS_MAJOR < 2)
+        snprintf(cause->text, sizeof cause->text,
+                 "this build's HDF5 %d.%d is too old for its type, unless that is damaged: build with HDF5 2, or store "
+                 "complex numbers as a compound of r and i",
+                 H5_VERS_MAJOR, H5_VERS_MINOR);
+    else if (strstr(entry->desc, "bad version number"))
         snprintf(cause->text, sizeof cause->text,
                  "it is damaged, or too new for this build's HDF5 %d.%d: write it without libver=\"latest\", or build "
                  "with a newer HDF5",

@@ -45,7 +45,7 @@ struct ql_array {
      * worth reading: what is compressed together, or in Fortran order what lies together. */
     bool is_in_chunks;
     int64_t chunk[QL_MAX_ARRAY_AXES];
-    bool serial;         /* It is in chunks, and read through a library that takes one thread at a time. */
+    bool serial;         /* It is read through a library that takes one thread at a time. */
     bool reads_are_dear; /* A box is best read in few calls. */
     bool reads_whole;    /* A part costs as much as the whole. */
 

@@ -65,16 +65,33 @@ static herr_t note_external_link(const char *parent, const char *group, const ch
 
 static void descend(walk w, hid_t group, const char *pattern);
 
+static void add_virtual_sources(const walk *w, hid_t dataset, const char *file)
+{
+    char name[PATH_MAX];
+    hid_t creation = H5Dget_create_plist(dataset);
+    ql_array *array = NULL;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL && H5Iget_name(dataset, name, sizeof name) > 0)
+        ql_format_open(&ql_hdf5_format, file, name, NULL, &array, &(ql_error){0});
+    ql_hdf5_release(creation);
+    for (size_t at = 0; array && at < array->other_files_size; at += strlen(array->other_files + at) + 1)
+        add_path(w, array->other_files + at);
+    ql_array_close(array);
+}
+
 static herr_t follow(hid_t group, const char *name, const H5L_info_t *link, void *context)
 {
+    (void)link;
     const walk *w = context;
-    if (!matches(w->component, name) || (link->type == H5L_TYPE_HARD && !*w->rest))
+    if (!matches(w->component, name))
         return 0;
     hid_t object = H5Oopen(group, name, w->link_access);
     char file[PATH_MAX];
     if (object >= 0 && H5Fget_name(object, file, sizeof file) > 0) {
         add_path(w, file);
-        descend(*w, object, w->rest);
+        if (H5Iget_type(object) == H5I_DATASET)
+            add_virtual_sources(w, object, file);
+        else
+            descend(*w, object, w->rest);
     }
     ql_hdf5_release(object);
     return 0;
