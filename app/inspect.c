@@ -105,6 +105,8 @@ static ql_status inspect(ql_arena *arena, void *context, ql_error *err)
             print_comment("    ", entries.items[i].fields);
     }
     print_rest(request, entries.count);
+    if (inventory.chroma)
+        fputs(ql_suggest_chroma_elementals(arena, inventory.chroma), stdout);
     return QL_OK;
 }
 

@@ -18,8 +18,9 @@ typedef QL_VEC(ql_suggestion) ql_suggestions;
 /* Datasets of one shape whose names differ only in numbers share an entry, with a key for each such number. */
 ql_suggestions ql_suggest_entries(ql_arena *arena, const ql_inventory *inventory);
 
-/* chroma_entries.c. The description is lines of text. */
+/* chroma_entries.c. The last two give lines of text. `elementals` is YAML that uses the entries, or empty. */
 ql_suggestions ql_suggest_chroma_entries(ql_arena *arena, const ql_chroma_database *database);
+const char *ql_suggest_chroma_elementals(ql_arena *arena, const ql_chroma_database *database);
 const char *ql_describe_chroma(ql_arena *arena, const ql_chroma_database *database);
 
 #endif

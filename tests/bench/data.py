@@ -1,8 +1,10 @@
 """Times whole runs of the program against the same work inside this process. Files are in the page cache."""
 
+import importlib
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -68,6 +70,37 @@ def reading() -> None:
         compare(what, partial(run, "out.h5"), partial(norms_of_file, path), 3)
 
 
+def databases() -> None:
+    """The peer is our own reading of the same perambulators from HDF5. A run that reads one is taken off both."""
+    sys.path.append(str(Path(__file__).parents[1] / "data"))
+    chroma, support = importlib.import_module("chroma_files"), importlib.import_module("support")
+
+    def norms_run(entry: dict[str, str], extent: int, count: int, use: str) -> tuple[float, float]:
+        head = "x(t, x, y, z)" if entry.get("chroma") == "meson" else "x(to, from)"
+        times = {"extent": extent, "separations": f"0..{count - 1}"}
+        job = {"time": times, "tensors": {head: entry}, "correlators": {"c": f"{use} conj({use})"}}
+        Path("job.json").write_text(json.dumps(job))
+        return min(seconds(partial(run, "out.h5")) for _ in range(7))
+
+    value = chroma.words(10, 2) + np.ones(4, ">c16").tobytes()
+    records = {chroma.words(t, 0, 3, *p): value for t, *p in np.ndindex(125, 20, 20, 20)}
+    support.write_filedb("a.sdb", records, chroma.metadata("mesonElemOp", extent=125), page=8192, buckets=8192)
+    wall, cpu = norms_run({"chroma": "meson", "file": "a.sdb"}, 125, 1, "x(t,0,0,0)[i,j]")
+    print(f"{f'a run on an .sdb of {len(records):,} records':<44} {wall:7.2f} {cpu:7.2f}")
+    for extent, vectors in ((1024, 32), (64, 128)):
+        tau = np.random.default_rng(1).random((extent, 4, 4, vectors, vectors, 2)).view("c16")[..., 0]
+        records = chroma.perambulator_records({(t, 0): tau[t] for t in range(extent)}, "U0.1")
+        support.write_filedb("a.sdb", records, chroma.metadata("propElemOp", extent=extent), page=8192, buckets=128)
+        with h5py.File("a.h5", "w") as file:
+            file["0"] = tau
+        (wall, cpu), (_, theirs) = (
+            np.subtract(*(norms_run(entry, extent, count, "x(t,t0)[a,b,i,j]") for count in (extent, 1)))
+            for entry in ({"chroma": "perambulator", "file": "a.sdb"}, {"file": "a.h5", "dataset": "{from}"})
+        )
+        what = f"norms of {tau.nbytes >> 20} MiB in an .sdb, {vectors} vectors"
+        print(f"{what:<44} {wall:7.2f} {cpu:7.2f} {theirs:9.2f} {theirs / cpu:7.1f}", flush=True)
+
+
 def write_with_h5py() -> None:
     values = np.ones((SOURCES, SEPARATIONS), "c16")
     with h5py.File("peer.h5", "w") as file:
@@ -101,4 +134,5 @@ def results() -> None:
 if __name__ == "__main__":
     print(f"{'':<44} {'wall s':>7} {'CPU s':>7} {'peer CPU':>9} {'ratio':>7}")
     reading()
+    databases()
     results()

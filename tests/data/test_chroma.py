@@ -1,6 +1,7 @@
 """Chroma's .sdb and .sbt files, read by what their tensors mean."""
 
 import itertools
+import os
 import unittest
 from pathlib import Path
 
@@ -16,9 +17,9 @@ from chroma_files import (
     write_elementals,
     write_perambulators,
 )
-from support import ROOT, InEmptyFolder, write_filedb, write_job
+from support import InEmptyFolder, write_filedb, write_job
 
-SAMPLES = ROOT.parent / "shared/redstar/sdb"
+SAMPLES = Path(os.environ["QUARKLOOM_SHARED"]) / "redstar/sdb"
 ENDINGS = ("sdb", "sbt")
 REST, UP = (0, 0, 0), (0, 1, -1)
 G5 = np.diag([1, 1, -1, -1])
@@ -138,6 +139,26 @@ class Reading(WithFiles):
             got = self.run_job({"time": {"extent": T}, "tensors": tensors, "correlators": formulas})
             for name, tensor in zip("pmb", (tau[1, 0], mesons[UP, (2, -3), 2], baryon), strict=True):
                 np.testing.assert_array_equal(got[name][0, 0], tensor)
+
+    def test_inspect_prints_elementals_that_channels_use(self):
+        """Against the same numbers in an array, where the lists of derivatives are the paths turned round."""
+        paths = [path for length in range(3) for path in every(*[(1, 2, 3)] * length)]
+        table, tau = self.noise(len(paths), T, 3, 3), self.noise(T, T, 4, 4, 3, 3)
+        np.save("phi.npy", table)
+        np.save("tau.npy", tau)
+        write_elementals("m.sdb", {(REST, path, t): table[d, t] for d, path in enumerate(paths) for t in range(T)})
+        Path("found.yaml").write_text(self.quarkloom("inspect", "m.sdb").stdout)
+        job = {
+            "time": {"extent": T, "separations": [1]},
+            "tensors": {"tau(to, from)": {"file": "tau.npy"}, "phi(d, t)": {"file": "phi.npy"}},
+            "quarks": {"u": "tau", "d": "tau"},
+            "hadrons": {"rho": {"quarks": "dbar u", "spin": "1-", "derivatives": "0..2"}},
+            "channels": {"rho": {"hadrons": ["rho"], "isospin": 1, "irreps": "1-"}},
+        }
+        meson = {"formula": "phi(d,t)[i,j]", "derivatives": [path[::-1] for path in paths]}
+        expected, got = self.run_job(job | {"elementals": {"meson": meson}}), self.run_job(job | {"include": "found.yaml"})
+        for name, values in expected.items():
+            self.assert_close(got[name], values)
 
 
 class Refusals(WithFiles):

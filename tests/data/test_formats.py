@@ -225,7 +225,7 @@ class Refusing(InEmptyFolder):
             ({"file": "a.h5", "dataset": "xy"}, "compound of `x` and `y`"),
             ({"file": "a.h5", "dataset": "unwritten"}, "never written"),
             ({"file": "a.h5", "dataset": "holes"}, "the chunk at [0, 2, 0]"),
-            ({"file": "a.h5", "dataset": "virtual"}, "is virtual"),
+            ({"file": "a.h5", "dataset": "virtual"}, "gone.h5"),
             ({"file": "a.h5", "dataset": "filtered"}, "HDF5_PLUGIN_PATH"),
             ({"file": "a.h5", "dataset": "dangling"}, "gone.h5"),
             ({"file": "a.h5", "dataset": "ragged{t}"}, "is [3, 5], but that of"),

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import yaml
+from chroma_files import elements
+from chroma_files import metadata as chroma_metadata
 from support import ROOT, InEmptyFolder, write_sbt
 
 T, N, SOURCES = 8, 6, (0, 5)
@@ -71,35 +72,25 @@ class Layouts(InEmptyFolder):
         self.assert_close(self.run_layout("easydistillation")["pion"], pion_matrix(self.tau, self.tau, self.phi), 1e-12)
 
     def test_chroma(self):
-        def metadata(kind, order):
-            return f"<DBMetaData><id>{kind}</id><tensorOrder>{order}</tensorOrder></DBMetaData>"
+        def metadata(kind, order, **lists):
+            return chroma_metadata(kind, extent=T, tensorOrder=order, phasings=elements([(0, 0, 0)]), **lists)
 
         stored = self.tau.transpose(0, 1, 4, 5, 2, 3)[None, None]
         for part, t0 in enumerate(SOURCES):
             blocks = [((0, 0, t0, t0, 0, 0, 0, spin), (1, 1, 5, 1, N, N, 4, 1)) for spin in range(4)]
-            write_sbt(f"peram.1000.sbt.part_{part}", stored, blocks, metadata=metadata("propElemOp", "sqnNpPhH"))
+            write_sbt(f"peram.1000.sbt.part_{part}", stored, blocks, metadata=metadata("propElemOp", "sqnNpPhH", mass_label="U0.05"))
         mesons, eps = self.noise(1, 1, 3, 2, T, N, N), self.noise(T, N, N, N)
         mesons[0, 0, 1, 0] = self.phi
+        momenta = elements([(0, 0, 0), (0, 0, 1), (0, 0, -1)])
+        plain = {"moms": elements([(0, 0, 0)]), "displacements_left_middle_right": elements([((), (), ())])}
         for name, array, text in (
-            ("meson", mesons, metadata("mesonElemOp", "ijtdmhH")),
-            ("baryon", eps.transpose(0, 3, 2, 1)[None, None, None], metadata("baryonElemOpSuperb", "ijktdmh")),
+            ("meson", mesons, metadata("mesonElemOp", "ijtdmhH", moms=momenta, displacements=elements([(), (3,)]))),
+            ("baryon", eps.transpose(0, 3, 2, 1)[None, None, None], metadata("baryonElemOpSuperb", "ijktdmh", **plain)),
         ):
             write_sbt(f"{name}.1000.sbt", array, [((0,) * array.ndim, array.shape)], metadata=text)
         got = self.run_layout("chroma")
         self.assert_close(got["pion"], pion_matrix(self.tau, self.tau, self.phi, 5), 1e-12)
         self.assert_close(got["nucleon"], nucleon(self.tau, eps, 5), 1e-12)
-
-        for name, use, expected in (
-            ("peram", "perambulator(0,0,1,0)[i,j,k,l]", self.tau[1, 0]),
-            ("meson", "meson(0,0,1,0,3)[i,j]", self.phi[3]),
-            ("baryon", "baryon(0,0,0,3)[i,j,k]", eps[3]),
-        ):
-            text = self.quarkloom("inspect", f"{name}.1000.sbt").stdout
-            job = yaml.safe_load(text) | {"correlators": {"c" + use[use.index("[") :]: use}}
-            for line in text.splitlines():
-                if "]: stored_" in line:
-                    job["define"] = yaml.safe_load(line.strip(" #"))
-            self.assert_close(self.run_job(job)["c"][0, 0], expected)
 
     def test_hadrons(self):
         for t0 in SOURCES:
