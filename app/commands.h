@@ -14,6 +14,7 @@ ql_command ql_command_schedule;
 ql_command ql_command_sample;
 ql_command ql_command_show;
 ql_command ql_command_merge;
+ql_command ql_command_spectrum;
 ql_command ql_command_inspect;
 ql_command ql_command_import;
 ql_command ql_command_version;

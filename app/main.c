@@ -19,6 +19,7 @@ static const struct command {
     {"sample", ql_command_sample, "write free-field tensors and a job whose answers are known"},
     {"show", ql_command_show, "print or plot correlators, effective masses and a run's profile"},
     {"merge", ql_command_merge, "join the outputs of many configurations"},
+    {"spectrum", ql_command_spectrum, "find, print and plot the energy levels of correlator matrices"},
     {"inspect", ql_command_inspect, "list the arrays of a data file, and entries to read them with"},
     {"import", ql_command_import, "turn Redstar's XML input into a job"},
     {"version", ql_command_version, "print the version, and what this build can use"},

@@ -25,6 +25,8 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
         {"seed", 0, "N", ql_option_whole, &lattice->seed, "for the random bases and the noise vectors (1)"},
         {"minimal", 0, NULL, ql_option_flag, &o.minimal,
          "write only perambulators, the lowest two shells of mesons, and baryons at rest"},
+        {"configurations", 0, "N", ql_option_count, &o.configurations,
+         "write an ensemble in its place: N pairs of perambulators and noisy mesons up to p^2 = 2"},
         {"force", 0, NULL, ql_option_flag, &o.force, "replace files that are not as an earlier sample wrote them"},
     };
     const ql_command_usage usage = {
@@ -38,11 +40,17 @@ ql_status ql_command_sample(ql_command_line *line, ql_error *err)
     QL_TRY(ql_parse_command_line(line, &usage, err));
     if (!lattice->vectors)
         lattice->vectors = lattice->length > 1 ? DEFAULT_VECTORS : QL_COLOURS;
-    if (o.baryon_p2 < 0)
+    o.minimal |= o.configurations > 0;
+    if (o.baryon_p2 < 0 && !o.configurations)
         o.baryon_p2 = !o.minimal;
     QL_TRY(ql_sample_write(line->words[0], &o, err));
     ql_shown_text shown = ql_shown(line->words[0]);
     const char *folder = shown.text;
+    if (o.configurations) {
+        fprintf(stderr, "Wrote %s/perambulators.C.h5 and %s/elementals.C.h5 for C = 1..%d\n", folder, folder,
+                o.configurations);
+        return QL_OK;
+    }
     bool is_free = lattice->theta == 0;
     fprintf(stderr,
             "Wrote %squarks of mass %g%s on %d^3 x %d sites, with %d vectors, to %s. Next:\n"

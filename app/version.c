@@ -15,5 +15,6 @@ ql_status ql_command_version(ql_command_line *line, ql_error *err)
     printf("PAPI: %s\n", QL_HAS_PAPI ? "yes" : "none");
     printf("HDF5: %s\n", QL_HDF5_VERSION);
     printf("BLAS: %s\n", QL_BLAS);
+    printf("LAPACK: %s\n", QL_LAPACK);
     return QL_OK;
 }

@@ -21,6 +21,7 @@ static const struct kind {
     [QL_FILE_RESULT] = {"output", NULL, NULL, 0},
     [QL_FILE_CHECKPOINT] = {"checkpoint", "QLOOMCKP", "", 0},
     [QL_FILE_REPORT] = {"report", "{\n  \"", "\n  \"model_peak_bytes\": ", 0},
+    [QL_FILE_LEVELS] = {"report of levels", "{\n  \"configurations\": ", "\n  \"matrices\": ", 0},
     [QL_FILE_TRACE] = {"trace", "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", "", 0},
     [QL_FILE_PICTURE] = {"picture", "<?xml ", "font-size=\"12\">\n<rect width=\"100%\" height=\"100%\"", 0},
     [QL_FILE_DAG] = {"DAG", "# ID SIZE COST [CHILD ...]\n", "", 0},

@@ -16,6 +16,7 @@ typedef enum ql_file_kind {
     QL_FILE_RESULT, /* Written through io/common/atomic_file.h. The others are written in place, and may be pipes. */
     QL_FILE_CHECKPOINT,
     QL_FILE_REPORT,
+    QL_FILE_LEVELS, /* The report of a spectrum. */
     QL_FILE_TRACE,
     QL_FILE_PICTURE,
     QL_FILE_DAG,

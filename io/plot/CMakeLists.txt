@@ -1,1 +1,1 @@
-ql_add_library(io_plot SOURCES plot.c USES ql_base ql_io_overwrite)
+ql_add_library(io_plot SOURCES plot.c svg.c USES ql_base ql_io_overwrite)

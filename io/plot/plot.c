@@ -1,8 +1,7 @@
 #include "io/plot/plot.h"
 
 #include "base/number.h"
-#include "base/text.h"
-#include "io/overwrite/overwrite.h"
+#include "io/plot/svg.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,43 +11,10 @@
 enum { LEFT = 78, TOP = 38, WIDTH = 460, HEIGHT = 280, BOTTOM = 52, LINE = 17, GLYPH = 7, LEGEND_KEY = 46 };
 enum { MOST_NAME_GLYPHS = 40, MOST_TITLE_GLYPHS = 64, MOST_LEGEND_LINES = HEIGHT / LINE, PANELS_IN_ONE_COLUMN = 2 };
 
-/* Okabe and Ito's, which people with any common colour blindness tell apart. */
-static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
-
-typedef struct range {
-    double low, high, tick;
-} range;
-
 typedef struct frame {
     FILE *file;
-    range x, y;
+    ql_axis_range x, y;
 } frame;
-
-/* The bytes of the character at `text` if XML allows it and it is no control, else 0. */
-static size_t character_bytes(const char *text)
-{
-    uint32_t code;
-    size_t bytes = ql_utf8_character(text, &code);
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff ? 0 : bytes;
-}
-
-static void put_text(FILE *file, const char *attributes, int x, int y, const char *text, size_t most_glyphs)
-{
-    if (!text)
-        return;
-    fprintf(file, "<text x=\"%d\" y=\"%d\"%s>", x, y, attributes);
-    for (size_t glyphs = 0; *text && glyphs < most_glyphs; glyphs++) {
-        size_t bytes = character_bytes(text);
-        if (!bytes)
-            fputc(' ', file);
-        else if (strchr("<>&", *text))
-            fputs(*text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;", file);
-        else
-            fwrite(text, 1, bytes, file);
-        text += QL_MAX(bytes, 1);
-    }
-    fprintf(file, "%s</text>\n", *text ? "..." : "");
-}
 
 static double x_at(const ql_series *series, size_t i)
 {
@@ -66,41 +32,22 @@ static double error_at(const ql_series *series, size_t i)
     return series->error && fabs(series->error[i]) < 1e300 ? fabs(series->error[i]) : 0;
 }
 
-static void include(range *r, double value)
-{
-    r->low = fmin(r->low, value);
-    r->high = fmax(r->high, value);
-}
-
-/* Adds a margin, and picks ticks of 1, 2 or 5 times a power of ten. Differences in the fifth digit are not blown up. */
-static void settle(range *r, bool from_zero)
-{
-    if (from_zero || r->low > r->high)
-        include(r, 0);
-    double size = fmax(fabs(r->low), fabs(r->high));
-    double margin = size < 1e-290 ? 1 : fmax(0.05 * (r->high - r->low), 1e-3 * size);
-    r->low -= from_zero && r->low == 0 ? 0 : margin;
-    r->high += margin;
-    double least = (r->high - r->low) / 8, power = pow(10, floor(log10(least)));
-    r->tick = power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
-}
-
 static frame fit(FILE *file, const ql_plot_panel *panel)
 {
-    frame f = {file, {INFINITY, -INFINITY, 0}, {INFINITY, -INFINITY, 0}};
+    frame f = {file, QL_EMPTY_RANGE, QL_EMPTY_RANGE};
     bool whole = true;
     for (const ql_series *s = panel->series; s < panel->series + panel->series_count; s++) {
         for (size_t i = 0; i < s->count; i++) {
             if (!is_drawn(s, i))
                 continue;
             whole = whole && x_at(s, i) == floor(x_at(s, i));
-            include(&f.x, x_at(s, i));
-            include(&f.y, s->y[i] - error_at(s, i));
-            include(&f.y, s->y[i] + error_at(s, i));
+            ql_range_include(&f.x, x_at(s, i));
+            ql_range_include(&f.y, s->y[i] - error_at(s, i));
+            ql_range_include(&f.y, s->y[i] + error_at(s, i));
         }
     }
-    settle(&f.x, false);
-    settle(&f.y, panel->from_zero);
+    ql_range_settle(&f.x, false);
+    ql_range_settle(&f.y, panel->from_zero);
     f.x.tick = whole ? fmax(f.x.tick, 1) : f.x.tick;
     return f;
 }
@@ -117,7 +64,7 @@ static double down(const frame *f, double y)
 
 static void draw_ticks(const frame *f, bool vertical)
 {
-    range r = vertical ? f->y : f->x;
+    ql_axis_range r = vertical ? f->y : f->x;
     for (int64_t n = (int64_t)ceil(r.low / r.tick); (double)n * r.tick <= r.high; n++) {
         double value = (double)n * r.tick;
         int at = (int)lround(vertical ? down(f, value) : across(f, value));
@@ -126,15 +73,10 @@ static void draw_ticks(const frame *f, bool vertical)
         fprintf(f->file, "<path d=\"M%d %d%c%d\" stroke=\"#e4e4e4\"/>\n", vertical ? 0 : at, vertical ? at : 0,
                 vertical ? 'h' : 'v', vertical ? WIDTH : HEIGHT);
         if (vertical)
-            put_text(f->file, " text-anchor=\"end\"", -6, at + 4, label, sizeof label);
+            ql_svg_text(f->file, " text-anchor=\"end\"", -6, at + 4, label, sizeof label);
         else
-            put_text(f->file, " text-anchor=\"middle\"", at, HEIGHT + LINE, label, sizeof label);
+            ql_svg_text(f->file, " text-anchor=\"middle\"", at, HEIGHT + LINE, label, sizeof label);
     }
-}
-
-static void draw_marker(FILE *file, double x, double y, const char *colour)
-{
-    fprintf(file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\" fill=\"%s\"/>\n", x, y, colour);
 }
 
 static void draw_points(const frame *f, const ql_series *s, const char *colour)
@@ -142,11 +84,9 @@ static void draw_points(const frame *f, const ql_series *s, const char *colour)
     for (size_t i = 0; i < s->count; i++) {
         if (!is_drawn(s, i))
             continue;
-        double x = across(f, x_at(s, i)), error = error_at(s, i);
-        if (error > 0)
-            fprintf(f->file, "<path d=\"M%.1f %.1fh6h-3V%.1fh-3h6\" stroke=\"%s\" fill=\"none\"/>\n", x - 3,
-                    down(f, s->y[i] - error), down(f, s->y[i] + error), colour);
-        draw_marker(f->file, x, down(f, s->y[i]), colour);
+        double error = error_at(s, i);
+        ql_svg_point(f->file, across(f, x_at(s, i)), down(f, s->y[i]), down(f, s->y[i] + error),
+                     down(f, s->y[i] - error), colour);
     }
 }
 
@@ -165,9 +105,9 @@ static void draw_line(const frame *f, const ql_series *s, const char *colour)
         if (!is_drawn(s, i))
             continue;
         double x = across(f, x_at(s, i));
-        range column = {s->y[i], s->y[i], 0};
+        ql_axis_range column = {s->y[i], s->y[i], 0};
         for (; end < s->count && is_drawn(s, end) && floor(across(f, x_at(s, end))) == floor(x); end++)
-            include(&column, s->y[end]);
+            ql_range_include(&column, s->y[end]);
         fprintf(f->file, "%c%.1f %.1f", i && is_drawn(s, i - 1) ? 'L' : 'M', x, down(f, s->y[i]));
         if (end > i + 1)
             fprintf(f->file, "V%.1fV%.1fV%.1f", down(f, column.low), down(f, column.high), down(f, s->y[end - 1]));
@@ -179,16 +119,17 @@ static void draw_legend_line(FILE *file, const ql_series *s, const char *colour,
 {
     int y = LINE / 2 + line * LINE;
     if (line + 1 >= MOST_LEGEND_LINES) {
-        put_text(file, "", WIDTH + LEGEND_KEY, y + 4, line + 1 == MOST_LEGEND_LINES ? "..." : NULL, MOST_NAME_GLYPHS);
+        ql_svg_text(file, "", WIDTH + LEGEND_KEY, y + 4, line + 1 == MOST_LEGEND_LINES ? "..." : NULL,
+                    MOST_NAME_GLYPHS);
         return;
     }
     if (s->stroke == QL_POINTS) {
-        draw_marker(file, WIDTH + 26, y, colour);
+        ql_svg_point(file, WIDTH + 26, y, y, y, colour);
     } else {
         fprintf(file, "<path d=\"M%d %dh26", WIDTH + 13, y);
         end_line(file, s->stroke, colour);
     }
-    put_text(file, "", WIDTH + LEGEND_KEY, y + 4, s->name, MOST_NAME_GLYPHS);
+    ql_svg_text(file, "", WIDTH + LEGEND_KEY, y + 4, s->name, MOST_NAME_GLYPHS);
 }
 
 static void draw_panel(FILE *file, const ql_plot_panel *panel)
@@ -197,22 +138,22 @@ static void draw_panel(FILE *file, const ql_plot_panel *panel)
     draw_ticks(&f, false);
     draw_ticks(&f, true);
     fprintf(file, "<rect width=\"%d\" height=\"%d\" stroke=\"#444\" fill=\"none\"/>\n", WIDTH, HEIGHT);
-    put_text(file, " text-anchor=\"middle\" font-size=\"14\" font-weight=\"bold\"", WIDTH / 2, -12, panel->title,
-             MOST_TITLE_GLYPHS);
-    put_text(file, " text-anchor=\"middle\"", WIDTH / 2, HEIGHT + 2 * LINE + 4, panel->x_label, MOST_TITLE_GLYPHS);
-    put_text(file, " text-anchor=\"middle\" transform=\"rotate(-90)\"", -HEIGHT / 2, LINE - LEFT, panel->y_label,
-             MOST_NAME_GLYPHS);
+    ql_svg_text(file, " text-anchor=\"middle\" font-size=\"14\" font-weight=\"bold\"", WIDTH / 2, -12, panel->title,
+                MOST_TITLE_GLYPHS);
+    ql_svg_text(file, " text-anchor=\"middle\"", WIDTH / 2, HEIGHT + 2 * LINE + 4, panel->x_label, MOST_TITLE_GLYPHS);
+    ql_svg_text(file, " text-anchor=\"middle\" transform=\"rotate(-90)\"", -HEIGHT / 2, LINE - LEFT, panel->y_label,
+                MOST_NAME_GLYPHS);
     int line = 0;
     size_t colour = 0;
     for (size_t i = 0; i < panel->series_count; i++) {
         const ql_series *s = &panel->series[i];
-        colour = i && !s->same_colour ? (colour + 1) % QL_COUNT(colours) : colour;
+        colour += i && !s->same_colour;
         if (s->stroke == QL_POINTS)
-            draw_points(&f, s, colours[colour]);
+            draw_points(&f, s, ql_svg_colour(colour));
         else
-            draw_line(&f, s, colours[colour]);
+            draw_line(&f, s, ql_svg_colour(colour));
         if (s->name)
-            draw_legend_line(file, s, colours[colour], line++);
+            draw_legend_line(file, s, ql_svg_colour(colour), line++);
     }
 }
 
@@ -231,20 +172,14 @@ static size_t legend_width(const ql_plot_panel *panels, size_t count)
 
 ql_status ql_plot_write(const char *path, const ql_plot_panel *panels, size_t count, ql_error *err)
 {
-    FILE *file;
-    QL_TRY(ql_open_for_writing(path, &file, err));
     size_t columns = count <= PANELS_IN_ONE_COLUMN ? 1 : 2, rows = QL_MAX((count + columns - 1) / columns, 1);
     size_t width = LEFT + WIDTH + legend_width(panels, count), height = TOP + HEIGHT + BOTTOM;
-    fprintf(file,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%zu\" "
-            "height=\"%zu\" viewBox=\"0 0 %zu %zu\" font-family=\"sans-serif\" font-size=\"12\">\n"
-            "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-            columns * width, rows * height, columns * width, rows * height);
+    FILE *file;
+    QL_TRY(ql_svg_begin(path, columns * width, rows * height, &file, err));
     for (size_t i = 0; i < count; i++) {
         fprintf(file, "<g transform=\"translate(%zu %zu)\">\n", i % columns * width + LEFT, i / columns * height + TOP);
         draw_panel(file, &panels[i]);
         fputs("</g>\n", file);
     }
-    fputs("</svg>\n", file);
-    return ql_close_written(file, path, QL_OK, err);
+    return ql_svg_end(file, path, err);
 }

@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { SOURCES = 2, NOISES = 4, CLASSES = 3, MESON_SHELLS = 4, MOST_COMPONENT = 2 };
+enum { SOURCES = 2, NOISES = 4, CLASSES = 3, MESON_SHELLS = 4, MOST_COMPONENT = 2, MOST_CONFIGURATIONS = 1000 };
 
 static const char job_format[] =
     "# %s quarks of mass m = %g on %d^3 x %d sites, with %d distillation vectors.\n"
@@ -105,6 +105,13 @@ static void compute(const sample *s, series what, int t)
         ql_free_baryon(&s->field, what.p, t, s->tensor);
 }
 
+static void add_noise(const sample *s, ql_momentum p, int t)
+{
+    double factor = ql_free_fluctuation(&s->field, p.n[0] * p.n[0] + p.n[1] * p.n[1] + p.n[2] * p.n[2], t);
+    for (int i = 0; i < s->lattice->vectors * s->lattice->vectors; i++)
+        s->tensor[i] *= factor;
+}
+
 static void write_series(sample *s, series what, const char *name)
 {
     ql_writer *w = &s->writer;
@@ -114,6 +121,8 @@ static void write_series(sample *s, series what, const char *name)
     hid_t dataset = ql_writer_dataset(w, w->file, name, w->complex_type, rank, rank == 5 ? line : elemental, NULL);
     for (int t = 0; t < extent && !w->failed; t++) {
         compute(s, what, t);
+        if (what.kind == MESON && s->options->configurations)
+            add_noise(s, what.p, t);
         ql_writer_slab(w, dataset, w->complex_type, t, 1, s->tensor);
     }
     ql_writer_close(w, dataset);
@@ -172,7 +181,7 @@ static void write_elementals(sample *s)
         int x = site / SIDE / SIDE - MOST_COMPONENT, y = site / SIDE % SIDE - MOST_COMPONENT;
         int z = site % SIDE - MOST_COMPONENT, shell = x * x + y * y + z * z;
         ql_momentum p = {{x, y, z}};
-        if (shell <= (s->options->minimal ? 1 : MESON_SHELLS))
+        if (shell <= (!s->options->minimal ? MESON_SHELLS : s->options->configurations ? 2 : 1))
             write_mesons(s, p);
         if (shell <= s->options->baryon_p2)
             write_baryons(s, p);
@@ -349,15 +358,40 @@ static ql_status write_text(const char *path, const char *text, ql_error *err)
     return QL_OK;
 }
 
+static ql_status write_ensemble(sample *s, ql_error *err)
+{
+    enum { FILES = ELEMENTALS + 1 };
+    size_t count = FILES * (size_t)s->options->configurations;
+    ql_file_to_write *files = QL_NEW(s->arena, ql_file_to_write, count);
+    for (size_t i = 0; i < count; i++)
+        files[i] = (ql_file_to_write){ql_arena_printf(s->arena, "%s/%s.%zu.h5", s->folder,
+                                                      i % FILES ? "elementals" : "perambulators", i / FILES + 1),
+                                      QL_FILE_RESULT, s->options->force};
+    QL_TRY(ql_overwrite_check(files, count, (ql_files_read){0}, err));
+    ql_lattice lattice = *s->lattice;
+    ql_arena *scratch = ql_arena_child(s->arena);
+    for (size_t first = 0; first < count; first += FILES, ql_arena_reset(scratch)) {
+        lattice.seed = (int64_t)ql_hash_step(ql_mix((uint64_t)s->lattice->seed), first);
+        s->field = ql_free_field_make(scratch, &lattice);
+        memcpy(s->files, files + first, FILES * sizeof *files);
+        QL_TRY(remove_earlier(s, err));
+        QL_TRY(write_file(s, PERAMBULATORS, write_perambulators, err));
+        QL_TRY(write_file(s, ELEMENTALS, write_elementals, err));
+    }
+    return QL_OK;
+}
+
 static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
 {
     sample *s = context;
     const ql_lattice *l = s->lattice;
     QL_TRY(ql_make_folders(ql_arena_printf(arena, "%s/", s->folder), err));
+    s->tensor = QL_NEW(arena, ql_complex, (size_t)(l->vectors * l->vectors * QL_MAX(l->vectors, QL_SPINS * QL_SPINS)));
+    if (s->options->configurations)
+        return write_ensemble(s, err);
     QL_TRY(check_files(s, err));
     QL_TRY(remove_earlier(s, err));
     s->field = ql_free_field_make(arena, l);
-    s->tensor = QL_NEW(arena, ql_complex, (size_t)(l->vectors * l->vectors * QL_MAX(l->vectors, QL_SPINS * QL_SPINS)));
     QL_TRY(write_file(s, PERAMBULATORS, write_perambulators, err));
     QL_TRY(write_file(s, ELEMENTALS, write_elementals, err));
     QL_TRY(write_file(s, GENERALISED_FILE, write_generalised, err));
@@ -385,7 +419,8 @@ static ql_status check_options(const ql_sample_options *o, ql_error *err)
         int most;
     } limits[] = {{"a meson's derivatives", o->meson_derivatives, QL_MAX_MESON_DERIVATIVES},
                   {"a baryon's derivatives", o->baryon_derivatives, QL_MAX_BARYON_DERIVATIVES},
-                  {"a baryon's p^2", o->baryon_p2, MESON_SHELLS}};
+                  {"a baryon's p^2", QL_MAX(o->baryon_p2, 0), MESON_SHELLS},
+                  {"the number of configurations", o->configurations, MOST_CONFIGURATIONS}};
     for (size_t i = 0; i < QL_COUNT(limits); i++)
         if (limits[i].value < 0 || limits[i].value > limits[i].most)
             return ql_fail(err, QL_ERR_INPUT, "%s must be in 0..%d, not %" PRId64, limits[i].what, limits[i].most,

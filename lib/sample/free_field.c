@@ -283,6 +283,13 @@ void ql_free_baryon(const ql_free_field *field, ql_momentum p, int t, ql_complex
     }
 }
 
+double ql_free_fluctuation(const ql_free_field *field, int shell, int t)
+{
+    static const double WIDTH = 0.3;
+    uint64_t bits = ql_hash_step(ql_hash_step(ql_mix((uint64_t)field->lattice.seed), (uint64_t)shell), (uint64_t)t);
+    return 1 + WIDTH * (ql_unit_interval(ql_mix(bits)) - 0.5);
+}
+
 void ql_free_noise(const ql_free_field *field, int number, int t, ql_complex *out)
 {
     uint64_t state = ql_hash_step(ql_hash_step(ql_mix((uint64_t)field->lattice.seed), (uint64_t)number), (uint64_t)t);

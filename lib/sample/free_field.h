@@ -57,6 +57,10 @@ void ql_free_meson(const ql_free_field *field, ql_momentum p, int t, ql_complex 
 /* [N][N][N]: the sum over x of exp(i p x) eps_abc V(t)_ai V(t)_bj V(t)_ck, exactly antisymmetric. */
 void ql_free_baryon(const ql_free_field *field, ql_momentum p, int t, ql_complex *out);
 
+/* A random factor of mean 1 for the mesons of one time slice and one shell of momenta. It leaves every level of an
+ * ensemble where it is, since the factors at two times are independent. */
+double ql_free_fluctuation(const ql_free_field *field, int shell, int t);
+
 /* [N][4]: fourth roots of unity. */
 void ql_free_noise(const ql_free_field *field, int number, int t, ql_complex *out);
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 DOCS = Path(os.environ["QUARKLOOM_ROOT"], "docs/reference")
-OPTION = r"--[a-z][a-z-]*[a-z]"
+OPTION = r"--[a-z][a-z-]*[a-z0-9]"
 
 
 def help_of(*words):

@@ -1,7 +1,7 @@
 ql_add_suite(store SOURCES test_store.c folder.c USES ql_io LABELS threads)
 ql_add_suite(output SOURCES test_output.c folder.c USES ql_io)
 ql_add_suite(digest SOURCES test_digest.c USES ql_tensor)
-foreach(subject chroma configurations damage export format_1 formats hdf5_files layouts overwrite results sample sbt_samples vacuum)
+foreach(subject chroma configurations damage export format_1 formats hdf5_files layouts overwrite results sample sbt_samples spectrum vacuum)
   ql_add_script(${subject} test_${subject}.py)
 endforeach()
 ql_add_script(analysis_packages test_packages.py LABELS slow)

@@ -1,12 +1,15 @@
-"""xarray, gvar and pyerrors load what merge writes."""
+"""xarray, gvar and pyerrors load what merge writes, and pyerrors finds the levels that `spectrum` does."""
 
 import sys
 import unittest
 
 import numpy as np
 from ensemble import CONFIGURATIONS, ROWS, SEPARATIONS, WithEnsemble
+from spectra import SEPARATIONS as TIMES
+from spectra import WithSpectra, noisy_matrices, write_merged
 
 try:
+    import autograd.numpy
     import gvar
     import pyerrors
     import xarray
@@ -58,6 +61,28 @@ class Packages(WithEnsemble):
             self.assertEqual(list(corr[0].idl["ensemble"]), CONFIGURATIONS)
             self.assert_close(np.array([x.value for x in corr]), samples.mean(axis=0))
             self.assert_close(np.array([x.dvalue for x in corr]), samples.std(axis=0, ddof=1) / np.sqrt(5), 1e-9)
+
+
+class Levels(WithSpectra):
+    def test_a_given_t0_and_window_give_the_energies_and_errors_of_pyerrors(self):
+        c = noisy_matrices(self.rng, 200)
+        write_merged("old.h5", {"c": c})
+        ours = self.spectrum("old.h5", "--t0=2", "--fit=4..10")[0]["matrices"]["c"]["levels"]
+        elements = [[[pyerrors.Obs([c[:, t, i, j]], ["a"]) for j in range(3)] for i in range(3)] for t in TIMES]
+        matrix = pyerrors.Corr(list(np.array(elements))).matrix_symmetric()
+        for state, level in enumerate(ours):
+            principal = matrix.Eigenvalue(t0=2, ts=4, state=state, sort="Eigenvector")
+            principal.gamma_method(S=0)
+            fit = principal.fit(
+                lambda p, t: p[0] * autograd.numpy.exp(-p[1] * (t - 2)),
+                [4, 10],
+                initial_guess=[1, level["energy"]],
+                correlated_fit=True,
+                silent=True,
+            )
+            fit.gamma_method(S=0)
+            self.assertAlmostEqual(level["energy"], fit[1].value, delta=0.02 * level["error"])
+            self.assertAlmostEqual(level["error"], fit[1].dvalue, delta=0.02 * level["error"])
 
 
 if __name__ == "__main__":

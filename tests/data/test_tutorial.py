@@ -1,5 +1,6 @@
 """The commands of the tutorial and the README run, and print and draw what those say they do."""
 
+import json
 import os
 import re
 import shutil
@@ -33,12 +34,33 @@ class Tutorial(InEmptyFolder):
         return done.stdout
 
     def test_the_page(self):
+        if "LAPACK: none" in self.quarkloom("version").stdout:
+            self.skipTest("this build has no LAPACK")
         printed = self.output_of("bash", "-ec", blocks("sh"))
         self.assertIn(blocks("yaml"), printed)
         self.assertIn(blocks("text"), printed)
-        np.testing.assert_allclose(circles("ensemble.svg"), circles(ROOT / "docs" / "guide" / "tutorial.svg"), atol=0.11)
-        lowest = float(re.search(r"energies: \[(\S+)", self.output_of(sys.executable, "-c", blocks("python")))[1])
-        self.assertAlmostEqual(lowest, 4 * np.log(1.5), delta=0.05)
+        np.testing.assert_allclose(circles("levels.svg"), circles(ROOT / "docs" / "guide" / "levels.svg"), atol=0.5)
+        shift, error = map(float, self.output_of(sys.executable, "-c", blocks("python")).split()[1::2])
+        self.assertLess(abs(shift), 3 * error)
+        matrices = json.loads(Path("levels.json").read_text())["matrices"]
+        self.assertEqual(len(matrices), 4)
+        for matrix in matrices.values():
+            self.check_against_free_quarks(matrix)
+
+    def check_against_free_quarks(self, matrix):
+        """A pion with p^2 = n has n quarks that move with one unit of momentum."""
+        unit = 2 * np.pi / 8
+        mass = 1.5 - np.cos(unit)
+        quarks = np.log(1.5), np.arccosh(1 + (mass**2 + np.sin(unit) ** 2) / (2 * (1 + mass)))
+        for level, free in zip(matrix["levels"], matrix["non_interacting"], strict=True):
+            moving = sum(map(int, re.findall(r"\d", free["hadrons"])))
+            energy = (4 - moving) * quarks[0] + moving * quarks[1]
+            for found in level, free:
+                self.assertLess(abs(found["energy"] - energy), 3 * found["error"])
+                momentum = unit * np.linalg.norm(matrix["momentum"])
+                self.assertAlmostEqual(np.hypot(found["energy_cm"], momentum), found["energy"])
+        (threshold,) = matrix["thresholds"]
+        self.assertLess(abs(threshold["energy_cm"] - 4 * quarks[0]), 3 * threshold["error_cm"])
 
     def test_the_job_of_the_readme(self):
         Path("job.yaml").write_text(each_block("yaml", "README.md")[0])

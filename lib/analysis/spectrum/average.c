@@ -7,7 +7,7 @@
 static const double NEGLIGIBLE_AIC = 14;
 
 /* Prior odds, as terms of the AIC. A correlator always has excited states, and most often nothing spoils its end. These
- * and the gap's prior were set by the coverage of synthetic ensembles: tests/bench/spectrum.sh. */
+ * and the gap's prior were set by the coverage of synthetic ensembles: tests/analysis/coverage.c. */
 static const double WITH_EXCITED_STATE = -3, WITH_EARLIER_END = 4;
 static const double GAP_TIMES_ROOT_OF_LENGTH =
     2.2;                                  /* Between the gaps 5 / t and 1, which the points up to t resolve. */
@@ -85,14 +85,23 @@ static double variance_of(const ql_covariance *covariance, const double *respons
     return sum;
 }
 
+/* A fit with another backward wave than the best must face all the points that decide between the two. */
+static bool is_rival(const ql_fit *fit, const ql_fit *best)
+{
+    return fit->model.decay.backward == best->model.decay.backward || fit->end >= best->end;
+}
+
 /* Leaves only the candidates that have a weight. */
 static void weigh(search *s)
 {
     size_t kept = 0;
     double total = 0;
+    ql_fit best = {0};
+    QL_EACH (const candidate, c, &s->candidates)
+        best = c->aic == s->least_aic ? c->fit : best;
     QL_EACH (candidate, c, &s->candidates) {
         c->weight = exp((s->least_aic - c->aic) / 2);
-        if (c->aic < s->least_aic + NEGLIGIBLE_AIC) {
+        if (c->aic < s->least_aic + NEGLIGIBLE_AIC && is_rival(&c->fit, &best)) {
             total += c->weight;
             s->candidates.items[kept++] = *c;
         }

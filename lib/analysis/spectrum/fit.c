@@ -129,6 +129,15 @@ static double *response_of(ql_arena *arena, const fitter *f, const double *x)
     return response;
 }
 
+/* No state outweighs the whole correlator, so the points before the window bound the excited one too. */
+static bool is_plausible(const fitter *f)
+{
+    const double *t = f->points->t;
+    double excited = fabs(f->parameters[1]), energy = f->parameters[f->linear] + exp(f->parameters[f->linear + 1]);
+    return excited <= MOST_EXCITED * f->parameters[0] &&
+           excited * exp(energy * (t[f->first] - t[0])) <= MOST_EXCITED * f->points->y[0];
+}
+
 bool ql_fit_window(ql_arena *arena, const ql_fit_points *points, ql_fit_model model, size_t first, double guess,
                    ql_fit *out)
 {
@@ -145,7 +154,7 @@ bool ql_fit_window(ql_arena *arena, const ql_fit_points *points, ql_fit_model mo
         ql_whiten(points->whitening, first, f.columns[linear - 1]);
     if (!try_energies(&f, guess, log(points->likely_gap)) || !minimise(&f) || f.parameters[0] <= 0)
         return false;
-    if (model.has_excited_state && fabs(f.parameters[1]) > MOST_EXCITED * f.parameters[0])
+    if (model.has_excited_state && !is_plausible(&f))
         return false;
 
     /* The fit's amplitude is that at its first point, so ln A = ln parameters[0] + E t. */

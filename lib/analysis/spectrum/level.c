@@ -39,7 +39,7 @@ typedef struct series {
 
 static ql_covariance covariance_of(ql_arena *arena, const ql_level_context *x, const series *s, size_t count)
 {
-    ql_bins bins = ql_bins_of(s->configurations, QL_MAX(x->options->bin_size, 1));
+    ql_bins bins = ql_bins_of(s->configurations, QL_MAX(x->bin_size, 1));
     double *shifts = QL_NEW(arena, double, count *bins.count), *values = QL_NEW(arena, double, count *count);
     /* Autocorrelation multiplies the variance by twice its time, and the subtracted mean takes as many samples. */
     double n = (double)bins.count, scale = (n - 1) / n * 2 * x->time * (n - 1) / fmax(n - 2 * x->time, 1);
@@ -93,7 +93,7 @@ static ql_fit_average from_plateau(const series *s, bool takes_all, ql_level *le
     ql_plateau p = ql_find_plateau(&s->points, takes_all);
     if (isnan(p.energy) || (!takes_all && p.variation > STEEPEST_PLATEAU * p.energy))
         level->doubt = "its effective energy has no plateau";
-    return (ql_fit_average){.best = {.model = {p.decay}, .first = p.first, .end = p.end, .chi2 = NAN},
+    return (ql_fit_average){.best = {.model = p.model, .first = p.first, .end = p.end, .chi2 = NAN},
                             .energy = p.energy,
                             .log_amplitude = p.log_amplitude,
                             .energy_spread = p.variation};

@@ -13,7 +13,8 @@ typedef struct ql_level_context {
     size_t t0, first, end; /* Positions of separations. Fits lie from `first` to before `end`. */
     const double *norms;   /* [operator]: the diagonal of H(t0). */
     ql_decay_choices choices;
-    double time; /* Of the autocorrelation. */
+    double time; /* Of the autocorrelation, between bins of this size if it is not 0: */
+    size_t bin_size;
 } ql_level_context;
 
 /* The end of the points from `first` on at which the state has a signal, and falls. */

@@ -5,7 +5,7 @@
 #include "analysis/spectrum/average.h"
 
 typedef struct ql_plateau {
-    ql_decay decay;
+    ql_fit_model model;
     size_t first, end;
     double energy, log_amplitude; /* The energy is NaN if there is none. */
     double variation;             /* Of the effective energy along it. */

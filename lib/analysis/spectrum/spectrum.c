@@ -155,9 +155,11 @@ static ql_status find_levels(analysis *a, ql_spectrum *s, ql_error *err)
         norms[i] = creal(a->slice.mean[i * m->order + i]);
     size_t first = a->options->has_window || a->basis.count == 1 ? a->first : a->t0;
     ql_level_context x = {&a->matrix, a->options, a->t0, first, a->end, norms, decay_choices(m, a->options->backward),
-                          0.5};
+                          0.5,        0};
     s->autocorrelation = measure_points(a, &x, states);
-    x.time = a->options->bin_size ? 0.5 : s->autocorrelation.time;
+    /* The choice of windows needs the true chi^2, so given bins replace the measured time only in a given window. */
+    x.bin_size = a->options->has_window ? a->options->bin_size : 0;
+    x.time = x.bin_size ? 0.5 : s->autocorrelation.time;
     s->t0 = m->separations[a->t0];
     s->reference_time = m->separations[reference];
     s->levels = QL_NEW(a->arena, ql_level, a->basis.count);

@@ -1,0 +1,6 @@
+if(QUARKLOOM_LAPACK_NAME STREQUAL none)
+  return()
+endif()
+add_executable(coverage_of_errors coverage.c synthetic.c)
+target_link_libraries(coverage_of_errors PRIVATE ql_analysis_spectrum)
+ql_add_script(coverage_of_errors coverage_of_errors ARGS 200 plain autocorrelated phases duplicate vacuum LABELS slow)
