@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Allocations above LARGE get a block of their own. AddressSanitizer sees only the ends of blocks. */
@@ -19,7 +20,7 @@ enum { LARGE = 0 };
 #else
 enum { LARGE = 8192 };
 #endif
-enum { CHUNK = 32768, ALIGNMENT = alignof(max_align_t), BYTES_BETWEEN_LOOKS = 4 << 20 };
+enum { CHUNK = 32768, ALIGNMENT = alignof(max_align_t), BYTES_BETWEEN_LOOKS = 4 << 20, HUGE_BLOCK = 4 << 20 };
 
 typedef struct block {
     alignas(max_align_t) struct block *next;
@@ -164,12 +165,23 @@ static void check_limit(ql_arena *arena, size_t bytes)
         abandon(arena);
 }
 
+/* The planner's large tables are read at random, so with small pages nearly every read misses the TLB. The advice
+ * covers whole pages at both ends: a mapping that it split could no longer grow in place. */
+static void ask_for_huge_pages(block *b, size_t bytes)
+{
+    if (bytes < HUGE_BLOCK)
+        return;
+    size_t before = (uintptr_t)b % (uintptr_t)sysconf(_SC_PAGESIZE);
+    (void)madvise((char *)b - before, before + sizeof *b + bytes, MADV_HUGEPAGE);
+}
+
 static void *new_block(ql_arena *arena, size_t bytes, bool zeroed)
 {
     check_limit(arena, bytes);
     block *b = zeroed ? calloc(1, sizeof *b + bytes) : malloc(sizeof *b + bytes);
     if (!b)
         abandon(arena);
+    ask_for_huge_pages(b, bytes);
     *b = (block){.next = arena->blocks, .link = &arena->blocks};
     return attach(b);
 }
@@ -213,6 +225,7 @@ void *ql_arena_grow(ql_arena *arena, void *items, size_t old_count, size_t count
     block *b = realloc((block *)items - 1, sizeof *b + bytes);
     if (!b)
         abandon(arena);
+    ask_for_huge_pages(b, bytes);
     return attach(b);
 }
 

@@ -16,10 +16,8 @@ uint32_t ql_order_id(ql_axes *axes, const uint8_t *to, int rank)
     return ql_intern(axes->arena, &axes->orders, whole, sizeof whole);
 }
 
-uint32_t ql_order_compose(ql_axes *axes, uint32_t first, uint32_t then)
+uint32_t ql_order_product(ql_axes *axes, uint32_t first, uint32_t then)
 {
-    if (first == QL_IDENTITY || then == QL_IDENTITY)
-        return first + then;
     const uint8_t *a = ql_order_of(axes, first), *b = ql_order_of(axes, then);
     uint8_t to[QL_MAX_PLAN_AXES];
     for (int k = 0; k < QL_MAX_PLAN_AXES; k++)

@@ -39,8 +39,14 @@ void ql_axes_init(ql_axes *axes, ql_arena *arena);
 
 /* An order says where each axis goes: axis k of a tensor is axis to[k] of its permuted use. */
 uint32_t ql_order_id(ql_axes *axes, const uint8_t *to, int rank);
-uint32_t ql_order_compose(ql_axes *axes, uint32_t first, uint32_t then);
 uint32_t ql_order_inverse(ql_axes *axes, uint32_t order);
+uint32_t ql_order_product(ql_axes *axes, uint32_t first, uint32_t then);
+
+/* The same, and quick where one is the identity, as most are. */
+static inline uint32_t ql_order_compose(ql_axes *axes, uint32_t first, uint32_t then)
+{
+    return first == QL_IDENTITY || then == QL_IDENTITY ? first + then : ql_order_product(axes, first, then);
+}
 
 /* The least order that a tensor's symmetry makes equivalent. Multiplies *sign by the sign between them. */
 uint32_t ql_order_reduce(ql_axes *axes, uint32_t order, const ql_form *form, int *sign);

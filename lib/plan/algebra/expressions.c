@@ -25,24 +25,6 @@ ql_use ql_graph_leaf(ql_graph *graph, uint32_t atom)
     return ql_use_of(intern(graph, leaf));
 }
 
-ql_use ql_use_within(const ql_graph *graph, ql_use inner, ql_use outer)
-{
-    if (inner.node == QL_NONE || outer.node == QL_NONE)
-        return QL_ZERO;
-    inner = ql_use_scaled(ql_use_conjugated_if(outer.conjugated, inner), outer.coefficient);
-    inner.order = ql_order_compose(&graph->catalog->axes, inner.order, outer.order);
-    return inner;
-}
-
-ql_use ql_use_reduced(const ql_graph *graph, ql_use use)
-{
-    int sign = 1;
-    use.order = ql_order_reduce(&graph->catalog->axes, use.order, ql_graph_form(graph, use.node), &sign);
-    use.conjugated &= !graph->nodes.items[use.node].is_real;
-    use.coefficient *= sign;
-    return use;
-}
-
 /* Renumbers a view's axes as they appear. Gives their form, and the order back to the numbers that they had. */
 static void number_view_axes(const ql_form *whole, ql_joint *joints, ql_form *form, uint8_t *back)
 {
@@ -202,19 +184,6 @@ ql_use ql_graph_sum(ql_graph *graph, const ql_use *terms, size_t count)
     ql_complex scale;
     sum.detail = ql_direction(graph->arena, &graph->sums, (ql_vector){graph->least.items, graph->least.count}, &scale);
     return (ql_use){ql_conjugate_if(use.conjugated, scale), intern(graph, sum), use.order, use.conjugated};
-}
-
-size_t ql_graph_operand_count(const ql_graph *graph, uint32_t node)
-{
-    static const size_t by_kind[] = {[QL_LEAF] = 0, [QL_VIEW] = 1, [QL_PRODUCT] = 2};
-    uint8_t kind = graph->nodes.items[node].kind;
-    return kind == QL_SUM ? ql_graph_terms(graph, node).count : by_kind[kind];
-}
-
-uint32_t ql_graph_operand(const ql_graph *graph, uint32_t node, size_t which)
-{
-    const ql_expression *e = &graph->nodes.items[node];
-    return e->kind == QL_SUM ? ql_weight_use(ql_graph_terms(graph, node).items[which]).node : e->operand[which];
 }
 
 int ql_graph_gamma_side(const ql_graph *graph, uint32_t product)

@@ -48,9 +48,6 @@ ql_use ql_graph_view(ql_graph *graph, ql_use of, const ql_joint *joints);
 ql_use ql_graph_product(ql_graph *graph, ql_use a, ql_use b, uint32_t pairing);
 ql_use ql_graph_sum(ql_graph *graph, const ql_use *terms, size_t count);
 
-/* `inner` in place of the expression that `outer` uses. */
-ql_use ql_use_within(const ql_graph *graph, ql_use inner, ql_use outer);
-
 static inline ql_use ql_use_of(uint32_t node)
 {
     return (ql_use){.coefficient = 1, .node = node};
@@ -80,8 +77,15 @@ static inline ql_use ql_weight_use(ql_weight weight)
     return (ql_use){weight.value, (uint32_t)(weight.key >> 32), (uint32_t)weight.key >> 1, weight.key & 1};
 }
 
-/* The same tensor in its least spelling, given its symmetry and whether it is real. */
-ql_use ql_use_reduced(const ql_graph *graph, ql_use use);
+/* `inner` in place of the expression that `outer` uses. */
+static inline ql_use ql_use_within(const ql_graph *graph, ql_use inner, ql_use outer)
+{
+    if (inner.node == QL_NONE || outer.node == QL_NONE)
+        return QL_ZERO;
+    inner = ql_use_scaled(ql_use_conjugated_if(outer.conjugated, inner), outer.coefficient);
+    inner.order = ql_order_compose(&graph->catalog->axes, inner.order, outer.order);
+    return inner;
+}
 
 /* A sum's terms, which move when a sum is added. */
 static inline ql_vector ql_graph_terms(const ql_graph *graph, uint32_t node)
@@ -94,9 +98,32 @@ static inline const ql_form *ql_graph_form(const ql_graph *graph, uint32_t node)
     return ql_form_of(&graph->catalog->axes, graph->nodes.items[node].form);
 }
 
+/* The same tensor in its least spelling, given its symmetry and whether it is real. A plain use needs no look at its
+ * node, which is seldom in the cache. */
+static inline ql_use ql_use_reduced(const ql_graph *graph, ql_use use)
+{
+    if (use.order != QL_IDENTITY) {
+        int sign = 1;
+        use.order = ql_order_reduce(&graph->catalog->axes, use.order, ql_graph_form(graph, use.node), &sign);
+        use.coefficient *= sign;
+    }
+    use.conjugated = use.conjugated && !graph->nodes.items[use.node].is_real;
+    return use;
+}
+
 /* Operands, in the wide sense that includes a sum's terms. */
-size_t ql_graph_operand_count(const ql_graph *graph, uint32_t node);
-uint32_t ql_graph_operand(const ql_graph *graph, uint32_t node, size_t which);
+static inline size_t ql_graph_operand_count(const ql_graph *graph, uint32_t node)
+{
+    static const size_t by_kind[] = {[QL_LEAF] = 0, [QL_VIEW] = 1, [QL_PRODUCT] = 2};
+    uint8_t kind = graph->nodes.items[node].kind;
+    return kind == QL_SUM ? ql_graph_terms(graph, node).count : by_kind[kind];
+}
+
+static inline uint32_t ql_graph_operand(const ql_graph *graph, uint32_t node, size_t which)
+{
+    const ql_expression *e = &graph->nodes.items[node];
+    return e->kind == QL_SUM ? ql_weight_use(ql_graph_terms(graph, node).items[which]).node : e->operand[which];
+}
 
 /* Which operand of a product is a gamma matrix that only reorders and scales the other's slices, or -1. */
 int ql_graph_gamma_side(const ql_graph *graph, uint32_t product);

@@ -7,6 +7,8 @@ enum { FEW_WEIGHTS = 24 };
 static void sort_by_insertion(ql_weight *weights, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
+        if (weights[i - 1].key <= weights[i].key)
+            continue;
         ql_weight moving = weights[i];
         size_t at = i;
         for (; at > 0 && weights[at - 1].key > moving.key; at--)
@@ -66,18 +68,37 @@ static size_t pivot_of(ql_vector vector)
 {
     double largest = 0;
     for (size_t i = 0; i < vector.count; i++)
-        largest = fmax(largest, ql_magnitude(vector.items[i].value));
+        largest = QL_MAX(largest, ql_magnitude(vector.items[i].value));
     size_t pivot = 0;
     while (ql_magnitude(vector.items[pivot].value) < 0.2137 * largest)
         pivot++;
     return pivot;
 }
 
-/* Coarse, so that weights that differ by rounding nearly always agree. A miss only loses a merge. */
-static uint64_t hash_weight(uint64_t hash, ql_weight weight)
+/* Most scales are real or imaginary, and need no complex division. */
+static inline ql_complex divided(ql_complex value, ql_complex scale)
 {
-    double mixed = 1048576.0 * (creal(weight.value) + 0.7548776662 * cimag(weight.value)) + 0.3819;
-    return ql_hash_step(hash + (uint64_t)(isfinite(mixed) ? (int64_t)mixed : 0), weight.key);
+    if (value == scale)
+        return 1;
+    if (cimag(scale) == 0)
+        return value / creal(scale);
+    return creal(scale) == 0 ? ql_complex_of(cimag(value), -creal(value)) / cimag(scale) : value / scale;
+}
+
+/* Coarse, so that weights that differ by rounding nearly always agree. A miss only loses a merge. */
+static inline uint64_t hash_weight(uint64_t key, ql_complex value)
+{
+    double mixed = 1048576.0 * (creal(value) + 0.7548776662 * cimag(value)) + 0.3819;
+    return ql_hash_step((uint64_t)(isfinite(mixed) ? (int64_t)mixed : 0), key);
+}
+
+uint64_t ql_direction_hash(ql_vector vector)
+{
+    ql_complex scale = vector.items[pivot_of(vector)].value;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < vector.count; i++)
+        hash += hash_weight(vector.items[i].key, divided(vector.items[i].value, scale));
+    return hash;
 }
 
 static bool same_vector(ql_vector a, const ql_weight *b, size_t count)
@@ -95,12 +116,13 @@ uint32_t ql_direction(ql_arena *arena, ql_directions *directions, ql_vector vect
     ql_weights *all = &directions->rows.weights;
     QL_RESERVE(arena, all, all->count + vector.count);
     ql_weight *scaled = all->items + all->count;
-    *scale = vector.items[pivot_of(vector)].value;
+    ql_complex pivot = *scale = vector.items[pivot_of(vector)].value;
     uint64_t hash = 0;
     for (size_t i = 0; i < vector.count; i++) {
-        ql_complex value = vector.items[i].value;
-        scaled[i] = (ql_weight){vector.items[i].key, value == *scale ? 1 : value / *scale};
-        hash = hash_weight(hash, scaled[i]);
+        ql_complex value = divided(vector.items[i].value, pivot);
+        scaled[i].key = vector.items[i].key;
+        scaled[i].value = value;
+        hash += hash_weight(vector.items[i].key, value);
     }
     ql_probe probe = ql_index_probe(arena, &directions->index, hash);
     for (uint32_t id; (id = ql_index_next(&directions->index, &probe)) != QL_NONE;)

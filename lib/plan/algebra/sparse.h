@@ -66,6 +66,9 @@ typedef struct ql_directions {
     ql_index index;
 } ql_directions;
 
+/* A hash that proportional vectors nearly always share. The vector is not empty. */
+uint64_t ql_direction_hash(ql_vector vector);
+
 /* The row of which a tidy, non-empty vector is *scale times. The vector must not lie in the table. */
 uint32_t ql_direction(ql_arena *arena, ql_directions *directions, ql_vector vector, ql_complex *scale);
 

@@ -22,23 +22,36 @@ typedef struct builder {
     QL_VEC(contribution) contributions;
 } builder;
 
+/* A counting sort by request. */
+static void sort_rows(ql_arena *scratch, const ql_family *family, const uint32_t *requests_of_rows, size_t count,
+                      ql_matrix *sums)
+{
+    size_t *ends = QL_NEW(scratch, size_t, count + 1);
+    for (size_t r = 0; r < family->rows.count; r++)
+        ends[requests_of_rows[r] + 1]++;
+    for (size_t request = 0; request < count; request++)
+        ends[request + 1] += ends[request];
+    ql_weight *weights =
+        QL_RESERVE(scratch, &sums->weights, family->rows.count + QL_MIN(family->cofactors.count, family->tuple_count));
+    for (size_t r = 0; r < family->rows.count; r++)
+        weights[ends[requests_of_rows[r]]++] =
+            (ql_weight){family->rows.items[r].tuple, family->rows.items[r].coefficient};
+    sums->weights.count = family->rows.count;
+    for (size_t request = 0; request < count; request++)
+        QL_PUSH(scratch, &sums->ends, ends[request]);
+}
+
 static ql_matrix list_requests(builder *b, ql_arena *scratch, uint32_t id)
 {
     const ql_family *family = &b->families->all.items[id];
     requests *asked = &b->asked[id];
     ql_matrix sums = {0};
-    QL_RESERVE(scratch, &sums.weights, family->rows.count);
-    QL_EACH (const ql_row, row, &family->rows) {
-        uint64_t context = ql_number(b->arena, &asked->contexts, row->context);
-        sums.weights.items[sums.weights.count++] = (ql_weight){context << 32 | row->tuple, row->coefficient};
-    }
-    ql_weights_tidy(scratch, &sums.weights, 0);
-    for (size_t i = 0; i < sums.weights.count; i++) {
-        ql_weight *weight = &sums.weights.items[i];
-        if (i + 1 == sums.weights.count || weight[1].key >> 32 != weight->key >> 32)
-            QL_PUSH(scratch, &sums.ends, i + 1);
-        weight->key &= UINT32_MAX;
-    }
+    ql_arena *arena = ql_arena_child(scratch);
+    uint32_t *requests_of_rows = QL_NEW(arena, uint32_t, family->rows.count);
+    for (size_t r = 0; r < family->rows.count; r++)
+        requests_of_rows[r] = ql_number(b->arena, &asked->contexts, family->rows.items[r].context);
+    sort_rows(scratch, family, requests_of_rows, asked->contexts.keys.count, &sums);
+    ql_arena_destroy(arena);
     QL_EACH (const ql_row, cofactor, &family->cofactors)
         ql_number(b->arena, &asked->cofactors, cofactor->tuple);
     QL_EACH (const uint64_t, tuple, &asked->cofactors.keys) {

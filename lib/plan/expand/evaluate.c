@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MANY_TUPLES = 20000 };
+enum { MANY_TUPLES = 20000, ROWS_BETWEEN_LOOKS = 16 };
 
 typedef struct evaluator {
     ql_graph *graph;
@@ -18,6 +18,7 @@ typedef struct evaluator {
     /* For each branch, its distinct tuples: a pair of its children's, or for a vertex or a baryon block one of the
      * family's. */
     const uint64_t **tuples;
+    size_t *tuple_counts;
     int64_t *slice; /* The value of each sliced index. */
 } evaluator;
 
@@ -69,6 +70,7 @@ static uint32_t *number_tuples(evaluator *e, uint32_t id, ql_arena *home)
             QL_PUSH(e->arena, &examples, tuple);
     }
     e->tuples[id] = examples.items ? examples.items : QL_COPY(e->arena, numbering.keys.items, numbering.keys.count);
+    e->tuple_counts[id] = numbering.keys.count;
     ql_arena_destroy(scratch);
     return numbers;
 }
@@ -130,16 +132,19 @@ static ql_use make_block(const evaluator *e, uint32_t id, const ql_baryon_block 
     return block.use;
 }
 
-/* Adds up `values`, of which the rows of `sums` give the positions. */
-static void add_up(const evaluator *e, ql_arena *scratch, const ql_matrix *sums, const ql_use *values, ql_use *out)
+/* Adds up `values`. The keys of `sums` are their positions, or else `places_plus_one` has those. */
+static void add_up(const evaluator *e, ql_arena *scratch, const ql_matrix *sums, const uint32_t *places_plus_one,
+                   const ql_use *values, ql_use *out)
 {
     ql_uses terms = {0};
     for (size_t row = 0; row < sums->ends.count; row++) {
         ql_vector sum = ql_matrix_row(sums, row);
-        terms.count = 0;
-        for (size_t i = 0; i < sum.count; i++)
-            QL_PUSH(scratch, &terms, ql_use_scaled(values[sum.items[i].key], sum.items[i].value));
-        out[row] = ql_graph_sum(e->graph, terms.items, terms.count);
+        QL_RESERVE(scratch, &terms, sum.count);
+        for (size_t i = 0; i < sum.count; i++) {
+            size_t place = places_plus_one ? places_plus_one[sum.items[i].key] - 1 : sum.items[i].key;
+            terms.items[i] = ql_use_scaled(values[place], sum.items[i].value);
+        }
+        out[row] = ql_graph_sum(e->graph, terms.items, sum.count);
     }
 }
 
@@ -170,15 +175,16 @@ static void evaluate_directly(const evaluator *e, ql_arena *scratch, uint32_t id
         const uint32_t *labels = ql_family_tuple(e->family, (uint32_t)e->tuples[id][needed.keys.items[i]]);
         values[i] = is_block ? make_block(e, id, &baryon_block, labels) : make_vertex(e, id, labels);
     }
-    add_up(e, scratch, &positions, values, out);
+    add_up(e, scratch, &positions, NULL, values, out);
 }
 
 /* A branch's sums restated as sums of products of sums that its children make. */
 typedef struct recipe {
     ql_arena *arena;
     ql_directions halves[2];
-    ql_numbering products; /* Pairs of those. */
-    ql_matrix sums;        /* Over the products. */
+    ql_numbering products;      /* Pairs of those. */
+    ql_matrix sums;             /* Over the products, or over the tuples if each has its own. */
+    uint32_t *product_plus_one; /* In that case, of each tuple. */
 } recipe;
 
 static void add_product(recipe *r, uint64_t left, uint64_t right, ql_complex weight)
@@ -187,23 +193,26 @@ static void add_product(recipe *r, uint64_t left, uint64_t right, ql_complex wei
     QL_PUSH(r->arena, &r->sums.weights, term);
 }
 
-static uint32_t unit_direction(recipe *r, int side, uint64_t tuple)
+/* One product for each tuple. The tuples are below `tuple_count`. */
+static recipe multiply_then_add(ql_arena *arena, const uint64_t *pairs, const ql_matrix *sums, size_t tuple_count)
 {
-    ql_complex scale;
-    return ql_direction(r->arena, &r->halves[side], (ql_vector){&(ql_weight){tuple, 1}, 1}, &scale);
-}
-
-static recipe multiply_then_add(ql_arena *arena, const uint64_t *pairs, const ql_matrix *sums)
-{
-    recipe r = {.arena = ql_arena_child(arena)};
-    for (size_t row = 0; row < sums->ends.count; row++) {
-        ql_vector sum = ql_matrix_row(sums, row);
-        for (const ql_weight *term = sum.items; term < sum.items + sum.count; term++) {
-            uint32_t left = unit_direction(&r, 0, pairs[term->key] >> 32);
-            add_product(&r, left, unit_direction(&r, 1, (uint32_t)pairs[term->key]), term->value);
+    recipe r = {.arena = ql_arena_child(arena), .sums = *sums};
+    r.product_plus_one = QL_NEW(r.arena, uint32_t, tuple_count);
+    ql_numbering halves[2] = {0};
+    QL_EACH (const ql_weight, term, &sums->weights) {
+        uint32_t *known = &r.product_plus_one[term->key];
+        if (!*known) {
+            uint64_t left = ql_number(r.arena, &halves[0], pairs[term->key] >> 32);
+            uint64_t right = ql_number(r.arena, &halves[1], (uint32_t)pairs[term->key]);
+            QL_PUSH(r.arena, &r.products.keys, left << 32 | right);
+            *known = (uint32_t)r.products.keys.count;
         }
-        ql_matrix_end_row(r.arena, &r.sums);
     }
+    for (int side = 0; side < 2; side++)
+        QL_EACH (const uint64_t, tuple, &halves[side].keys) {
+            QL_PUSH(r.arena, &r.halves[side].rows.weights, (ql_weight){*tuple, 1});
+            ql_matrix_end_row(r.arena, &r.halves[side].rows);
+        }
     return r;
 }
 
@@ -230,11 +239,26 @@ static uint64_t swapped_if(bool wanted, uint64_t pair)
     return wanted ? pair << 32 | pair >> 32 : pair;
 }
 
-static recipe add_then_multiply(ql_arena *arena, const uint64_t *pairs, const ql_matrix *sums, int first_side)
+/* At worst the children add up their sums just as they are asked. */
+static double recipe_cost(const evaluator *e, uint32_t id, const recipe *r)
 {
+    double cost = (double)r->products.keys.count * ql_branch_products(e->tree, id) +
+                  (double)r->sums.weights.count * ql_branch_elements(e->tree, id);
+    for (int side = 0; side < 2; side++)
+        cost += (double)(r->halves[side].rows.weights.count - r->halves[side].rows.ends.count) *
+                ql_branch_elements(e->tree, e->tree->branches.items[id].child[side]);
+    return cost;
+}
+
+/* It gives up once it costs `limit`. */
+static recipe add_then_multiply(const evaluator *e, ql_arena *arena, uint32_t id, const ql_matrix *sums, int first_side,
+                                double limit)
+{
+    const uint64_t *pairs = e->tuples[id];
     recipe r = {.arena = ql_arena_child(arena)};
     ql_weights terms = {0};
-    for (size_t row = 0; row < sums->ends.count; row++) {
+    for (size_t row = 0; row < sums->ends.count && (row % ROWS_BETWEEN_LOOKS || recipe_cost(e, id, &r) < limit);
+         row++) {
         ql_vector sum = ql_matrix_row(sums, row);
         terms.count = 0;
         for (const ql_weight *term = sum.items; term < sum.items + sum.count; term++)
@@ -250,23 +274,9 @@ static recipe add_then_multiply(ql_arena *arena, const uint64_t *pairs, const ql
     return r;
 }
 
-/* At worst the children add up their sums just as they are asked. */
-static double recipe_cost(const evaluator *e, uint32_t id, const recipe *r)
+static size_t count_tuples(ql_arena *scratch, const ql_matrix *sums, size_t tuple_count)
 {
-    double cost = (double)r->products.keys.count * ql_branch_products(e->tree, id) +
-                  (double)r->sums.weights.count * ql_branch_elements(e->tree, id);
-    for (int side = 0; side < 2; side++)
-        cost += (double)(r->halves[side].rows.weights.count - r->halves[side].rows.ends.count) *
-                ql_branch_elements(e->tree, e->tree->branches.items[id].child[side]);
-    return cost;
-}
-
-static size_t count_tuples(ql_arena *scratch, const ql_matrix *sums)
-{
-    uint64_t most = 0;
-    QL_EACH (const ql_weight, weight, &sums->weights)
-        most = QL_MAX(most, weight->key);
-    bool *seen = QL_NEW(scratch, bool, most + 1);
+    bool *seen = QL_NEW(scratch, bool, tuple_count);
     size_t count = 0;
     QL_EACH (const ql_weight, weight, &sums->weights) {
         count += !seen[weight->key];
@@ -277,18 +287,18 @@ static size_t count_tuples(ql_arena *scratch, const ql_matrix *sums)
 
 static recipe choose_recipe(const evaluator *e, ql_arena *scratch, uint32_t id, const ql_matrix *sums)
 {
-    size_t tuples = count_tuples(scratch, sums);
+    size_t tuples = count_tuples(scratch, sums, e->tuple_counts[id]);
     double least = (double)tuples * ql_branch_products(e->tree, id) +
                    (double)sums->weights.count * ql_branch_elements(e->tree, id);
     recipe best = {0};
-    for (int side = 0; side < 2 && tuples > MANY_TUPLES; side++) {
-        recipe tried = add_then_multiply(scratch, e->tuples[id], sums, side);
+    for (int side = 0; side < 2 && tuples > MANY_TUPLES && sums->weights.count > sums->ends.count; side++) {
+        recipe tried = add_then_multiply(e, scratch, id, sums, side, least);
         double cost = recipe_cost(e, id, &tried);
         ql_arena_destroy(cost < least ? best.arena : tried.arena);
         if (cost < least)
             least = cost, best = tried;
     }
-    return best.arena ? best : multiply_then_add(scratch, e->tuples[id], sums);
+    return best.arena ? best : multiply_then_add(scratch, e->tuples[id], sums, e->tuple_counts[id]);
 }
 
 static void evaluate(const evaluator *e, uint32_t id, const ql_matrix *sums, ql_use *out)
@@ -312,7 +322,7 @@ static void evaluate(const evaluator *e, uint32_t id, const ql_matrix *sums, ql_
         uint64_t pair = r.products.keys.items[i];
         products[i] = ql_graph_product(e->graph, halves[0][pair >> 32], halves[1][(uint32_t)pair], pairing);
     }
-    add_up(e, scratch, &r.sums, products, out);
+    add_up(e, scratch, &r.sums, r.product_plus_one, products, out);
     ql_arena_destroy(scratch);
 }
 
@@ -336,6 +346,7 @@ void ql_evaluate_family(ql_graph *graph, const ql_use *defined, const ql_family 
                    .tree = tree,
                    .arena = arena,
                    .tuples = QL_NEW(arena, const uint64_t *, tree->branches.count),
+                   .tuple_counts = QL_NEW(arena, size_t, tree->branches.count),
                    .slice = QL_NEW(arena, int64_t, tree->topology->index_count)};
     uint32_t root = (uint32_t)tree->branches.count - 1;
     number_tuples(&e, root, arena); /* The root's numbers are the family's own. */

@@ -16,8 +16,9 @@ typedef struct ql_indexed {
 /* The pairing that sums the indices of `a` and `b` that `result` lacks. Their uses are ignored. */
 uint32_t ql_pairing_for(ql_axes *axes, const ql_indexed *a, const ql_indexed *b, const ql_indexed *result);
 
-/* Each row of `sums` is tidy and has tuples as its keys. Gives a use for each, whose axes are the open indices in the
- * order of the root's. `defined` has the value of every defined tensor of a lower level, by atom. */
+/* Each row of `sums` has tuples as its keys, in any order, and none twice. Gives a use for each, whose axes are the
+ * open indices in the order of the root's. `defined` has the value of every defined tensor of a lower level, by atom.
+ */
 void ql_evaluate_family(ql_graph *graph, const ql_use *defined, const ql_family *family, const ql_tree *tree,
                         const ql_matrix *sums, ql_use *out);
 

@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+static uint32_t straightening(ql_axes *axes, uint32_t order, int shared_axes)
+{
+    const uint8_t *place = ql_order_of(axes, order);
+    uint8_t to[QL_MAX_PLAN_AXES] = {0}, next = (uint8_t)shared_axes;
+    for (int k = 0; k < QL_MAX_PLAN_AXES; k++)
+        to[place[k]] = place[k] < shared_axes ? place[k] : next++;
+    return ql_order_id(axes, to, QL_MAX_PLAN_AXES);
+}
+
 static ql_alignment work_out(ql_alignments *alignments, const ql_pairing *product, const uint8_t *to, int side)
 {
     ql_pairing row = {.rank = product->rank,
@@ -25,8 +34,10 @@ static ql_alignment work_out(ql_alignments *alignments, const ql_pairing *produc
                 place[k] = placed;
                 row.index[1][placed++] = axis;
             }
-    return (ql_alignment){ql_pairing_id(alignments->axes, &row), ql_order_id(alignments->axes, place, placed),
-                          ql_number(alignments->arena, &alignments->roles, role), shared_axes};
+    uint32_t order = ql_order_id(alignments->axes, place, placed);
+    return (ql_alignment){ql_pairing_id(alignments->axes, &row), order,
+                          straightening(alignments->axes, order, shared_axes),
+                          ql_number(alignments->arena, &alignments->roles, role)};
 }
 
 ql_alignment ql_alignment_of(ql_alignments *alignments, uint32_t pairing, uint32_t order, int side)
@@ -39,15 +50,4 @@ ql_alignment ql_alignment_of(ql_alignments *alignments, uint32_t pairing, uint32
         QL_PUSH(alignments->arena, &alignments->answers, alignment);
     }
     return alignments->answers.items[id];
-}
-
-uint32_t ql_alignment_straighten(ql_axes *axes, ql_alignment alignment)
-{
-    if (alignment.order == QL_IDENTITY)
-        return QL_IDENTITY;
-    const uint8_t *place = ql_order_of(axes, alignment.order);
-    uint8_t to[QL_MAX_PLAN_AXES] = {0}, next = (uint8_t)alignment.shared_axes;
-    for (int k = 0; k < QL_MAX_PLAN_AXES; k++)
-        to[place[k]] = place[k] < alignment.shared_axes ? place[k] : next++;
-    return ql_order_id(axes, to, QL_MAX_PLAN_AXES);
 }

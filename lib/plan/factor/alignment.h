@@ -7,10 +7,10 @@
 #include "plan/algebra/axes.h"
 
 typedef struct ql_alignment {
-    uint32_t pairing; /* Of `a` with the arranged `x`, giving the sum's axes. */
-    uint32_t order;   /* Arranges `x`: the axes that it shares with `a` in a's order, then its own in the sum's. */
-    uint32_t role;    /* Equal for two terms if the same axes of `a` are summed, and the same ones shared. */
-    int shared_axes;
+    uint32_t pairing;    /* Of `a` with the arranged `x`, giving the sum's axes. */
+    uint32_t order;      /* Arranges `x`: the axes that it shares with `a` in a's order, then its own in the sum's. */
+    uint32_t straighten; /* Puts the own axes of an arranged `x` back as they are in `x`, and leaves the shared ones. */
+    uint32_t role;       /* Equal for two terms if the same axes of `a` are summed, and the same ones shared. */
 } ql_alignment;
 
 typedef struct ql_alignments {
@@ -22,8 +22,5 @@ typedef struct ql_alignments {
 
 /* For a product under `pairing` that the sum uses in `order`, with `a` as operand number `side`. */
 ql_alignment ql_alignment_of(ql_alignments *alignments, uint32_t pairing, uint32_t order, int side);
-
-/* The order that puts the own axes of an arranged `x` back as they are in `x`, and leaves the shared ones. */
-uint32_t ql_alignment_straighten(ql_axes *axes, ql_alignment alignment);
 
 #endif

@@ -8,13 +8,25 @@
 #include "plan/factor/alignment.h"
 #include "plan/factor/row_basis.h"
 
-enum { MOST_SWEEPS = 40 };
+enum { MOST_SWEEPS = 40, FEWEST_SWEEPS = 3, LARGE_GRAPH = 100000 };
+
+/* Sweeps over a large graph stop after one that saves less than these shares of its multiply-adds and of its nodes.
+ * Both count, since taking out cheap factors, such as signs, makes way for the dear ones. */
+static const double FEW_PRODUCTS = 1e-4, FEW_NODES = 0.01;
 
 /* A term of a sum, as a member of the group of one of its operands. */
 typedef struct member {
-    uint32_t sum, product, weight; /* The last is its place among all sums' weights. */
-    uint32_t group, side;
+    uint32_t sum, product;
+    uint32_t weight : 31, side : 1; /* Its place among all sums' weights, and which operand is the shared one. */
 } member;
+
+/* A member with what it refers to, which is scattered over the graph and so is fetched once. */
+typedef struct term {
+    ql_use partner; /* The x of a x, arranged, and with the term's coefficient. */
+    member member;
+    uint32_t pairing, straighten;
+    bool conjugated; /* Whether `a` is. */
+} term;
 
 typedef struct group {
     uint32_t first, count; /* Of the members. */
@@ -32,38 +44,42 @@ typedef struct sweep {
     bool *is_kept;            /* For each node: something but a sum uses it. */
     bool *is_taken;           /* For each product: a group has replaced it. */
     uint32_t (*groups_of)[2]; /* For each product, plus one. */
-    QL_VEC(member) members;
+    member *members;
     QL_VEC(group) groups;
     ql_heap queue;
     ql_ids stale;
+    QL_VEC(term) terms; /* Of the group in hand. */
 } sweep;
 
 /* The terms of one sum in which the shared operand sits alike. */
 typedef struct row {
     uint32_t sum, pairing, straighten;
     bool conjugated;
-    const member *members;
+    const term *terms;
     size_t count;
 } row;
 
 typedef QL_VEC(row) rows;
 
-static ql_use term_of(const sweep *s, const member *m)
+/* Whether a use of a product conjugates that product's operand. */
+static bool conjugates(const ql_graph *graph, ql_use use, uint32_t side)
 {
-    return ql_weight_use(s->graph->sums.rows.weights.items[m->weight]);
+    const ql_expression *product = &graph->nodes.items[use.node];
+    return use.conjugated != (side && product->conjugates_second) &&
+           !graph->nodes.items[product->operand[side]].is_real;
 }
 
-static ql_alignment alignment_of(sweep *s, const member *m)
+static void fetch_term(sweep *s, member m, term *t)
 {
-    return ql_alignment_of(&s->alignments, s->graph->nodes.items[m->product].detail, term_of(s, m).order, (int)m->side);
-}
-
-/* Whether the term conjugates its product's operand. */
-static bool conjugates(const sweep *s, const member *m, uint32_t side)
-{
-    const ql_expression *product = &s->graph->nodes.items[m->product];
-    return !s->graph->nodes.items[product->operand[side]].is_real &&
-           term_of(s, m).conjugated != (side && product->conjugates_second);
+    const ql_graph *graph = s->graph;
+    const ql_expression *product = &graph->nodes.items[m.product];
+    ql_use use = ql_weight_use(graph->sums.rows.weights.items[m.weight]);
+    ql_alignment alignment = ql_alignment_of(&s->alignments, product->detail, use.order, m.side);
+    t->partner = (ql_use){use.coefficient, product->operand[!m.side], alignment.order, conjugates(graph, use, !m.side)};
+    t->member = m;
+    t->pairing = alignment.pairing;
+    t->straighten = alignment.straighten;
+    t->conjugated = conjugates(graph, use, m.side);
 }
 
 static void survey(sweep *s, ql_outputs outputs, bool *is_live)
@@ -74,84 +90,114 @@ static void survey(sweep *s, ql_outputs outputs, bool *is_live)
             is_live[output->node] = s->is_kept[output->node] = true;
     for (uint32_t node = (uint32_t)graph->nodes.count; node-- > 0;)
         for (size_t i = is_live[node] ? ql_graph_operand_count(graph, node) : 0; i-- > 0;) {
-            is_live[ql_graph_operand(graph, node, i)] = true;
-            s->is_kept[ql_graph_operand(graph, node, i)] |= graph->nodes.items[node].kind != QL_SUM;
+            uint32_t operand = ql_graph_operand(graph, node, i);
+            is_live[operand] = true;
+            if (graph->nodes.items[node].kind != QL_SUM)
+                s->is_kept[operand] = true;
         }
     for (uint32_t node = 0; node < graph->nodes.count; node++)
         for (size_t i = ql_graph_operand_count(graph, node); i-- > 0;)
             s->depths[node] = QL_MAX(s->depths[node], s->depths[ql_graph_operand(graph, node, i)] + 1);
 }
 
-static void enrol(sweep *s, ql_numbering *keys, member m)
+static uint32_t find_group(sweep *s, ql_numbering *keys, ql_use use, int side)
 {
-    const ql_expression *product = &s->graph->nodes.items[m.product];
-    uint32_t *known = &s->groups_of[m.product][m.side], shared = product->operand[m.side];
-    if (!*known) {
-        uint64_t key = (uint64_t)shared << 32 | (uint64_t)alignment_of(s, &m).role << 2 | product->dependence;
-        *known = ql_number(s->arena, keys, key) + 1;
+    const ql_expression *product = &s->graph->nodes.items[use.node];
+    uint64_t role = ql_alignment_of(&s->alignments, product->detail, use.order, side).role;
+    uint32_t id = ql_number(s->arena, keys, (uint64_t)product->operand[side] << 32 | role << 2 | product->dependence);
+    if (id == s->groups.count)
+        QL_PUSH(s->arena, &s->groups, (group){.shared = product->operand[side]});
+    return id;
+}
+
+/* Makes the groups of a term, and counts it in them. */
+static void count_member(sweep *s, ql_numbering *keys, ql_use use)
+{
+    uint32_t *groups = s->groups_of[use.node];
+    if (!groups[0]) {
+        const ql_expression *e = &s->graph->nodes.items[use.node];
+        if (e->kind != QL_PRODUCT || s->is_kept[use.node])
+            return;
+        for (int side = 0; side < 1 + (e->operand[0] != e->operand[1]); side++)
+            groups[side] = find_group(s, keys, use, side) + 1;
     }
-    m.group = *known - 1;
-    if (m.group == s->groups.count)
-        QL_PUSH(s->arena, &s->groups, (group){.shared = shared});
-    s->groups.items[m.group].count++;
-    QL_PUSH(s->arena, &s->members, m);
+    for (int side = 0; side < 2 && groups[side]; side++)
+        s->groups.items[groups[side] - 1].count++;
+}
+
+static ql_vector terms_if_live(const ql_graph *graph, const bool *is_live, uint32_t node)
+{
+    return is_live[node] && graph->nodes.items[node].kind == QL_SUM ? ql_graph_terms(graph, node) : (ql_vector){0};
+}
+
+static void place_members(sweep *s, uint32_t sum, ql_vector terms)
+{
+    for (size_t i = 0; i < terms.count; i++) {
+        uint32_t product = ql_weight_use(terms.items[i]).node;
+        uint32_t weight = (uint32_t)(terms.items + i - s->graph->sums.rows.weights.items);
+        for (uint32_t side = 0; side < 2 && s->groups_of[product][side]; side++) {
+            group *g = &s->groups.items[s->groups_of[product][side] - 1];
+            s->members[g->first + g->count++] = (member){sum, product, weight, side};
+        }
+    }
 }
 
 static void form_groups(sweep *s, const bool *is_live)
 {
-    const ql_graph *graph = s->graph;
     ql_numbering keys = {0};
-    for (uint32_t sum = 0; sum < graph->nodes.count; sum++) {
-        ql_vector terms =
-            is_live[sum] && graph->nodes.items[sum].kind == QL_SUM ? ql_graph_terms(graph, sum) : (ql_vector){0};
-        for (size_t i = 0; i < terms.count; i++) {
-            uint32_t node = ql_weight_use(terms.items[i]).node;
-            uint32_t weight = (uint32_t)(terms.items + i - graph->sums.rows.weights.items);
-            const ql_expression *e = &graph->nodes.items[node];
-            if (e->kind != QL_PRODUCT || s->is_kept[node])
-                continue;
-            for (uint32_t side = 0; side < 1U + (e->operand[0] != e->operand[1]); side++)
-                enrol(s, &keys, (member){.sum = sum, .product = node, .weight = weight, .side = side});
-        }
+    for (uint32_t sum = 0; sum < s->graph->nodes.count; sum++) {
+        ql_vector terms = terms_if_live(s->graph, is_live, sum);
+        for (size_t i = 0; i < terms.count; i++)
+            count_member(s, &keys, ql_weight_use(terms.items[i]));
     }
-    member *sorted = QL_NEW(s->arena, member, s->members.count);
+    ql_index_release(&keys.index);
     uint32_t next = 0;
     QL_EACH (group, g, &s->groups) {
         g->first = next;
         next += g->count;
         g->count = 0;
     }
-    QL_EACH (const member, m, &s->members)
-        sorted[s->groups.items[m->group].first + s->groups.items[m->group].count++] = *m;
-    s->members.items = sorted;
+    s->members = QL_NEW(s->arena, member, next);
+    for (uint32_t sum = 0; sum < s->graph->nodes.count; sum++)
+        place_members(s, sum, terms_if_live(s->graph, is_live, sum));
 }
 
-/* Drops the members that another group has taken, and sorts the rest into rows. They are in order of sum already. */
-static rows list_rows(sweep *s, group *g)
+static void drop_taken(sweep *s, group *g)
 {
-    member *members = s->members.items + g->first;
+    member *members = s->members + g->first;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < g->count; i++)
-        if (!s->is_taken[members[i].product])
-            members[count++] = members[i];
+    for (uint32_t i = 0; i < g->count; i++) {
+        if (s->is_taken[members[i].product])
+            continue;
+        __builtin_prefetch(&s->graph->sums.rows.weights.items[members[i].weight]);
+        __builtin_prefetch(&s->graph->nodes.items[members[i].product]);
+        members[count++] = members[i];
+    }
     g->count = count;
+}
+
+/* Sorts the members into rows. They are in order of sum already. */
+static rows list_rows(sweep *s, const group *g)
+{
+    term *terms = QL_RESERVE(s->arena, &s->terms, g->count), *last = terms + g->count;
+    for (uint32_t i = 0; i < g->count; i++)
+        fetch_term(s, s->members[g->first + i], &terms[i]);
     rows found = {0};
-    for (member *start = members, *end = members; start < members + count; start = end) {
-        ql_alignment alignment = alignment_of(s, start);
-        row r = {start->sum,
-                 alignment.pairing,
-                 ql_alignment_straighten(s->alignments.axes, alignment),
-                 conjugates(s, start, start->side),
-                 start,
-                 0};
-        for (member *m = start; m < members + count && m->sum == r.sum; m++)
-            if (alignment_of(s, m).pairing == r.pairing && conjugates(s, m, m->side) == r.conjugated) {
-                member held = *m;
-                *m = *end;
-                *end++ = held;
+    QL_RESERVE(s->scratch, &found, g->count);
+    for (term *start = terms, *end = terms; start < last; start = end) {
+        row r = {start->member.sum, start->pairing, start->straighten, start->conjugated, start, 0};
+        for (term *t = start; t < last && t->member.sum == r.sum; t++) {
+            if (t->pairing != r.pairing || t->conjugated != r.conjugated)
+                continue;
+            if (t != end) {
+                term held = *t;
+                *t = *end;
+                *end = held;
             }
+            end++;
+        }
         r.count = (size_t)(end - start);
-        QL_PUSH(s->scratch, &found, r);
+        found.items[found.count++] = r;
     }
     return found;
 }
@@ -160,10 +206,9 @@ static rows list_rows(sweep *s, group *g)
 static void add_partners(sweep *s, const row *r, ql_matrix *matrix)
 {
     size_t start = matrix->weights.count;
-    for (const member *m = r->members; m < r->members + r->count; m++) {
-        ql_use x = {term_of(s, m).coefficient, s->graph->nodes.items[m->product].operand[!m->side],
-                    ql_order_compose(s->alignments.axes, alignment_of(s, m).order, r->straighten),
-                    conjugates(s, m, !m->side)};
+    for (const term *t = r->terms; t < r->terms + r->count; t++) {
+        ql_use x = t->partner;
+        x.order = ql_order_compose(s->alignments.axes, x.order, r->straighten);
         QL_PUSH(s->scratch, &matrix->weights,
                 ql_use_weight(ql_use_reduced(s->graph, ql_use_conjugated_if(r->conjugated, x))));
     }
@@ -197,9 +242,10 @@ static void replace_block(sweep *s, const group *g, const row *block, const ql_f
         for (const ql_weight *w = mix.items; w < mix.items + mix.count; w++) {
             ql_use x = ql_use_scaled(ql_use_within(s->graph, sums[w->key], bend), w->value);
             ql_use product = ql_graph_product(s->graph, ql_use_of(g->shared), x, r->pairing);
-            QL_PUSH(s->arena, &s->edits.added[r->sum], ql_use_conjugated_if(r->conjugated, product));
+            QL_PUSH(s->graph->arena, &s->edits.added[r->sum], ql_use_conjugated_if(r->conjugated, product));
         }
-        for (const member *m = r->members; m < r->members + r->count; m++) {
+        for (size_t i = 0; i < r->count; i++) {
+            const member *m = &r->terms[i].member;
             s->edits.is_dropped[m->weight] = s->is_taken[m->product] = true;
             mark_stale(s, s->groups_of[m->product][!m->side]);
         }
@@ -221,7 +267,7 @@ static double factor_block(sweep *s, const group *g, const row *block, size_t co
     ql_factorisation f = ql_factorise(s->scratch, &matrix, highest_partner < lowest_sum);
     if (f.basis.ends.count >= products)
         return 0;
-    uint32_t example = block->members->product;
+    uint32_t example = block->terms->member.product;
     double saving = (double)(products - f.basis.ends.count) * ql_graph_products(s->graph, example) *
                     s->graph->catalog->runs[s->graph->nodes.items[example].dependence];
     if (apply)
@@ -236,8 +282,8 @@ static uint32_t *find_blocks(sweep *s, const rows *all, uint32_t *row_counts, ui
     ql_numbering products = {0};
     ql_ids first_rows = {0};
     for (uint32_t i = 0; i < all->count; i++)
-        for (const member *m = all->items[i].members; m < all->items[i].members + all->items[i].count; m++) {
-            uint32_t id = ql_number(s->scratch, &products, m->product);
+        for (const term *t = all->items[i].terms; t < all->items[i].terms + all->items[i].count; t++) {
+            uint32_t id = ql_number(s->scratch, &products, t->member.product);
             if (id >= first_rows.count)
                 QL_PUSH(s->scratch, &first_rows, i);
             ql_sets_join(parent, i, first_rows.items[id]);
@@ -251,6 +297,7 @@ static uint32_t *find_blocks(sweep *s, const rows *all, uint32_t *row_counts, ui
 
 static double factor_group(sweep *s, group *g, bool apply)
 {
+    drop_taken(s, g);
     if (g->count < 2)
         return 0;
     rows all = list_rows(s, g);
@@ -280,10 +327,11 @@ static void appraise(sweep *s, uint32_t id)
         ql_heap_push(s->arena, &s->queue, g->saving, id);
 }
 
-/* A group that loses a member is appraised again: when its turn comes, or, if it had none, at the end. */
-static bool take_groups(sweep *s)
+/* A group that loses a member is appraised again: when its turn comes, or, if it had none, at the end.
+ * Returns what is saved. */
+static double take_groups(sweep *s)
 {
-    bool changed = false;
+    double saving = 0;
     for (uint32_t id = 0; id < s->groups.count; id++)
         appraise(s, id);
     while (s->queue.count || s->stale.count) {
@@ -298,13 +346,23 @@ static bool take_groups(sweep *s)
             appraise(s, id);
             continue;
         }
-        changed |= factor_group(s, &s->groups.items[id], true) > 0;
+        saving += factor_group(s, &s->groups.items[id], true);
         s->groups.items[id].is_queued = false;
     }
-    return changed;
+    return saving;
 }
 
-static bool run_sweep(ql_graph *graph, ql_outputs outputs)
+static double all_products(const ql_graph *graph)
+{
+    double products = 0;
+    for (uint32_t node = 0; node < graph->nodes.count; node++)
+        if (graph->nodes.items[node].kind == QL_PRODUCT)
+            products += ql_graph_products(graph, node) * graph->catalog->runs[graph->nodes.items[node].dependence];
+    return products;
+}
+
+/* Returns the multiply-adds that it saves. */
+static double run_sweep(ql_graph *graph, ql_outputs outputs)
 {
     ql_arena *arena = ql_arena_child(graph->arena);
     size_t count = graph->nodes.count;
@@ -312,7 +370,7 @@ static bool run_sweep(ql_graph *graph, ql_outputs outputs)
                .scratch = ql_arena_child(arena),
                .graph = graph,
                .alignments = {.arena = arena, .axes = &graph->catalog->axes},
-               .edits = ql_edits_begin(arena, graph),
+               .edits = ql_edits_begin(graph->arena, graph),
                .depths = QL_NEW(arena, uint32_t, count),
                .is_kept = QL_NEW(arena, bool, count),
                .is_taken = QL_NEW(arena, bool, count),
@@ -320,17 +378,21 @@ static bool run_sweep(ql_graph *graph, ql_outputs outputs)
     bool *is_live = QL_NEW(arena, bool, count);
     survey(&s, outputs, is_live);
     form_groups(&s, is_live);
-    if (!take_groups(&s)) {
-        ql_arena_destroy(arena);
-        return false;
-    }
-    ql_rebuild(graph, outputs, &s.edits);
-    return true;
+    double saving = take_groups(&s);
+    ql_arena_destroy(arena);
+    if (saving > 0)
+        ql_rebuild(graph, outputs, &s.edits);
+    return saving;
 }
 
 void ql_factor_sums(ql_graph *graph, ql_outputs outputs)
 {
     ql_rebuild(graph, outputs, NULL);
-    for (int i = 0; i < MOST_SWEEPS && run_sweep(graph, outputs);)
-        i++;
+    for (int sweeps = 1; sweeps <= MOST_SWEEPS; sweeps++) {
+        double before = (double)graph->nodes.count, saving = run_sweep(graph, outputs),
+               after = (double)graph->nodes.count;
+        if (saving == 0 || (sweeps >= FEWEST_SWEEPS && after > LARGE_GRAPH && after > (1 - FEW_NODES) * before &&
+                            saving < FEW_PRODUCTS * all_products(graph)))
+            return;
+    }
 }

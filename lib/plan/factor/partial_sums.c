@@ -11,7 +11,9 @@ typedef struct occurrence {
     uint32_t previous;       /* Of the same pair, or QL_NONE. */
 } occurrence;
 
+/* Known by its hash alone. Two that are taken for one get a sum each, which the rebuild flattens again. */
 typedef struct pair {
+    uint64_t hash;
     uint32_t last, count;
 } pair;
 
@@ -19,7 +21,7 @@ typedef struct pass {
     ql_arena *arena;
     ql_graph *graph;
     ql_edits edits;
-    ql_directions directions;
+    ql_index index;
     QL_VEC(pair) pairs;
     QL_VEC(occurrence) occurrences;
 } pass;
@@ -29,19 +31,36 @@ static ql_use term_at(const pass *p, uint32_t weight)
     return ql_weight_use(p->graph->sums.rows.weights.items[weight]);
 }
 
-static void note_pair(pass *p, occurrence o)
+static void note_pair(pass *p, uint64_t hash, occurrence o)
 {
-    ql_use first = term_at(p, o.weight[0]), second = term_at(p, o.weight[1]);
-    ql_use undo = {1, 0, ql_order_inverse(&p->graph->catalog->axes, first.order), first.conjugated};
-    const ql_weight seen[] = {ql_use_weight(ql_use_within(p->graph, first, undo)),
-                              ql_use_weight(ql_use_within(p->graph, second, undo))};
-    ql_complex scale;
-    uint32_t id = ql_direction(p->arena, &p->directions, (ql_vector){seen, 2}, &scale);
-    if (id == p->pairs.count)
-        QL_PUSH(p->arena, &p->pairs, (pair){QL_NONE, 0});
+    ql_probe probe = ql_index_probe(p->arena, &p->index, hash);
+    uint32_t id = ql_index_next(&p->index, &probe);
+    while (id != QL_NONE && p->pairs.items[id].hash != hash)
+        id = ql_index_next(&p->index, &probe);
+    if (id == QL_NONE) {
+        ql_index_insert(&p->index, &probe, id = (uint32_t)p->pairs.count);
+        QL_PUSH(p->arena, &p->pairs, (pair){hash, QL_NONE, 0});
+    }
     o.previous = p->pairs.items[id].last;
-    p->pairs.items[id] = (pair){(uint32_t)p->occurrences.count, p->pairs.items[id].count + 1};
+    p->pairs.items[id].last = (uint32_t)p->occurrences.count;
+    p->pairs.items[id].count++;
     QL_PUSH(p->arena, &p->occurrences, o);
+}
+
+/* The first of these terms with each of the others. All hashes come first, so that their cache misses overlap. */
+static void note_partners(pass *p, uint32_t sum, const uint32_t *weights, uint32_t count)
+{
+    ql_use first = term_at(p, weights[0]);
+    ql_use undo = {1, 0, ql_order_inverse(&p->graph->catalog->axes, first.order), first.conjugated};
+    ql_weight seen[2] = {ql_use_weight(ql_use_within(p->graph, first, undo))};
+    uint64_t hashes[LONGEST_SUM];
+    for (uint32_t k = 1; k < count; k++) {
+        seen[1] = ql_use_weight(ql_use_within(p->graph, term_at(p, weights[k]), undo));
+        hashes[k] = ql_direction_hash((ql_vector){seen, 2});
+        ql_index_prefetch(&p->index, hashes[k]);
+    }
+    for (uint32_t k = 1; k < count; k++)
+        note_pair(p, hashes[k], (occurrence){sum, {weights[0], weights[k]}, QL_NONE});
 }
 
 static ql_vector terms_of_tensor(const ql_graph *graph, uint32_t node)
@@ -62,9 +81,8 @@ static void note_pairs(pass *p)
         for (size_t i = 0; i < terms.count && count < LONGEST_SUM; i++)
             if (uses[ql_weight_use(terms.items[i]).node] >= FEWEST_USES)
                 common[count++] = (uint32_t)(terms.items + i - graph->sums.rows.weights.items);
-        for (uint32_t i = 0; i < count; i++)
-            for (uint32_t k = i + 1; k < count; k++)
-                note_pair(p, (occurrence){sum, {common[i], common[k]}, QL_NONE});
+        for (uint32_t i = 0; i + 1 < count; i++)
+            note_partners(p, sum, common + i, count - i);
     }
 }
 

@@ -23,14 +23,19 @@ ql_automorphisms ql_automorphisms_create(ql_arena *arena, ql_catalog *catalog, c
                                          const uint32_t *precedence)
 {
     size_t count = part->vertex_count;
-    return (ql_automorphisms){.catalog = catalog,
-                              .part = part,
-                              .precedence = precedence,
-                              .patterns = memset(QL_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t)),
-                              .atoms = QL_NEW(arena, uint32_t, count),
-                              .has_changed = QL_NEW(arena, bool, count),
-                              .rewired = QL_NEW(arena, ql_signed_pattern, count * part->embeddings.count),
-                              .signs = QL_NEW(arena, int, part->embeddings.count)};
+    ql_automorphisms of = {.catalog = catalog,
+                           .part = part,
+                           .precedence = precedence,
+                           .patterns = memset(QL_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t)),
+                           .atoms = QL_NEW(arena, uint32_t, count),
+                           .has_changed = QL_NEW(arena, bool, count),
+                           .origin_ids = QL_NEW(arena, uint32_t, count * part->embeddings.count)};
+    for (size_t at = 0; at < count * part->embeddings.count; at++) {
+        ql_origin origin = part->embeddings.origins[at];
+        of.origin_ids[at] = ql_number(arena, &of.origins, (uint64_t)origin.order << 32 | origin.vertex);
+    }
+    of.rewired = QL_NEW(arena, ql_signed_pattern, of.origins.keys.count);
+    return of;
 }
 
 /* Fills the components into a vertex's pattern, and says whether that has changed it. */
@@ -57,17 +62,25 @@ void ql_automorphisms_choose(ql_automorphisms *of, const int64_t *components)
     size_t count = part->vertex_count;
     for (size_t v = 0; v < count; v++)
         of->has_changed[v] = update_pattern(catalog, &part->vertices[v], components, &of->patterns[v]);
-    for (size_t e = 0; e < part->embeddings.count; e++) {
-        int sign = 1;
-        for (size_t at = e * count; at < (e + 1) * count; at++) {
-            ql_origin origin = part->embeddings.origins[at];
-            if (of->has_changed[origin.vertex])
-                of->rewired[at] = ql_pattern_rewire(catalog, of->patterns[origin.vertex], origin.order,
-                                                    catalog->atoms.items[part->vertices[origin.vertex].atom].form);
-            sign *= of->rewired[at].sign;
-        }
-        of->signs[e] = sign;
+    for (size_t id = 0; id < of->origins.keys.count; id++) {
+        uint32_t vertex = (uint32_t)of->origins.keys.items[id], order = (uint32_t)(of->origins.keys.items[id] >> 32);
+        if (of->has_changed[vertex])
+            of->rewired[id] = ql_pattern_rewire(catalog, of->patterns[vertex], order,
+                                                catalog->atoms.items[part->vertices[vertex].atom].form);
     }
+}
+
+static uint32_t pattern_at(const ql_automorphisms *of, size_t at)
+{
+    return of->rewired[of->origin_ids[at]].pattern;
+}
+
+static int sign_of(const ql_automorphisms *of, size_t embedding)
+{
+    int sign = 1;
+    for (size_t v = 0, count = of->part->vertex_count; v < count; v++)
+        sign *= of->rewired[of->origin_ids[embedding * count + v]].sign;
+    return sign;
 }
 
 /* Tensors in slots rank before the fixed ones, and so do their placeholders. */
@@ -83,11 +96,13 @@ static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
     const ql_atom *atoms = of->catalog->atoms.items;
     for (size_t turn = 0; turn < count; turn++) {
         size_t at_a = a * count + of->precedence[turn], at_b = b * count + of->precedence[turn];
+        if (of->origin_ids[at_a] == of->origin_ids[at_b])
+            continue;
         uint32_t atom_a = of->atoms[origins[at_a].vertex], atom_b = of->atoms[origins[at_b].vertex];
         if (atom_a != atom_b)
             return QL_COMPARE(rank_of(atoms, atom_a), rank_of(atoms, atom_b));
-        if (of->rewired[at_a].pattern != of->rewired[at_b].pattern)
-            return QL_COMPARE(of->rewired[at_a].pattern, of->rewired[at_b].pattern);
+        if (pattern_at(of, at_a) != pattern_at(of, at_b))
+            return QL_COMPARE(pattern_at(of, at_a), pattern_at(of, at_b));
     }
     return 0;
 }
@@ -96,12 +111,12 @@ static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
 static size_t least_variant(const ql_automorphisms *of, int *sign)
 {
     size_t least = 0;
-    *sign = of->signs[0];
+    *sign = sign_of(of, 0);
     for (size_t e = 1; e < of->part->embeddings.count && *sign; e++) {
         int order = compare_automorphisms(of, e, least);
         if (order < 0)
-            least = e, *sign = of->signs[e];
-        else if (order == 0 && of->signs[e] != *sign)
+            least = e, *sign = sign_of(of, e);
+        else if (order == 0 && sign_of(of, e) != *sign)
             *sign = 0;
     }
     return least;
@@ -117,7 +132,7 @@ int ql_automorphisms_label(ql_automorphisms *of, const uint32_t *slots, uint32_t
     size_t first = count * least_variant(of, &sign);
     for (size_t v = 0; sign && v < count; v++) {
         uint32_t from = of->part->embeddings.origins[first + v].vertex;
-        ql_label label = {of->atoms[from], of->rewired[first + v].pattern, vertices[from].conjugated};
+        ql_label label = {of->atoms[from], pattern_at(of, first + v), vertices[from].conjugated};
         labels[v] = ql_label_id(of->catalog, label);
     }
     return sign;

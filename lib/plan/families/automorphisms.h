@@ -11,8 +11,9 @@ typedef struct ql_automorphisms {
     const uint32_t *precedence;
     uint32_t *patterns, *atoms; /* Of the part's own vertices. */
     bool *has_changed;          /* Work space, likewise. */
-    ql_signed_pattern *rewired; /* For each embedding and each vertex of the topology. */
-    int *signs;                 /* For each embedding. */
+    ql_numbering origins;       /* The different ones: embeddings may be many, but share most. */
+    uint32_t *origin_ids;       /* For each embedding and each vertex of the topology. */
+    ql_signed_pattern *rewired; /* For each different origin. */
 } ql_automorphisms;
 
 /* The topology's vertices, in the order in which their labels decide between automorphisms. */

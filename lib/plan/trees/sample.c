@@ -2,7 +2,7 @@
 
 #include "plan/algebra/sparse.h"
 
-enum { TURNS = 1024 };
+enum { TURNS = 1024, LOOK_AHEAD = 12 };
 
 typedef struct sampler {
     ql_arena *scratch;
@@ -11,6 +11,7 @@ typedef struct sampler {
     size_t count, width;
     uint16_t *turns; /* For each row; NULL if all are taken. */
     uint32_t last_turn;
+    bool *is_cast; /* For each tuple. */
 } sampler;
 
 static const ql_row *row_at(const ql_family *family, size_t at)
@@ -32,12 +33,17 @@ static void deal_turns(sampler *s, ql_sampling sampling)
             remaining[atom_at(s, row, v)] = (uint16_t)QL_MAX(remaining[atom_at(s, row, v)], left);
     size_t *dealt = QL_NEW(s->scratch, size_t, TURNS + 1);
     s->turns = QL_NEW(s->scratch, uint16_t, s->count);
-    for (size_t row = 0; row < s->count; row++) {
+    s->is_cast = QL_NEW(s->scratch, bool, s->family->tuple_count);
+    uint16_t *of_tuple = QL_NEW(s->scratch, uint16_t, s->family->tuple_count);
+    for (uint32_t tuple = 0; tuple < s->family->tuple_count; tuple++) {
+        const uint32_t *labels = ql_family_tuple(s->family, tuple);
         int least = TURNS;
         for (size_t v = 0; v < s->width; v++)
-            least = QL_MIN(least, remaining[atom_at(s, row, v)]);
-        dealt[s->turns[row] = (uint16_t)(TURNS - least)]++;
+            least = QL_MIN(least, remaining[ql_label_of(s->catalog, labels[v]).atom]);
+        of_tuple[tuple] = (uint16_t)(TURNS - least);
     }
+    for (size_t row = 0; row < s->count; row++)
+        dealt[s->turns[row] = of_tuple[row_at(s->family, row)->tuple]]++;
     /* A second turn is worth more rows than were wanted: one alone shows no sum over tensors. */
     size_t within = dealt[s->last_turn = 1];
     while (s->last_turn < TURNS &&
@@ -47,6 +53,10 @@ static void deal_turns(sampler *s, ql_sampling sampling)
 
 static void add_to_cast(const sampler *s, size_t row, ql_numbering *seen, ql_ids *cast)
 {
+    uint32_t tuple = row_at(s->family, row)->tuple;
+    if (s->is_cast[tuple])
+        return;
+    s->is_cast[tuple] = true;
     uint64_t hash = 0;
     for (size_t v = 0; v < s->width; v++)
         hash = hash * 0x9e3779b97f4a7c15U + atom_at(s, row, v);
@@ -139,31 +149,53 @@ static inline uint32_t number_hash(ql_arena *scratch, ql_index *index, uint64_t 
 typedef struct side {
     uint64_t *hashes;
     uint32_t *line_of_row, *class_of_line;
+    uint32_t *lone_row; /* Of each line that has just one entry. QL_NONE for the others. */
     uint32_t line_count, class_count;
 } side;
 
 static void number_lines(ql_arena *scratch, side *s, size_t count)
 {
     ql_index index = {0};
-    ql_index_reserve(scratch, &index, count);
-    s->line_of_row = QL_NEW(scratch, uint32_t, count);
-    for (size_t r = 0; r < count; r++)
-        s->line_of_row[r] = number_hash(scratch, &index, s->hashes[r]);
+    ql_index_reserve(scratch, &index, count + 1);
+    uint32_t *line_of_row = s->line_of_row = QL_NEW(scratch, uint32_t, count);
+    uint32_t *lone_row = s->lone_row = QL_NEW(scratch, uint32_t, count);
+    for (uint32_t r = 0; r < count; r++) {
+        ql_index_prefetch(&index, s->hashes[QL_MIN(r + LOOK_AHEAD, count - 1)]);
+        size_t before = index.count;
+        uint32_t line = line_of_row[r] = number_hash(scratch, &index, s->hashes[r]);
+        lone_row[line] = line == before ? r : QL_NONE;
+    }
     s->line_count = (uint32_t)index.count;
     ql_index_release(&index);
 }
 
+/* Lines with one entry are proportional if it is in the same place, so only the others need projections. */
 static void group_lines(ql_arena *scratch, const ql_family_sample *table, side *s, const side *across)
 {
-    ql_complex *projections = QL_NEW(scratch, ql_complex, 2 * (size_t)s->line_count);
-    for (size_t r = 0; r < table->row_count; r++)
-        ql_project(projections + 2 * (size_t)s->line_of_row[r], across->hashes[r], table->coefficients[r]);
+    uint32_t *classes = s->class_of_line = QL_NEW(scratch, uint32_t, s->line_count), long_count = 0;
+    for (size_t line = 0; line < s->line_count; line++) {
+        classes[line] = long_count; /* For now, its place among the long lines. */
+        long_count += s->lone_row[line] == QL_NONE;
+    }
+    ql_complex *projections = QL_NEW(scratch, ql_complex, 2 * (size_t)long_count);
+    for (size_t r = 0; long_count && r < table->row_count; r++)
+        if (s->lone_row[s->line_of_row[r]] == QL_NONE)
+            ql_project(projections + 2 * (size_t)classes[s->line_of_row[r]], across->hashes[r], table->coefficients[r]);
     ql_index index = {0};
-    ql_index_reserve(scratch, &index, s->line_count);
-    s->class_of_line = QL_NEW(scratch, uint32_t, s->line_count);
-    for (size_t line = 0; line < s->line_count; line++)
-        s->class_of_line[line] = number_hash(scratch, &index, ql_projections_hash(projections + 2 * line, false));
-    s->class_count = (uint32_t)index.count;
+    ql_index_reserve(scratch, &index, long_count + 1);
+    /* For each line across, and then for each direction of the long lines. */
+    uint32_t *class_plus_one = QL_NEW(scratch, uint32_t, (size_t)across->line_count + long_count), count = 0;
+    for (size_t line = 0; line < s->line_count; line++) {
+        uint32_t kind =
+            s->lone_row[line] != QL_NONE
+                ? across->line_of_row[s->lone_row[line]]
+                : across->line_count +
+                      number_hash(scratch, &index, ql_projections_hash(projections + 2 * (size_t)classes[line], false));
+        uint32_t known = class_plus_one[kind];
+        count += !known;
+        classes[line] = (class_plus_one[kind] = known ? known : count) - 1;
+    }
+    s->class_count = count;
 }
 
 static ql_classes describe_classes(ql_arena *arena, ql_arena *scratch, size_t count, const side *inside,
@@ -172,16 +204,24 @@ static ql_classes describe_classes(ql_arena *arena, ql_arena *scratch, size_t co
     const side *best = outside->class_count < inside->class_count ? outside : inside;
     uint32_t *of_row = QL_NEW(arena, uint32_t, count), *examples = QL_NEW(arena, uint32_t, inside->line_count);
     uint32_t *column_plus_one = QL_NEW(scratch, uint32_t, best->class_count);
-    ql_ids summands = {0};
+    uint32_t *summands = QL_NEW(scratch, uint32_t, count);
+    size_t summand_count = 0;
     for (uint32_t r = 0; r < count; r++) {
         uint32_t id = of_row[r] = best->class_of_line[best->line_of_row[r]];
         examples[inside->line_of_row[r]] = r;
-        if (!column_plus_one[id])
-            column_plus_one[id] = outside->line_of_row[r] + 1;
-        if (column_plus_one[id] == outside->line_of_row[r] + 1)
-            QL_PUSH(arena, &summands, r);
+        uint32_t own = outside->line_of_row[r] + 1, first = column_plus_one[id] ? column_plus_one[id] : own;
+        column_plus_one[id] = first;
+        summands[summand_count] = r; /* Without a branch, which could not be predicted. */
+        summand_count += first == own;
     }
-    return (ql_classes){inside->line_count, best->class_count, 1, of_row, summands.items, summands.count, examples};
+    return (ql_classes){inside->line_count, best->class_count, 1, of_row, QL_COPY(arena, summands, summand_count),
+                        summand_count,      examples};
+}
+
+static inline void add_four(uint64_t *restrict sums, const uint64_t *restrict terms)
+{
+    for (int k = 0; k < 4; k++)
+        sums[k] += terms[k];
 }
 
 static uint64_t *add_hashes(ql_arena *scratch, const uint64_t *hashes, size_t count, uint64_t vertices)
@@ -189,7 +229,10 @@ static uint64_t *add_hashes(ql_arena *scratch, const uint64_t *hashes, size_t co
     uint64_t *restrict sums = QL_NEW(scratch, uint64_t, count);
     for (; vertices; vertices &= vertices - 1) {
         const uint64_t *restrict column = hashes + count * (size_t)__builtin_ctzll(vertices);
-        for (size_t r = 0; r < count; r++)
+        size_t r = 0;
+        for (; r + 4 <= count; r += 4) /* In fours, which the compiler makes vectors of. */
+            add_four(sums + r, column + r);
+        for (; r < count; r++)
             sums[r] += column[r];
     }
     return sums;
