@@ -51,7 +51,8 @@ static ql_status forecast(ql_arena *arena, void *context, ql_error *err)
 {
     planning *p = context;
     ql_explanation *e = &p->explanation;
-    e->resized = p->vectors ? &p->job.loaded.job : NULL;
+    e->job = &p->job.loaded.job;
+    e->is_resized = p->vectors != 0;
     e->work = &p->job.loaded.work;
     e->plan = &p->pipeline.plan;
     e->split = &p->pipeline.split.split;

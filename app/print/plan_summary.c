@@ -1,5 +1,6 @@
 #include "app/print/plan_summary.h"
 
+#include "app/cli/messages.h"
 #include "app/print/plan_shapes.h"
 #include "app/session/report.h"
 #include "base/text.h"
@@ -52,6 +53,28 @@ static void print_job(const ql_explanation *e)
                ql_count_text(total.families).text, total.families == 1 ? "y" : "ies");
     print_fact("plan", "%s tensors, made in %s", ql_count_text(total.nodes).text,
                ql_duration_text(e->forecast.plan_seconds).text);
+}
+
+/* All those of channels, whose sizes the user has yet to learn, and the first few of the others. */
+static void print_matrices(const ql_job *job)
+{
+    enum { LISTED = 32 };
+    int64_t count = 0, unlisted = 0;
+    for (const ql_request *request = job->requests; request < job->requests + job->request_count; request++) {
+        if (!request->is_matrix)
+            continue;
+        if (!count++)
+            printf("\nMatrices\n");
+        if (count > LISTED && !request->quantum_numbers) {
+            unlisted++;
+            continue;
+        }
+        size_t rows = request->rows.count, columns = request->columns.count ? request->columns.count : rows;
+        printf("  %-29s %zu x %zu", ql_shown(request->name).text, rows, columns);
+        printf(request->copies > 1 ? ", the mean of %zu\n" : "\n", request->copies);
+    }
+    if (unlisted)
+        printf("  and %s more\n", ql_count_text(unlisted).text);
 }
 
 static void print_flops(const char *label, double flops, double planned)
@@ -179,8 +202,9 @@ void ql_explain(ql_arena *arena, const ql_explanation *explanation)
     const ql_outcome *forecast = &explanation->forecast;
     ql_figures total = ql_outcome_total(forecast).figures;
     print_job(explanation);
-    if (explanation->resized)
-        print_assumed_shapes(explanation->resized);
+    print_matrices(explanation->job);
+    if (explanation->is_resized)
+        print_assumed_shapes(explanation->job);
     print_arithmetic(arena, explanation, &total);
     print_memory(explanation, &total);
     if (forecast->rank_count > 1 || forecast->parts > 1)

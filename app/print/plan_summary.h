@@ -8,7 +8,8 @@
 enum { QL_ORIGIN_SIZE = 256 };
 
 typedef struct ql_explanation {
-    const ql_job *resized; /* NULL unless its shapes are assumed. */
+    const ql_job *job;
+    bool is_resized; /* Its shapes are assumed. */
     const ql_job_work *work;
     const ql_job_plan *plan;
     const ql_split *split;
