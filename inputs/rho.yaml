@@ -1,5 +1,5 @@
 # The rho resonance in five frames: rho and two pions with I = 1, in every irrep that holds a P wave.
-# A single meson with p^2 = 3 needs `quarkloom sample --vectors 57`: with 21 free quarks' waves it vanishes.
+# On the sample's 21 plane waves a meson with p^2 = 3 vanishes, and so do the rows that have one.
 include: common/elementals.yaml
 
 hadrons:

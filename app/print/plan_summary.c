@@ -61,7 +61,7 @@ static void print_matrices(const ql_job *job)
     enum { LISTED = 32 };
     int64_t count = 0, unlisted = 0;
     for (const ql_request *request = job->requests; request < job->requests + job->request_count; request++) {
-        if (!request->is_matrix)
+        if (!request->is_matrix || *request->name == '/') /* The latter are one-point functions. */
             continue;
         if (!count++)
             printf("\nMatrices\n");

@@ -68,7 +68,7 @@ class Tutorial(InEmptyFolder):
         if not shutil.which("mpirun") or "MPI: none" in self.quarkloom("--version").stdout:
             commands = commands.replace("mpirun -np 2 ", "")
         printed = self.output_of("bash", "-ec", commands)
-        self.assertIn("two_pions", printed)
+        self.assertIn("rho/P0_1_1/B2", printed)
         self.assertIn(f"{2 * np.log(1.5):.2f}", printed)
 
 

@@ -49,6 +49,16 @@ def test_nucleon_pion(times):
     assert_close(np.abs(values), np.abs(values.swapaxes(2, 3)), "nucleon and pion, transposed")
 
 
+def test_channels(times):
+    """Free quarks have all the symmetries, so each matrix is Hermitian and positive."""
+    for name, matrices in (("rho", 10), ("k-pi", 10), ("isoscalar", 2), ("n-pi", 7), ("n-n", 5)):
+        values = run_input(name, "free", **times | {"sources": 0, "separations": 1})
+        assert len(values) == matrices, f"{name}: {list(values)}"
+        for correlator, ((matrix,),) in values.items():
+            assert_close(matrix, matrix.conj().T, correlator)
+            assert np.linalg.eigvalsh(matrix).min() > -1e-12 * np.abs(matrix).max(), correlator
+
+
 def test_three_point():
     """The local charge of a free quark at rest is 1 / (1 + m). A pion has one up quark, and a proton two."""
     values = run_input("three-point", "rest", T=64, sources="0, 32", separations="1..3")
@@ -69,6 +79,6 @@ def test_stochastic(times):
 test_quarks_at_rest()
 test_three_point()
 quarkloom("sample", "free", "--time", 8, "--mass", MASS)
-for test in (test_mesons, test_nucleon_pion, test_stochastic):
+for test in (test_channels, test_mesons, test_nucleon_pion, test_stochastic):
     test({"T": 8, "sources": "0, 4", "separations": "1..2"})
 assert tested == {path.stem for path in INPUTS.glob("*.yaml")}, "a job of inputs/ has no test"

@@ -20,6 +20,8 @@ def assert_symmetric(job, folders, momenta):
     for channel in job["channels"].values():
         channel["partners"] = "all"
     ordinary, together, blocks = expanded(job), {}, {}
+    for entry in ordinary["tensors"].values() if "g4" in ordinary["tensors"] else ():
+        entry.pop("hermitian", None)  # It needs four components.
     for name, matrix in ordinary["correlators"].items():
         channel, frame, irrep, _ = name.split("/")
         if frame in map(frame_name, momenta):
@@ -98,7 +100,7 @@ def test_single_baryons(field):
 def test_two_derivatives_in_baryons():
     """The field gives derivatives even to quarks at rest, so three vectors do. Some operators then vanish."""
     at_rest = colour_field("rest", "--time", 4, "--vectors", 3, "--baryon-derivatives", 2)
-    job = baryon_job("u u d", "1/2", REST, derivatives="0..2", upper=True)
+    job = baryon_job("u u d", "1/2", REST, derivatives="0, 2", upper=True, spin=["1/2+", "7/2+"])
     (matrix,) = assert_symmetric(job, at_rest, [REST]).values()
     assert (np.abs(np.diag(matrix)) > 1e-3 * np.abs(matrix).max()).mean() > 0.5
 
@@ -172,9 +174,12 @@ def test_formula_of_spin_two(field):
 
 
 FIELD = colour_field("field", "--time", 4, "--derivatives", 3, "--baryon-derivatives", 1)
-import time
-for test in (test_single_mesons, test_two_mesons, test_moving_spins, test_nucleon_pion, test_single_baryons, test_spin_bases, test_formulas, test_formula_of_spin_two)[4:5]:
-    t0 = time.time(); test(FIELD); print(test.__name__, time.time() - t0, flush=True)
-t0 = time.time()
+test_single_mesons(FIELD)
+test_two_mesons(FIELD)
+test_moving_spins(FIELD)
+test_nucleon_pion(FIELD)
+test_single_baryons(FIELD)
 test_two_derivatives_in_baryons()
-print(time.time() - t0)
+test_spin_bases(FIELD)
+test_formulas(FIELD)
+test_formula_of_spin_two(FIELD)
