@@ -67,10 +67,9 @@ def correlators(path):
 
 def run(job, folders):
     """Each correlator as [separation, ...], in the mean over the folders of data."""
-    runs = []
-    for folder in folders:
-        quarkloom("run", saved(job), f"--set=data={Path(folder).resolve()}", "-o", "out.h5", "--force", "--threads=1")
-        runs.append(correlators("out.h5"))
+    paths = [str(Path(folder).resolve()) for folder in folders]
+    quarkloom("run", saved(job), f"--each=data={','.join(paths)}", "-o", "{data}/out.h5", "--force", "--threads=1")
+    runs = [correlators(f"{path}/out.h5") for path in paths]
     return {name: np.mean([values[name] for values in runs], axis=0) for name in runs[0]}
 
 

@@ -54,7 +54,9 @@ def test_counts():
         ("N N", 0, [0, 0, 0], [1, 1], {"T1g": 2, "T2g": 1, "T1u": 1}),
         ("pi pi pi", 1, [0, 0, 0], [1, 1, 0], {"A1u": 2, "Eu": 2, "T1g": 1}),
     ]
-    channels = {str(case): {"hadrons": case[0], "isospin": case[1], "frames": [case[2]], "p2": [case[3]]} for case in cases}
+    channels = {
+        str(case): {"hadrons": case[0], "isospin": case[1], "frames": [case[2]], "p2": [case[3]]} for case in cases
+    }
     counts = irrep_counts({name.replace("[", "(").replace("/", ":"): channel for name, channel in channels.items()})
     assert list(counts.values()) == [case[-1] for case in cases], counts
 
@@ -158,7 +160,10 @@ MISTAKES = [
     (3, {"hadrons": 'h: {formula: "dbar(t)[a,i] (u(t)[a,i] + s(t)[a,i])", spin: 0+, isospin: 1}'}, "`h`", "flavour"),
     (
         3,
-        {"hadrons": 'h: {formula: "dbar(t)[a,i] u(t)[a,i]", spin: 0+, isospin: 1}', "channel": ONE + ", frames: [[0,0,1]]"},
+        {
+            "hadrons": 'h: {formula: "dbar(t)[a,i] u(t)[a,i]", spin: 0+, isospin: 1}',
+            "channel": ONE + ", frames: [[0,0,1]]",
+        },
         "`h`",
         "`z`",
     ),

@@ -100,7 +100,7 @@ def test_single_baryons(field):
 def test_two_derivatives_in_baryons():
     """The field gives derivatives even to quarks at rest, so three vectors do. Some operators then vanish."""
     at_rest = colour_field("rest", "--time", 4, "--vectors", 3, "--baryon-derivatives", 2)
-    job = baryon_job("u u d", "1/2", REST, derivatives="0, 2", upper=True, spin=["1/2+", "7/2+"])
+    job = baryon_job("u u u", "3/2", REST, derivatives="0, 2", upper=True, spin=["1/2+", "7/2+"])
     (matrix,) = assert_symmetric(job, at_rest, [REST]).values()
     assert (np.abs(np.diag(matrix)) > 1e-3 * np.abs(matrix).max()).mean() > 0.5
 
@@ -108,7 +108,7 @@ def test_two_derivatives_in_baryons():
 def turned(folders, name, unitary):
     """The same data, with the spinors in another basis."""
     for folder in folders:
-        shutil.copytree(folder, name + folder, copy_function=os.link, ignore=shutil.ignore_patterns("per*"))
+        shutil.copytree(folder, name + folder, copy_function=os.link, ignore=shutil.ignore_patterns("per*", "out*"))
         with h5py.File(f"{folder}/perambulators.h5") as old, h5py.File(f"{name}{folder}/perambulators.h5", "w") as new:
             for path in ("light/source_0", "local"):
                 new[path] = np.einsum("ac,tcdij,bd->tabij", unitary, old[path][()], unitary.conj())
@@ -129,8 +129,13 @@ def test_spin_bases(field):
     job = baryon_job("u u d", "1/2", AXIS, derivatives="0..1", upper=True, spin=["1/2+", "3/2-"])
     expected = assert_symmetric(job, field, [AXIS])
     job["tensors"] = {"g4": {"values": [[1, 0], [0, 1]]}}
-    for spin, unitary in (("dirac-pauli", to_dirac_pauli), ("degrand-rossi", np.kron([[1, 1]], np.eye(2)) / np.sqrt(2))):
-        assert_equal(assert_symmetric(job | {"spin": spin}, turned(field, f"two-{spin}", unitary[:2]), [AXIS]), expected)
+    for spin, unitary in (
+        ("dirac-pauli", to_dirac_pauli),
+        ("degrand-rossi", np.kron([[1, 1]], np.eye(2)) / np.sqrt(2)),
+    ):
+        assert_equal(
+            assert_symmetric(job | {"spin": spin}, turned(field, f"two-{spin}", unitary[:2]), [AXIS]), expected
+        )
 
 
 def test_formulas(field):

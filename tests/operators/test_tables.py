@@ -6,7 +6,18 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from channels import attempt, colour_field, eigenvalues, expanded, irrep_counts, quarkloom, run, sample_job, saved, sizes
+from channels import (
+    attempt,
+    colour_field,
+    eigenvalues,
+    expanded,
+    irrep_counts,
+    quarkloom,
+    run,
+    sample_job,
+    saved,
+    sizes,
+)
 
 PATH = Path(os.environ["QUARKLOOM_SHARED"]) / "operators" / "tables.json"
 if not PATH.exists():

@@ -49,12 +49,15 @@ static void keep_real_parts(const ql_projection *p, ql_arena *arena, ql_arena *s
 
 /* P_1c for every column c: a seed may have no part in the first row, and yet one in the irrep. */
 static void project_seed(const ql_projection *p, ql_arena *arena, ql_arena *scratch, ql_polynomial seed,
-                         ql_polynomials *bases)
+                         bool has_helicities, ql_polynomials *bases)
 {
     ql_ring *ring = &p->space->ring;
     ql_polynomial images[QL_CUBIC_ORDER];
     for (int g = 0; g < p->little->order; g++) {
-        ql_add_rotated_helicities(p->space, seed, &p->little->elements[g]);
+        if (has_helicities)
+            ql_add_rotated_helicities(p->space, seed, &p->little->elements[g]);
+        else
+            ql_add_rotated(p->space, 1, seed, &p->little->elements[g]);
         images[g] = ql_ring_take(ring, scratch);
     }
     for (int i = 0; i < p->irrep_count; i++) {
@@ -67,14 +70,14 @@ static void project_seed(const ql_projection *p, ql_arena *arena, ql_arena *scra
 }
 
 static ql_polynomial make_seed(const ql_projection *p, ql_arena *arena, const ql_orbit *orbit,
-                               const ql_chain_terms *charges, const int *helicities)
+                               const ql_chain_terms *charges, const int *spins)
 {
     ql_ring *ring = &p->space->ring;
     QL_EACH (const ql_chain_term, term, charges) {
         ql_variable variables[QL_MAX_DEGREE];
         for (int i = 0; i < orbit->product->count; i++) {
             ql_one_hadron hadron = orbit->hadrons[i];
-            hadron.spin = helicities[i];
+            hadron.spin = spins[i];
             hadron.charge = (uint8_t)term->components[i];
             variables[i] = ql_hadron_variable(p->space, hadron);
         }
@@ -89,29 +92,31 @@ static ql_polynomial make_seed(const ql_projection *p, ql_arena *arena, const ql
 }
 
 /* The last hadron's runs fastest. False after the last choice, and then all are back at the first. */
-static bool next_helicities(const ql_projection *p, const ql_orbit *orbit, int *helicities)
+static bool next_spins(const ql_projection *p, const ql_orbit *orbit, int *spins)
 {
     for (int i = orbit->product->count - 1; i >= 0; i--) {
-        if (++helicities[i] <= multiplet_at(p, orbit, i)->spin.j2)
+        if (++spins[i] <= multiplet_at(p, orbit, i)->spin.j2)
             return true;
-        helicities[i] = 0;
+        spins[i] = 0;
     }
     return false;
 }
 
-/* The seeds are every chain of isospins times every choice of helicities. What Bose or Fermi symmetry forbids then
- * vanishes, or depends on the rest. */
+/* The seeds are every chain of isospins times every choice of spin components. What Bose or Fermi symmetry forbids then
+ * vanishes, or depends on the rest. A single hadron's components are helicities, as is the custom. A product's are
+ * along z, which spans the same space with half the diagrams. */
 void ql_project_orbit(const ql_projection *p, ql_arena *arena, const ql_orbit *orbit, ql_polynomials *bases)
 {
     ql_arena *scratch = ql_arena_child(arena);
     ql_spin_chain isospins = ql_product_isospins(p->space->catalog, orbit->product);
-    int helicities[QL_MAX_DEGREE] = {0};
+    int spins[QL_MAX_DEGREE] = {0};
     for (bool more = ql_spin_chain_first(&isospins, p->channel->i2); more; more = ql_spin_chain_next(&isospins)) {
         ql_chain_terms charges = ql_spin_chain_state(arena, &isospins, p->channel->i2);
         do {
-            project_seed(p, arena, scratch, make_seed(p, scratch, orbit, &charges, helicities), bases);
+            project_seed(p, arena, scratch, make_seed(p, scratch, orbit, &charges, spins), orbit->product->count == 1,
+                         bases);
             ql_arena_reset(scratch);
-        } while (next_helicities(p, orbit, helicities));
+        } while (next_spins(p, orbit, spins));
     }
     ql_arena_destroy(scratch);
 }
