@@ -89,8 +89,9 @@ bool ql_redstar_integers(ql_redstar_document *d, const ql_redstar_node *node, in
 bool ql_redstar_flag(ql_redstar_document *d, const ql_redstar_node *node, bool otherwise)
 {
     const char *text = ql_redstar_text(d, node);
-    if (text && (strcmp(text, "true") == 0 || strcmp(text, "false") == 0))
-        return *text == 't';
+    bool is_true = text && (strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0);
+    if (is_true || (text && (strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0)))
+        return is_true;
     if (text)
         ql_redstar_refuse(d, node, "`%s` must be `true` or `false`, not `%.100s`", node->tag, text);
     return otherwise;

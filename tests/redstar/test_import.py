@@ -97,6 +97,7 @@ def test_files_as_they_are_saved():
         text.replace("<NPointList>", "<NPointList><!-- a note -->" + switched_off),
         text.replace("\n", "\r\n").replace(">true<", "> true\t<"),
         text.replace("\n", ""),
+        text.replace("true", "True").replace(">false", ">0"),
         text.encode("utf-8-sig"),
         text.encode("utf-16"),
     ]:
