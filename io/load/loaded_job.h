@@ -2,10 +2,10 @@
 #ifndef QL_IO_LOAD_LOADED_JOB_H
 #define QL_IO_LOAD_LOADED_JOB_H
 
-#include "formula/selection.h"
 #include "io/job/job.h"
 #include "io/store/store.h"
 #include "passes/passes.h"
+#include "passes/selection.h"
 #include "wick/wick.h"
 
 /* The Wick contraction of some passes. It serves every job that differs from its own only in where the data are and in

@@ -10,7 +10,7 @@ typedef struct ql_axis {
     const char *const *names; /* One for each position, or NULL. */
 } ql_axis;
 
-/* What each row and column means: see formula/formula_hash.h. A correlator that is no matrix has one of each. */
+/* What each row and column means: see passes/formula_hash.h. A correlator that is no matrix has one of each. */
 typedef struct ql_formula_hashes {
     const uint64_t *rows, *columns;
     size_t row_count, column_count; /* 0 if they are not known. */

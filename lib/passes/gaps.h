@@ -3,7 +3,7 @@
 #ifndef QL_PASSES_GAPS_H
 #define QL_PASSES_GAPS_H
 
-#include "formula/formula_hash.h"
+#include "passes/formula_hash.h"
 #include "passes/passes.h"
 
 typedef struct ql_earlier_output {

@@ -1,4 +1,4 @@
-#include "formula/selection.h"
+#include "passes/selection.h"
 
 #include "base/text.h"
 #include "formula/draft.h"

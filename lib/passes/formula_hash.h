@@ -3,8 +3,8 @@
  * Definitions, sums and keys are written out first. So a hash ignores the names of correlators, rows, definitions and
  * indices, and the cases of a definition or a set that the row does not use. It knows a stored tensor by the name of
  * its entry, and says nothing of the numbers in files. */
-#ifndef QL_FORMULA_FORMULA_HASH_H
-#define QL_FORMULA_FORMULA_HASH_H
+#ifndef QL_PASSES_FORMULA_HASH_H
+#define QL_PASSES_FORMULA_HASH_H
 
 #include "formula/job.h"
 #include "ir/correlator.h"

@@ -1,4 +1,4 @@
-#include "formula/formula_hash.h"
+#include "passes/formula_hash.h"
 
 #include "formula/key_table.h"
 

@@ -1,6 +1,6 @@
 /* A job cut down to some of its correlators. */
-#ifndef QL_FORMULA_SELECTION_H
-#define QL_FORMULA_SELECTION_H
+#ifndef QL_PASSES_SELECTION_H
+#define QL_PASSES_SELECTION_H
 
 #include "formula/job.h"
 
