@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { WORD = 4, VALUE_HEADER = 2 * WORD, MOST_KEY_BYTES = WORD * (3 * QL_CHROMA_MOST_STEPS + 8) };
-enum { MOST_PLAIN_TYPE = 11, SLAB_BYTES = 64 << 10, LEAST_ROWS = 8 };
+enum { MOST_PLAIN_TYPE = 11, SLAB_BYTES = 256 << 10, LEAST_ROWS = 8 };
 
 static int32_t word_at(const uint8_t *at)
 {

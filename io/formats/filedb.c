@@ -15,6 +15,7 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <string.h>
+#include <sys/uio.h>
 
 static const char MAGIC[] = "\xce\xce\x34\x34";
 static const uint32_t PAGE_SIGNATURE = 0xe0f1a2b9, NO_PAGE = UINT32_MAX;
@@ -34,7 +35,7 @@ enum { /* Offsets in page 0. */
 enum { NEXT_AT = 8, SIGNATURE_AT = 12, COUNT_AT = 16, TYPE_AT = 18, CHECKSUM_AT = 20, PAGE_HEADER = 28 };
 enum { DATA_PAGE_HEADER = 32, VALUE_HEADER = 20, ENTRY_BYTES = 12, POINTER_BYTES = 16, DOUBLINGS = 32 };
 enum { BUCKET_PAGE = 0x1001, DATA_PAGE = 0x2001, OVERFLOW_PAGE = 0x3001, METADATA_PAGE = 0x4001 };
-enum { LOW_BITS = 20, MOST_PAGE_BYTES = 1 << LOW_BITS, WINDOW_BYTES = 128 << 10 };
+enum { LOW_BITS = 20, MOST_PAGE_BYTES = 1 << LOW_BITS, WINDOW_BYTES = 128 << 10, LONG_BYTES = 32 << 10 };
 
 static uint32_t big_word(const uint8_t *at)
 {
@@ -123,10 +124,11 @@ int64_t ql_filedb_likely_end(const ql_filedb *table, const ql_filedb_record *rec
     return end_from(table, record->address, VALUE_HEADER + record->bytes);
 }
 
-/* As `fetch`, for a part of the value. */
+/* As `fetch`, for a part of the value. Of a long one it reads little, since most goes past the window. */
 static ql_status fetch_value(ql_filedb_reader *r, int64_t address, int64_t bytes, const uint8_t **out, ql_error *err)
 {
-    return fetch(r, address, bytes, QL_MAX(end_from(r->table, r->at, r->left), r->ahead), out, err);
+    int64_t end = r->left > LONG_BYTES && !r->skips ? r->page_end : end_from(r->table, r->at, r->left);
+    return fetch(r, address, bytes, QL_MAX(end, r->ahead), out, err);
 }
 
 /* The page in which `at` lies. Its header is read only if the value goes beyond it, or starts right after that. */
@@ -170,6 +172,7 @@ ql_status ql_filedb_begin(ql_filedb_reader *reader, const ql_filedb_record *reco
     reader->at = record->address;
     reader->left = VALUE_HEADER + record->bytes;
     reader->checksum = 0;
+    reader->skips = false;
     QL_TRY(enter_page(reader, record->address / reader->table->page_bytes, err));
     QL_TRY(fetch_value(reader, record->address, VALUE_HEADER, &header, err));
     reader->at += VALUE_HEADER;
@@ -177,12 +180,43 @@ ql_status ql_filedb_begin(ql_filedb_reader *reader, const ql_filedb_record *reco
     return is_live(reader->table, header, record) ? QL_OK : damaged_record(reader, "does not belong to its key", err);
 }
 
+/* At the end of a page, reads up to `bytes` straight into `out` in one call, for as long as the value's pages follow
+ * each other, which they mostly do. Returns how many; it leaves all faults to the ordinary way. */
+static int64_t take_following_pages(ql_filedb_reader *r, int64_t bytes, char *out)
+{
+    enum { MOST_PAGES = 64 };
+    const int64_t size = r->table->page_bytes, room = size - DATA_PAGE_HEADER, first = r->next_page;
+    const int64_t count = 1 + QL_MIN(QL_MAX((bytes - 1) / room, 0), MOST_PAGES - 1);
+    uint8_t headers[MOST_PAGES][DATA_PAGE_HEADER];
+    struct iovec pieces[2 * MOST_PAGES];
+    for (int64_t i = 0; i < count; i++) {
+        pieces[2 * i] = (struct iovec){headers[i], DATA_PAGE_HEADER};
+        pieces[2 * i + 1] = (struct iovec){out + i * room, (size_t)QL_MIN(room, bytes - i * room)};
+    }
+    if (preadv(r->input->descriptor, pieces, (int)(2 * count), first * size) !=
+        QL_MIN(bytes, count * room) + count * DATA_PAGE_HEADER)
+        return 0;
+    int64_t done = 0;
+    for (int64_t i = 0; i < count && r->next_page == first + i && type_of(r->table, headers[i], first + i) == DATA_PAGE; i++) {
+        int64_t piece = QL_MIN(room, bytes - done);
+        r->next_page = word(r->table, headers[i] + NEXT_AT);
+        r->page_end = (first + i + 1) * size;
+        r->at = r->page_end - room + piece;
+        done += piece;
+    }
+    r->left -= done;
+    return done;
+}
+
 ql_status ql_filedb_take(ql_filedb_reader *reader, int64_t bytes, void *out, ql_error *err)
 {
+    reader->skips = !out;
     for (int64_t done = 0, size; done < bytes; done += size) {
         if (reader->at == reader->page_end) {
             if (reader->next_page == NO_PAGE)
                 return damaged_record(reader, "breaks off", err);
+            if (out && bytes > LONG_BYTES && (size = take_following_pages(reader, bytes - done, (char *)out + done)))
+                continue;
             reader->at = reader->next_page * reader->table->page_bytes + DATA_PAGE_HEADER;
             QL_TRY(enter_page(reader, reader->next_page, err));
         }

@@ -40,6 +40,7 @@ typedef struct ql_filedb_reader {
     const ql_filedb_record *record;
     int64_t at, page_end, left; /* The value's next byte, the end of its page, and the bytes from there on. */
     uint32_t next_page, checksum;
+    bool skips;
 } ql_filedb_reader;
 
 int64_t ql_filedb_window_bytes(const ql_filedb *table); /* The least `room`. */

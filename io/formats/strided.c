@@ -82,24 +82,24 @@ INLINED void move(mover m, const char *from, char *to)
     }
 }
 
-/* The source varies fastest along `inner`. If the target does so along `outer`, this is a transposition, which goes in
- * bands of a few rows so that both sides use whole cache lines. */
+/* The source varies fastest along `inner`. If the target does so along `outer`, this is a transposition. It then fills
+ * a few rows of the target at a time, so that both sides use whole cache lines and the writes can be prefetched. */
 INLINED void move_plane(mover m, struct ql_transfer_axis outer, struct ql_transfer_axis inner, const char *from,
                         char *to)
 {
-    enum { BAND = 8 };
-    int64_t row = 0;
-    for (; outer.to < inner.to && row + BAND <= outer.count; row += BAND) {
-        for (int64_t i = 0; i < inner.count; i++) {
-            const char *source = from + row * outer.from + i * inner.from;
-            char *target = to + row * outer.to + i * inner.to;
-#pragma GCC unroll 8
-            for (int k = 0; k < BAND; k++, source += outer.from, target += outer.to)
+    enum { BAND = 4 };
+    int64_t first = 0;
+    for (; outer.count > 1 && outer.to < inner.to && first + BAND <= inner.count; first += BAND) {
+        for (int64_t row = 0; row < outer.count; row++) {
+            const char *source = from + row * outer.from + first * inner.from;
+            char *target = to + row * outer.to + first * inner.to;
+#pragma GCC unroll 4
+            for (int k = 0; k < BAND; k++, source += inner.from, target += inner.to)
                 move(m, source, target);
         }
     }
-    for (; row < outer.count; row++)
-        for (int64_t i = 0; i < inner.count; i++)
+    for (int64_t row = 0; first < inner.count && row < outer.count; row++)
+        for (int64_t i = first; i < inner.count; i++)
             move(m, from + row * outer.from + i * inner.from, to + row * outer.to + i * inner.to);
 }
 

@@ -137,6 +137,8 @@ def write_filedb(path, records, metadata, *, page=512, buckets=4, order="<", ver
         rest = memoryview(struct.pack(f"{order}5I", len(value), live, 0, number, slot) + value)
         while rest:
             if at == page:
+                if len(pages) % 300 == 0:
+                    new_page(0)  # A value's pages need not follow each other.
                 data, at = new_page(0x2001, data), 32
             piece, rest = rest[: page - at], rest[page - at :]
             pages[data][at : at + len(piece)] = piece

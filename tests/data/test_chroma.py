@@ -114,6 +114,16 @@ class Reading(WithFiles):
             expected = {(*p, t): tensor for (p, path, t), tensor in stored.items() if not path}
             self.check("x, y, z, t", {"chroma": "meson", "file": "a"}, expected)
 
+    def test_long_values_of_a_large_file_are_verified_as_they_are_read(self):
+        stored = {(REST, ((), (), ()), t): self.noise(66, 66, 66) for t in range(T)}
+        write_filedb("a.sdb", elemental_records(stored), metadata("baryonElemOp"), page=8192)
+        damaged = bytearray(Path("a.sdb").read_bytes())
+        damaged[len(damaged) // 5] ^= 1
+        Path("a.sdb").write_bytes(damaged)
+        entry = {"chroma": "baryon", "file": "a.sdb", "take": [60, 2, 66]}
+        self.check("t", entry, {(t,): stored[REST, ((), (), ()), t][:60, :2] for t in range(1, T)})
+        self.refused_job(["a.sdb", "checksum"], copying("t", entry | {"take": [1, 1, 1]}, [(0,)]))
+
     def test_more_files_than_stay_open(self):
         stored = {(n, 0): self.noise(2, 2) for n in range(140)}
         for (n, t), tensor in stored.items():
