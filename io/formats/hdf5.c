@@ -23,8 +23,8 @@ static int64_t find_chunks(const ql_hdf5_array *self, const ql_box *box, int64_t
 {
     int64_t total = 1;
     for (int axis = 0; axis < self->own_rank; axis++) {
-        first[axis] = box->start[axis] / self->base.chunk[axis];
-        total *= counts[axis] = (box->start[axis] + box->count[axis] - 1) / self->base.chunk[axis] - first[axis] + 1;
+        first[axis] = box->start[axis] / self->stored_chunk[axis];
+        total *= counts[axis] = (box->start[axis] + box->count[axis] - 1) / self->stored_chunk[axis] - first[axis] + 1;
     }
     return total;
 }
@@ -57,7 +57,7 @@ static ql_status hdf5_check(ql_array *array, const ql_box *box, ql_error *err)
     do {
         hsize_t corner[H5S_MAX_RANK], bytes = 0;
         for (int axis = 0; axis < self->own_rank; axis++) {
-            origin[axis] = (first[axis] + index[axis]) * array->chunk[axis];
+            origin[axis] = (first[axis] + index[axis]) * self->stored_chunk[axis];
             corner[axis] = (hsize_t)origin[axis];
         }
         if (H5Dget_chunk_storage_size(self->dataset, corner, &bytes) < 0 || bytes == 0)
@@ -150,7 +150,33 @@ static ql_status check_filters(const ql_hdf5_array *self, hid_t creation, ql_err
     return QL_OK;
 }
 
-static ql_status read_chunking(ql_hdf5_array *self, hid_t creation, ql_error *err)
+/* Without filters and without its cache, HDF5 reads just the wanted part of a chunk. That pays if the part is a long run
+ * of whole rows, and then the array's chunks are such runs. */
+static ql_status read_chunks_in_runs(ql_hdf5_array *self, const char *dataset, ql_error *err)
+{
+    enum { LONG_RUN_BYTES = 4 << 10 };
+    ql_array *array = &self->base;
+    int64_t run = (int64_t)array->element.bytes;
+    int axis = array->rank;
+    for (bool is_whole = true; axis > 0 && is_whole && (run < LONG_RUN_BYTES || axis > self->own_rank);) {
+        axis--;
+        run *= QL_MIN(array->chunk[axis], array->length[axis]);
+        is_whole = array->chunk[axis] == array->length[axis];
+    }
+    if (run < LONG_RUN_BYTES)
+        return QL_OK;
+    while (axis > 0)
+        array->chunk[--axis] = 1;
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT);
+    ql_hdf5_release(self->dataset);
+    self->dataset = H5Dopen2(self->file, dataset, access);
+    ql_status status = self->dataset < 0 ? ql_hdf5_cannot(array, "open", err) : QL_OK;
+    ql_hdf5_release(access);
+    return status;
+}
+
+static ql_status read_chunking(ql_hdf5_array *self, hid_t creation, const char *dataset, ql_error *err)
 {
     hsize_t chunk[H5S_MAX_RANK];
     if (H5Pget_chunk(creation, H5S_MAX_RANK, chunk) != self->own_rank)
@@ -158,8 +184,8 @@ static ql_status read_chunking(ql_hdf5_array *self, hid_t creation, ql_error *er
     self->base.is_in_chunks = true;
     self->written = QL_CHUNKS_UNCOUNTED;
     for (int axis = 0; axis < self->own_rank; axis++)
-        self->base.chunk[axis] = (int64_t)QL_MAX(chunk[axis], 1);
-    return check_filters(self, creation, err);
+        self->base.chunk[axis] = self->stored_chunk[axis] = (int64_t)QL_MAX(chunk[axis], 1);
+    return H5Pget_nfilters(creation) ? check_filters(self, creation, err) : read_chunks_in_runs(self, dataset, err);
 }
 
 static ql_status refuse_external(const ql_hdf5_array *self, hid_t creation, ql_error *err)
@@ -192,7 +218,7 @@ static void find_elements(ql_hdf5_array *self)
     ql_hdf5_release(stored);
 }
 
-static ql_status read_layout(ql_hdf5_array *self, bool is_source, ql_error *err)
+static ql_status read_layout(ql_hdf5_array *self, const char *dataset, bool is_source, ql_error *err)
 {
     hid_t creation = H5Dget_create_plist(self->dataset);
     H5D_layout_t layout = H5Pget_layout(creation);
@@ -200,7 +226,7 @@ static ql_status read_layout(ql_hdf5_array *self, bool is_source, ql_error *err)
     self->base.serial = self->base.reads_are_dear = true;
     self->base.is_in_chunks = self->own_rank < self->base.rank; /* HDF5 reads no part of an array type. */
     if (layout == H5D_CHUNKED)
-        status = read_chunking(self, creation, err);
+        status = read_chunking(self, creation, dataset, err);
     else if (layout == H5D_VIRTUAL && is_source)
         status = ql_fail(err, QL_ERR_INPUT, "so is its source, %s; map the datasets that hold the numbers", self->base.name);
     else if (layout == H5D_VIRTUAL)
@@ -265,6 +291,13 @@ static ql_status open_dataset(ql_hdf5_array *self, const char *path, const char 
     ql_status status = ql_hdf5_cannot(&self->base, "open", err);
     if (H5Lexists(self->file, dataset, H5P_DEFAULT) <= 0)
         return explain_missing(self, path, dataset, err);
+    H5L_info_t link;
+    char value[2 * PATH_MAX];
+    const char *file, *object;
+    if (H5Lget_info(self->file, dataset, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL &&
+        link.u.val_size <= sizeof value && H5Lget_val(self->file, dataset, value, sizeof value, H5P_DEFAULT) >= 0 &&
+        H5Lunpack_elink_val(value, link.u.val_size, NULL, &file, &object) >= 0)
+        status = ql_wrap(err, "the link to %s in %s fails", object, file);
     hid_t group = H5Gopen2(self->file, dataset, H5P_DEFAULT);
     if (group >= 0)
         status = ql_fail(err, QL_ERR_INPUT, "%s in %s is a group, not a dataset", dataset, path);
@@ -318,7 +351,7 @@ ql_status ql_hdf5_open_array(const char *path, const char *dataset, const ql_arr
     QL_TRY(open_dataset(self, path, dataset, err));
     QL_TRY(note_linked_files(self, path, dataset, err));
     QL_TRY(read_shape(self, err));
-    return read_layout(self, is_source, err);
+    return read_layout(self, dataset, is_source, err);
 }
 
 static ql_status open_hdf5(const char *path, const char *dataset, const ql_array *sibling, ql_array **out, ql_error *err)

@@ -10,6 +10,7 @@ typedef struct ql_hdf5_array {
     ql_array base;
     hid_t file, dataset, space, memory_type;
     int own_rank;
+    int64_t stored_chunk[H5S_MAX_RANK];
     enum { QL_WRITTEN, QL_UNWRITTEN, QL_CHUNKS_UNCOUNTED, QL_SOME_CHUNKS } written;
     ql_input input; /* Unless the array is serial: HDF5's own descriptor, and where the elements begin. */
     int64_t offset;

@@ -135,8 +135,9 @@ class Forms(InEmptyFolder):
         np.savez("a.npz", x=values)
         with h5py.File("a.h5", "w") as file:
             file.create_dataset("x", data=values, chunks=(3, 3, 70, 110))
-        job = copying([{"file": "f.npy"}, dataset("x"), {"file": "a.npz", "dataset": "x"}])
-        job["correlators"] = {"c": "x0(t)[a,i,j] x1(t)[a,j,i]", "d": "x2(t)[a,i,j] x1(t)[a,i,j]"}
+            file.create_dataset("rows", data=values, chunks=(3, 3, 70, 300))
+        job = copying([{"file": "f.npy"}, dataset("x"), {"file": "a.npz", "dataset": "x"}, dataset("rows")])
+        job["correlators"] = {"c": "x0(t)[a,i,j] x1(t)[a,j,i]", "d": "x2(t)[a,i,j] x3(t)[a,i,j]"}
         got = self.run_job(job, "--threads=2")
         np.testing.assert_array_equal(got["c"][0], np.einsum("taij,taji->t", values, values))
         np.testing.assert_array_equal(got["d"][0], np.einsum("taij,taij->t", values, values))
