@@ -112,7 +112,7 @@ static ql_status read_from_sbt(const ql_chroma_tensor *tensor, const ql_chroma_p
     ql_array *array = database->sbt;
     ql_box box = {0};
     int64_t stride[QL_CHROMA_MOST_AXES] = {0};
-    int slowest = array->rank;
+    int slowest = array->rank - 1;
     for (int axis = 0; axis < array->rank; axis++) {
         box.start[axis] = tensor->start[axis];
         box.count[axis] = 1;
@@ -124,7 +124,7 @@ static ql_status read_from_sbt(const ql_chroma_tensor *tensor, const ql_chroma_p
         stride[axis] = part->stride[index];
         slowest = QL_MIN(slowest, axis);
     }
-    int64_t rows = box.count[slowest];
+    int64_t rows = QL_MAX(box.count[slowest], 1);
     int64_t row_bytes = ql_box_cells(&box, array->rank) / rows * (int64_t)tensor->element_bytes;
     int64_t step = QL_MIN(QL_MAX(SLAB_BYTES / row_bytes, LEAST_ROWS), rows);
     char *slab = malloc((size_t)(step * row_bytes));

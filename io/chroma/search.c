@@ -215,7 +215,7 @@ static ql_status add_times(const searcher *s, bool of_sources, ql_phrase *text)
     int64_t end = QL_MIN(s->entry->extent, MOST_TIMES_TRIED), first = -1;
     for (int64_t t = 0; t <= end; t++) {
         chroma_array found = {0};
-        for (int64_t step = 0; t < end && step <= of_sources && !found.stored.database; step++) {
+        for (int64_t step = 0; t < end && step < (of_sources ? 2 : 1) && !found.stored.database; step++) {
             ql_chroma_key key = {s->key.label, (t + step) % s->entry->extent, of_sources ? t : s->key.source};
             QL_TRY(find_in_any_order(s, &key, &found));
         }

@@ -187,7 +187,7 @@ static int64_t take_following_pages(ql_filedb_reader *r, int64_t bytes, char *ou
     enum { MOST_PAGES = 64 };
     const int64_t size = r->table->page_bytes, room = size - DATA_PAGE_HEADER, first = r->next_page;
     const int64_t count = 1 + QL_MIN(QL_MAX((bytes - 1) / room, 0), MOST_PAGES - 1);
-    uint8_t headers[MOST_PAGES][DATA_PAGE_HEADER];
+    uint8_t headers[MOST_PAGES][DATA_PAGE_HEADER] = {{0}};
     struct iovec pieces[2 * MOST_PAGES];
     for (int64_t i = 0; i < count; i++) {
         pieces[2 * i] = (struct iovec){headers[i], DATA_PAGE_HEADER};
@@ -197,7 +197,8 @@ static int64_t take_following_pages(ql_filedb_reader *r, int64_t bytes, char *ou
         QL_MIN(bytes, count * room) + count * DATA_PAGE_HEADER)
         return 0;
     int64_t done = 0;
-    for (int64_t i = 0; i < count && r->next_page == first + i && type_of(r->table, headers[i], first + i) == DATA_PAGE; i++) {
+    for (int64_t i = 0; i < count && r->next_page == first + i && type_of(r->table, headers[i], first + i) == DATA_PAGE;
+         i++) {
         int64_t piece = QL_MIN(room, bytes - done);
         r->next_page = word(r->table, headers[i] + NEXT_AT);
         r->page_end = (first + i + 1) * size;

@@ -50,7 +50,8 @@ static ql_status hdf5_check(ql_array *array, const ql_box *box, ql_error *err)
     if (self->written == QL_UNWRITTEN)
         return ql_fail(err, QL_ERR_INPUT, "%s was made but never written", array->name);
     int64_t index[H5S_MAX_RANK] = {0}, counts[H5S_MAX_RANK], first[H5S_MAX_RANK], origin[H5S_MAX_RANK];
-    if (self->written != QL_WRITTEN && find_chunks(self, box, first, counts) > 1 && self->written == QL_CHUNKS_UNCOUNTED)
+    if (self->written != QL_WRITTEN && find_chunks(self, box, first, counts) > 1 &&
+        self->written == QL_CHUNKS_UNCOUNTED)
         count_chunks(self);
     if (self->written == QL_WRITTEN)
         return QL_OK;
@@ -150,8 +151,8 @@ static ql_status check_filters(const ql_hdf5_array *self, hid_t creation, ql_err
     return QL_OK;
 }
 
-/* Without filters and without its cache, HDF5 reads just the wanted part of a chunk. That pays if the part is a long run
- * of whole rows, and then the array's chunks are such runs. */
+/* Without filters and without its cache, HDF5 reads just the wanted part of a chunk. That pays if the part is a long
+ * run of whole rows, and then the array's chunks are such runs. */
 static ql_status read_chunks_in_runs(ql_hdf5_array *self, const char *dataset, ql_error *err)
 {
     enum { LONG_RUN_BYTES = 4 << 10 };
@@ -228,7 +229,8 @@ static ql_status read_layout(ql_hdf5_array *self, const char *dataset, bool is_s
     if (layout == H5D_CHUNKED)
         status = read_chunking(self, creation, dataset, err);
     else if (layout == H5D_VIRTUAL && is_source)
-        status = ql_fail(err, QL_ERR_INPUT, "so is its source, %s; map the datasets that hold the numbers", self->base.name);
+        status =
+            ql_fail(err, QL_ERR_INPUT, "so is its source, %s; map the datasets that hold the numbers", self->base.name);
     else if (layout == H5D_VIRTUAL)
         status = ql_hdf5_map_sources(self, creation, err);
     else if (H5Pget_external_count(creation) > 0)
@@ -322,7 +324,8 @@ static ql_status note_linked_files(ql_hdf5_array *self, const char *path, const 
         return QL_OK;
     hid_t access = H5Pcreate(H5P_LINK_ACCESS);
     H5Pset_elink_cb(access, note_link, &self->base);
-    ql_status status = H5Oexists_by_name(self->file, dataset, access) > 0 ? QL_OK : ql_hdf5_cannot(&self->base, "open", err);
+    ql_status status =
+        H5Oexists_by_name(self->file, dataset, access) > 0 ? QL_OK : ql_hdf5_cannot(&self->base, "open", err);
     ql_hdf5_release(access);
     return status == QL_OK ? ql_array_add_file(&self->base, holder, err) : status;
 }
@@ -341,8 +344,8 @@ static ql_status open_file(ql_hdf5_array *self, const char *path, const ql_hdf5_
     return ql_hdf5_open(path, &self->file, err);
 }
 
-ql_status ql_hdf5_open_array(const char *path, const char *dataset, const ql_array *sibling, bool is_source, ql_array **out,
-                           ql_error *err)
+ql_status ql_hdf5_open_array(const char *path, const char *dataset, const ql_array *sibling, bool is_source,
+                             ql_array **out, ql_error *err)
 {
     QL_TRY(ql_array_create(sizeof(ql_hdf5_array), &hdf5_ops, out, err, "dataset %s of %s", dataset, path));
     ql_hdf5_array *self = (ql_hdf5_array *)*out;
@@ -354,7 +357,8 @@ ql_status ql_hdf5_open_array(const char *path, const char *dataset, const ql_arr
     return read_layout(self, dataset, is_source, err);
 }
 
-static ql_status open_hdf5(const char *path, const char *dataset, const ql_array *sibling, ql_array **out, ql_error *err)
+static ql_status open_hdf5(const char *path, const char *dataset, const ql_array *sibling, ql_array **out,
+                           ql_error *err)
 {
     return ql_hdf5_open_array(path, dataset, sibling, false, out, err);
 }

@@ -13,7 +13,8 @@ static size_t decode(unsigned flags, size_t count, const unsigned parameters[], 
     if (!(flags & H5Z_FLAG_REVERSE) || !bytes || bytes > UINT_MAX)
         return 0;
     size_t most = QL_MIN(bytes * MOST_EXPANSION, UINT_MAX);
-    for (size_t size = QL_MIN(count > 2 && parameters[2] ? parameters[2] : bytes, most);; size = QL_MIN(2 * size, most)) {
+    for (size_t size = QL_MIN(count > 2 && parameters[2] ? parameters[2] : bytes, most);;
+         size = QL_MIN(2 * size, most)) {
         void *out = H5allocate_memory(size, false);
         if (!out)
             return 0;
@@ -32,7 +33,8 @@ static size_t decode(unsigned flags, size_t count, const unsigned parameters[], 
 
 void ql_hdf5_offer_lzf(H5Z_filter_t filter)
 {
-    static const H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = 1, .name = "lzf", .filter = decode};
+    static const H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = 1, .name = "lzf",
+                                     .filter = decode};
     if (filter == LZF_FILTER)
         H5Zregister(&lzf);
 }

@@ -30,7 +30,8 @@ static ql_phrase find_source(const char *holder, const char *name)
     ql_phrase path = {0};
     const char *slash = strrchr(holder, '/'), *relative = *name == '/' ? strrchr(name, '/') + 1 : name;
     bool is_own = strcmp(name, ".") == 0;
-    ql_phrase_add(&path, "%.*s%s", is_own || !slash ? 0 : (int)(slash + 1 - holder), holder, is_own ? holder : relative);
+    ql_phrase_add(&path, "%.*s%s", is_own || !slash ? 0 : (int)(slash + 1 - holder), holder,
+                  is_own ? holder : relative);
     bool is_beside = access(path.text, F_OK) == 0, is_as_named = !is_own && access(name, F_OK) == 0;
     if (*name == '/' ? is_as_named || !is_beside : is_as_named && !is_beside) {
         path.length = 0;
@@ -89,7 +90,8 @@ static void adopt_chunks(ql_hdf5_array *self, const ql_array *source)
     if (!source->is_in_chunks)
         return;
     self->base.is_in_chunks = true;
-    for (int axis = self->own_rank - 1, other = ((const ql_hdf5_array *)source)->own_rank - 1; axis >= 0; axis--, other--)
+    for (int axis = self->own_rank - 1, other = ((const ql_hdf5_array *)source)->own_rank - 1; axis >= 0;
+         axis--, other--)
         self->base.chunk[axis] = other < 0 ? 1 : source->chunk[other];
 }
 
@@ -111,8 +113,8 @@ static ql_status map_source(ql_hdf5_array *self, hid_t creation, const char *hol
         H5Pget_virtual_dsetname(creation, number, dataset, sizeof dataset) < 0)
         return ql_hdf5_cannot(&self->base, "open", err);
     if (H5Sget_select_npoints(mapping->to) < 0 || H5Sget_select_bounds(mapping->to, mapping->low, mapping->high) < 0)
-        return ql_fail(err, QL_ERR_INPUT, "%s is virtual with an unlimited mapping; name the files that it maps instead",
-                       self->base.name);
+        return ql_fail(err, QL_ERR_INPUT,
+                       "%s is virtual with an unlimited mapping; name the files that it maps instead", self->base.name);
     unescape(name);
     unescape(dataset);
     mapping->path = strdup(find_source(holder, name).text);
@@ -164,7 +166,7 @@ static bool may_meet(const ql_hdf5_array *self, const struct ql_hdf5_mapping *ma
 {
     for (int axis = 0; axis < self->own_rank; axis++)
         if ((hsize_t)box->start[axis] > mapping->high[axis] ||
-            (hsize_t)(box->start[axis] + box->count[axis]) <= mapping->low[axis])
+            (hsize_t)box->start[axis] + (hsize_t)box->count[axis] <= mapping->low[axis])
             return false;
     return true;
 }

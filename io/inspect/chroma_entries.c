@@ -90,20 +90,22 @@ static void suggest_elementals(ql_arena *arena, const ql_chroma_database *databa
     stored_paths paths = paths_of(arena, database);
     if (paths.has_plain)
         QL_PUSH(arena, out,
-                (ql_suggestion){ql_arena_printf(arena, "%s(x, y, z, t)", name), "", remarks,
-                                .fields = ql_arena_printf(arena, "%s%s", fields, is_baryon ? "antisymmetric: [0, 1, 2]\n" : "")});
+                (ql_suggestion){
+                    ql_arena_printf(arena, "%s(x, y, z, t)", name), "", remarks,
+                    .fields = ql_arena_printf(arena, "%s%s", fields, is_baryon ? "antisymmetric: [0, 1, 2]\n" : "")});
     long_text list = {0};
     QL_EACH (const ql_chroma_path, path, &paths.list) {
         append_path(arena, &list, database->kind, path);
         first_two_alike = first_two_alike && memcmp(path->steps[0], path->steps[1], sizeof path->steps[0]) == 0;
     }
     if (list.count)
-        QL_PUSH(arena, out,
-                (ql_suggestion){ql_arena_printf(arena, "%s_derivative(x, y, z, d, t)", name), "",
-                                ql_arena_printf(arena, "%s; d is a position in `paths`", remarks),
-                                .fields = ql_arena_printf(arena, "%s%s%spaths: [%s]\n", fields,
-                                                database->steps == QL_STEPS_LINKS ? "steps: links\n" : "",
-                                                first_two_alike ? "antisymmetric: [0, 1]\n" : "", list.items)});
+        QL_PUSH(
+            arena, out,
+            (ql_suggestion){ql_arena_printf(arena, "%s_derivative(x, y, z, d, t)", name), "",
+                            ql_arena_printf(arena, "%s; d is a position in `paths`", remarks),
+                            .fields = ql_arena_printf(arena, "%s%s%spaths: [%s]\n", fields,
+                                                      database->steps == QL_STEPS_LINKS ? "steps: links\n" : "",
+                                                      first_two_alike ? "antisymmetric: [0, 1]\n" : "", list.items)});
 }
 
 /* In a path the first step acts first, and in `derivatives` the last. False if `derivatives` cannot have it. */
@@ -136,7 +138,8 @@ const char *ql_suggest_chroma_elementals(ql_arena *arena, const ql_chroma_databa
         if (!as_derivatives(&paths.list.items[d], &turned))
             continue;
         append_path(arena, &derivatives, database->kind, &turned);
-        append(arena, &cases, ql_arena_printf(arena, "    %zu: %s_derivative(x,y,z,%zu,t)%s\n", count++, name, d, indices));
+        append(arena, &cases,
+               ql_arena_printf(arena, "    %zu: %s_derivative(x,y,z,%zu,t)%s\n", count++, name, d, indices));
     }
     if (!count)
         return "";
@@ -144,8 +147,10 @@ const char *ql_suggest_chroma_elementals(ql_arena *arena, const ql_chroma_databa
                                        ql_chroma_list_text(arena, database, &database->momenta, SIZE_MAX), name);
     if (count == 1 && paths.has_plain)
         return ql_arena_printf(arena, "%s(x,y,z,t)%s\n", head, indices);
-    return ql_arena_printf(arena, "%s_case(d,x,y,z,t)%s\n    derivatives: [%s]  # Here the last acts first.\n"
-                           "define:\n  %s_case(d, x, y, z, t)%s:\n%s", head, indices, derivatives.items, name, indices, cases.items);
+    return ql_arena_printf(arena,
+                           "%s_case(d,x,y,z,t)%s\n    derivatives: [%s]  # Here the last acts first.\n"
+                           "define:\n  %s_case(d, x, y, z, t)%s:\n%s",
+                           head, indices, derivatives.items, name, indices, cases.items);
 }
 
 ql_suggestions ql_suggest_chroma_entries(ql_arena *arena, const ql_chroma_database *database)

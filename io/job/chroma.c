@@ -36,7 +36,7 @@ static ql_status read_kind(const chroma_reader *c)
     c->out->kind = (ql_chroma_kind)kind;
     const ql_yaml *const special[] = {f->mass, f->reversed, f->momentum, f->path, f->paths, f->steps};
     for (size_t i = 0; i < QL_COUNT(special); i++)
-        if (special[i] && (i < 2) != (kind == QL_CHROMA_PERAMBULATOR))
+        if ((i < 2) != (kind == QL_CHROMA_PERAMBULATOR) && special[i])
             return ql_fail_at(c->r->err, ql_yaml_place(c->r, special[i] - 1), "%s does not apply to a %s",
                               field_text(c, special[i]), KINDS[kind]);
     return QL_OK;

@@ -447,7 +447,7 @@ static ql_status survey_partners(ql_arena *arena, survey *s, uint32_t entry, con
 
 static ql_status survey_tensor(ql_arena *arena, survey *s, const ql_tensor *tensor, ql_error *err)
 {
-    ql_key_value keys[QL_MAX_KEYS];
+    ql_key_value keys[QL_MAX_KEYS] = {{0}};
     QL_EACH (ql_pair, pair, &s->pairs.of[tensor->dependence]) {
         for (size_t k = 0; k < tensor->key_count; k++)
             keys[k] = ql_key_select(s->diagrams->keys, tensor->keys[k], *pair, s->store->extent);

@@ -235,7 +235,7 @@ ql_status ql_tiles_read(ql_tiles *tiles, ql_array *array, pthread_mutex_t *lock,
                         void *out, ql_error *err)
 {
     const ql_box cover = cover_of(array, box);
-    int64_t tile[QL_MAX_ARRAY_AXES], counts[QL_MAX_ARRAY_AXES], index[QL_MAX_ARRAY_AXES] = {0};
+    int64_t tile[QL_MAX_ARRAY_AXES] = {0}, counts[QL_MAX_ARRAY_AXES], index[QL_MAX_ARRAY_AXES] = {0};
     reading r = {tiles, array, lock, box, out, .buffer_bytes = (size_t)choose_tile(array, &cover, tile)};
     r.name.array = ql_hash_step(ql_hash_bytes(array->name, strlen(array->name)), array->stamp);
     for (int axis = 0; axis < array->rank; axis++)

@@ -73,7 +73,10 @@ def write_elementals(path, tensors, parameters="", phasings=((0, 0, 0),)):
         place = (momenta.index(momentum), paths.index(steps), time)
         array[place] = tensor.T if is_baryon else tensor
         blocks.append(((*place, *[0] * len(shape)), (1, 1, 1, *shape)))
-    lists = {"moms": elements(momenta), "displacements_left_middle_right" if is_baryon else "displacements": elements(paths)}
+    lists = {
+        "moms": elements(momenta),
+        "displacements_left_middle_right" if is_baryon else "displacements": elements(paths),
+    }
     if is_baryon:
         text = metadata("baryonElemOpSuperb", parameters, tensorOrder="ijktdm", **lists)
     else:

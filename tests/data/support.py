@@ -120,7 +120,9 @@ def write_filedb(path, records, metadata, *, page=512, buckets=4, order="<", ver
     for at in range(0, len(text), page - 28):
         pages[new_page(0x4001)][28:] = text[at : at + page - 28].ljust(page - 28, b"\0")
     first = len(pages)
-    ends = [(new_page(0x1001), 0, page) for _ in range(buckets)]  # The last page, its entries, and where its keys begin.
+    ends = [
+        (new_page(0x1001), 0, page) for _ in range(buckets)
+    ]  # The last page, its entries, and where its keys begin.
     data, at = None, page
     for key, value in records.items():
         bucket = zlib.crc32(key) % buckets
@@ -148,7 +150,9 @@ def write_filedb(path, records, metadata, *, page=512, buckets=4, order="<", ver
     for other in pages[1:]:
         struct.pack_into(f"{order}I", other, 20, crc(other[:20] + other[24:]))
     head, doublings = pages[0], buckets.bit_length()
-    struct.pack_into(">7I", head, 0, 0xCECE3434, version, 1234 if order == "<" else 4321, page, 0, doublings - 1, buckets - 1)
+    struct.pack_into(
+        ">7I", head, 0, 0xCECE3434, version, 1234 if order == "<" else 4321, page, 0, doublings - 1, buckets - 1
+    )
     struct.pack_into(">I8xH", head, 40, len(records), 1)
     struct.pack_into(f">{doublings + 1}I", head, 72, *(first + 2**n // 2 for n in range(doublings)), len(pages))
     struct.pack_into(">I", head, 328, 0 if stale else crc(head[:328]))

@@ -166,7 +166,10 @@ class Reading(WithFiles):
             "channels": {"rho": {"hadrons": ["rho"], "isospin": 1, "irreps": "1-"}},
         }
         meson = {"formula": "phi(d,t)[i,j]", "derivatives": [path[::-1] for path in paths]}
-        expected, got = self.run_job(job | {"elementals": {"meson": meson}}), self.run_job(job | {"include": "found.yaml"})
+        expected, got = (
+            self.run_job(job | {"elementals": {"meson": meson}}),
+            self.run_job(job | {"include": "found.yaml"}),
+        )
         for name, values in expected.items():
             self.assert_close(got[name], values)
 
@@ -204,7 +207,9 @@ class Refusals(WithFiles):
             self.assertIn("DeGrand-Rossi", self.quarkloom("check", job).stderr)
             write_perambulators(entry["file"], tau, "U0.1", tags(Contractions=tags(phase="0 0 2")))
             self.refused_job(["phasing", "[0, 0, 2]"], copying("to, from", entry, tau))
-        write_filedb("p.sdb", perambulator_records(tau, "U0.1") | perambulator_records(tau, "U0.2"), metadata("propElemOp"))
+        write_filedb(
+            "p.sdb", perambulator_records(tau, "U0.1") | perambulator_records(tau, "U0.2"), metadata("propElemOp")
+        )
         self.refused_job(["`mass`", "U0.1", "U0.2"], copying("to, from", entry | {"file": "p.sdb"}, tau))
         write_elementals("m.sdb", self.mesons(), tags(ylm_list=""))
         self.refused_job(["YLM"], copying("t", {"chroma": "meson", "file": "m.sdb"}, [(0,)]))

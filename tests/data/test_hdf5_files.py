@@ -72,7 +72,9 @@ class Forms(InEmptyFolder):
         triples = list(itertools.combinations(range(5), 3))
         packed, whole = self.noise(T, len(triples)).astype("c8"), np.zeros((T, 5, 5, 5), complex)
         for (n, triple), order in itertools.product(enumerate(triples), itertools.permutations(range(3))):
-            whole[(slice(None), *(triple[k] for k in order))] = round(np.linalg.det(np.eye(3)[list(order)])) * packed[:, n]
+            whole[(slice(None), *(triple[k] for k in order))] = (
+                round(np.linalg.det(np.eye(3)[list(order)])) * packed[:, n]
+            )
         np.save("a.npy", packed)
         np.save("pairs.npy", np.stack([packed.real, packed.imag], -1))
         with h5py.File("a.h5", "w") as file:
@@ -111,7 +113,11 @@ class Forms(InEmptyFolder):
         self.check([entry])
         self.refused_job(["x0(3)", "maps no source"], copying([entry | {"dataset": "holes"}]))
         self.refused(["flat.h5"], "run", write_job(copying([entry])), "-o", "in/flat.h5", "--force")
-        for words, shape, dtype in (("never written", 30, "c16"), ("lacks cells", 29, "c16"), ("another type", 30, "f8")):
+        for words, shape, dtype in (
+            ("never written", 30, "c16"),
+            ("lacks cells", 29, "c16"),
+            ("another type", 30, "f8"),
+        ):
             with h5py.File("in/flat.h5", "w") as file:
                 file.create_dataset("x", shape, dtype)
             self.refused_job([words, "flat.h5"], copying([entry]))

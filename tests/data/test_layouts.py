@@ -78,7 +78,12 @@ class Layouts(InEmptyFolder):
         stored = self.tau.transpose(0, 1, 4, 5, 2, 3)[None, None]
         for part, t0 in enumerate(SOURCES):
             blocks = [((0, 0, t0, t0, 0, 0, 0, spin), (1, 1, 5, 1, N, N, 4, 1)) for spin in range(4)]
-            write_sbt(f"peram.1000.sbt.part_{part}", stored, blocks, metadata=metadata("propElemOp", "sqnNpPhH", mass_label="U0.05"))
+            write_sbt(
+                f"peram.1000.sbt.part_{part}",
+                stored,
+                blocks,
+                metadata=metadata("propElemOp", "sqnNpPhH", mass_label="U0.05"),
+            )
         mesons, eps = self.noise(1, 1, 3, 2, T, N, N), self.noise(T, N, N, N)
         mesons[0, 0, 1, 0] = self.phi
         momenta = elements([(0, 0, 0), (0, 0, 1), (0, 0, -1)])
