@@ -75,15 +75,19 @@ def run(job, folders):
 
 def colour_field(name, *options):
     folders = [f"{name}{theta}" for theta in THETAS]
-    for folder, theta in zip(folders, THETAS):
+    for folder, theta in zip(folders, THETAS, strict=True):
         quarkloom("sample", folder, "--length", 6, f"--theta={theta}", *options)
     return folders
 
 
+def unit_scale(matrix):
+    """What gives it a unit diagonal. But an operator that vanishes on these data stays small."""
+    diagonal = np.abs(np.diag(matrix))
+    return np.where(diagonal > 1e-14 * diagonal.max(), diagonal, diagonal.max()) ** -0.5
+
+
 def with_unit_diagonal(matrix, like=None):
-    """But an operator that vanishes on these data stays small."""
-    diagonal = np.abs(np.diag(matrix if like is None else like))
-    scale = np.where(diagonal > 1e-14 * diagonal.max(), diagonal, diagonal.max()) ** -0.5
+    scale = unit_scale(matrix if like is None else like)
     return matrix * np.outer(scale, scale)
 
 

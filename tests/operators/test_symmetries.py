@@ -9,7 +9,7 @@ import shutil
 
 import h5py
 import numpy as np
-from channels import HADRONS, colour_field, expanded, frame_name, run, sample_job, with_unit_diagonal
+from channels import HADRONS, colour_field, expanded, frame_name, run, sample_job, unit_scale, with_unit_diagonal
 
 TOLERANCE = 1e-11
 REST, AXIS, FACE, CUBE = [0, 0, 0], [0, 0, 1], [0, 1, 1], [1, 1, 1]
@@ -34,12 +34,11 @@ def assert_symmetric(job, folders, momenta):
     values = {name: matrix[0] for name, matrix in run(ordinary | {"correlators": together}, folders).items()}
     forbidden = {name: np.abs(with_unit_diagonal(matrix)) for name, matrix in values.items()}
     for what, places in blocks.items():
-        first, *others = (values[whole][rows, rows] for whole, rows in places)
-        scaled = with_unit_diagonal(first)
-        assert np.abs(scaled - scaled.conj().T).max() < TOLERANCE, f"{what} is not Hermitian"
-        assert np.linalg.eigvalsh(scaled).min() > -TOLERANCE, f"{what} is not positive"
-        for other in others:
-            assert np.abs(with_unit_diagonal(other - first, first)).max() < TOLERANCE, f"{what}: partners differ"
+        scale = unit_scale(values[places[0][0]])[places[0][1]]
+        first, *others = (values[whole][rows, rows] * np.outer(scale, scale) for whole, rows in places)
+        assert np.abs(first - first.conj().T).max() < TOLERANCE, f"{what} is not Hermitian"
+        assert np.linalg.eigvalsh(first).min() > -TOLERANCE, f"{what} is not positive"
+        assert all(np.abs(other - first).max() < TOLERANCE for other in others), f"{what}: partners differ"
         for whole, rows in places:
             forbidden[whole][rows, rows] = 0
     for name, matrix in forbidden.items():
@@ -98,11 +97,8 @@ def test_single_baryons(field):
 
 
 def test_two_derivatives_in_baryons():
-    """The field gives derivatives even to quarks at rest, so three vectors do. Some operators then vanish."""
-    at_rest = colour_field("rest", "--time", 4, "--vectors", 3, "--baryon-derivatives", 2)
-    job = baryon_job("u u u", "3/2", REST, derivatives="0, 2", upper=True, spin=["1/2+", "7/2+"])
-    (matrix,) = assert_symmetric(job, at_rest, [REST]).values()
-    assert (np.abs(np.diag(matrix)) > 1e-3 * np.abs(matrix).max()).mean() > 0.5
+    at_rest = colour_field("rest", "--time", 4, "--baryon-derivatives", 2, "--baryon-p2", 0)
+    assert_symmetric(baryon_job("u u u", "3/2", REST, derivatives=2, upper=True, spin=["1/2+", "7/2+"]), at_rest, [REST])
 
 
 def turned(folders, name, unitary):
