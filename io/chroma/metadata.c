@@ -103,10 +103,10 @@ static ql_status read_time(const reading *r, xmlNode *parameters)
 }
 
 /* A missing or empty tag leaves it as it is. */
-static ql_status read_triple(const reading *r, const xmlNode *node, int32_t triple[3])
+static ql_status read_triple(const reading *r, xmlNode *node, int32_t triple[3])
 {
     int count = integers_of(r, node, 3, triple);
-    return count == 0 || count == 3 ? QL_OK : wrong_tag(r, node);
+    return count == 3 || (count == 0 && !xmlFirstElementChild(node)) ? QL_OK : wrong_tag(r, node);
 }
 
 static ql_status read_triples(const reading *r, xmlNode *node, ql_chroma_list *list)
@@ -126,14 +126,15 @@ static ql_status read_phasing(const reading *r, xmlNode *parameters)
 {
     int32_t phasing[2][3] = {{0}}, version = 0;
     xmlNode *holder = child(parameters, "Contractions") ? child(parameters, "Contractions") : parameters;
-    const xmlNode *antiquark = child(holder, "aQuarkPhase");
-    xmlNode *several = child(holder, "phases") ? child(holder, "phases") : child(holder, "phasings");
+    xmlNode *antiquark = child(holder, "aQuarkPhase");
+    xmlNode *several = child(holder, "phases");
     if (xmlChildElementCount(several) > 1)
         return ql_fail(r->err, QL_ERR_INPUT, "%s has several phasings, and does not say which tensor has which",
                        r->database->path);
     QL_TRY(read_triple(r, child(r->root, "phase"), phasing[1]));
-    QL_TRY(read_triple(r, xmlFirstElementChild(several), phasing[1]));
     QL_TRY(read_triple(r, child(holder, "phase"), phasing[1]));
+    QL_TRY(read_triple(r, xmlFirstElementChild(several), phasing[1]));
+    QL_TRY(read_triple(r, descendant(child(holder, "combos"), "phase"), phasing[1]));
     QL_TRY(read_triple(r, child(holder, "quarkPhase"), phasing[1]));
     memcpy(phasing[0], phasing[1], sizeof phasing[0]);
     QL_TRY(read_triple(r, antiquark, phasing[0]));
@@ -211,7 +212,7 @@ static ql_status read_document(ql_arena *arena, void *context, ql_error *err)
         r->database->steps = strchr("tT1", *derivatives) ? QL_STEPS_DERIVATIVES : QL_STEPS_LINKS;
     if (r->database->sbt)
         QL_TRY(read_sbt_lists(r, parameters));
-    return r->database->phasings->positions.count ? QL_OK : read_phasing(r, parameters);
+    return r->database->sbt && strchr(r->database->axes, 'h') ? QL_OK : read_phasing(r, parameters);
 }
 
 ql_status ql_chroma_read_metadata(ql_chroma_database *database, ql_error *err)

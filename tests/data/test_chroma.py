@@ -103,6 +103,8 @@ class Reading(WithFiles):
         entry = {"chroma": "meson", "file": "a.sbt"}
         self.check("t", entry | {"phasing": one}, {(0,): 4 * plain})
         self.check("t", entry | {"phasing": [one, REST]}, {(0,): 3 * plain})
+        write_elementals("a.sdb", stored, tags(phase="0 0 0", phases=tags(elem="0 0 2")))
+        self.check("t", entry | {"file": "a.sdb", "phasing": one}, {(0,): plain})
         for version, antiquark in ((4, "0 0 2"), (5, "0 0 -2.0")):
             write_elementals("a.sdb", stored, tags(version=version, quarkPhase="0 0 2", aQuarkPhase=antiquark))
             self.check("t", entry | {"file": "a.sdb", "phasing": one}, {(0,): plain})
