@@ -31,7 +31,7 @@ def product(name, momenta, time):
 
 def pions_closed_form(sinks, forward, sources, backward):
     """<exp(dbar X u + ubar Y d)> = det(1 - X F Y B). With X = sum x_a M_a and Y = sum y_b M'_b, n pions are its
-    coefficient of x_1 ... x_n y_1 ... y_n, which the mean over all signs x, y = +-1 picks out of the part of order n."""
+    coefficient of x_1 ... x_n y_1 ... y_n, which the mean over all signs x, y = +-1 picks out of its order n."""
     n = len(sinks)
     signs = np.array(list(itertools.product((1, -1), repeat=n)))
     left, right = np.tensordot(signs, sinks, 1) @ forward, np.tensordot(signs, sources, 1) @ backward
