@@ -31,7 +31,7 @@ static ql_status factorise_example(ql_arena *arena, void *context, ql_error *err
                 QL_PUSH(arena, &matrix.weights, (ql_weight){column, e->rows[row][column]});
         ql_matrix_end_row(arena, &matrix);
     }
-    ql_factorisation f = ql_factorise(arena, &matrix, true);
+    ql_factorisation f = ql_factorise(arena, &(ql_core_cache){.arena = arena}, &matrix, true);
     if (e->basis_rows)
         ck_assert_uint_eq(f.basis.ends.count, e->basis_rows);
     for (size_t row = 0; row < SIDE; row++) {

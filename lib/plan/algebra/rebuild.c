@@ -1,5 +1,7 @@
 #include "plan/algebra/rebuild.h"
 
+enum { LOOK_AHEAD = 8 };
+
 typedef struct rebuilder {
     ql_arena *arena;
     const ql_graph *old;
@@ -28,7 +30,7 @@ static size_t count_operands(const rebuilder *r, uint32_t node)
 }
 
 /* A term of a sum as it has been edited; zero if it was dropped. */
-static ql_use term_of(const rebuilder *r, uint32_t sum, size_t which)
+static inline ql_use term_of(const rebuilder *r, uint32_t sum, size_t which)
 {
     ql_vector terms = ql_graph_terms(r->old, sum);
     if (which >= terms.count)
@@ -43,6 +45,20 @@ typedef struct frame {
     size_t next;
 } frame;
 
+/* Counts the uses of a node's operands, up to one that had none. Returns that, or QL_NONE at the end. */
+static uint32_t next_new_operand(rebuilder *r, frame *f)
+{
+    const ql_expression *e = &r->old->nodes.items[f->node];
+    uint32_t weight = e->kind == QL_SUM ? 1 : 2;
+    for (size_t count = count_operands(r, f->node); f->next < count;) {
+        uint32_t operand = e->kind == QL_SUM ? term_of(r, f->node, f->next).node : e->operand[f->next];
+        f->next++;
+        if (operand != QL_NONE && (r->users[operand] += weight) == weight)
+            return operand;
+    }
+    return QL_NONE;
+}
+
 /* Depth first, which keeps what belongs together close. The stack is explicit because a graph can be very deep. */
 static void list_needed(rebuilder *r, ql_outputs outputs)
 {
@@ -51,16 +67,10 @@ static void list_needed(rebuilder *r, ql_outputs outputs)
         if (output->node != QL_NONE && (r->users[output->node] += 2) == 2)
             QL_PUSH(r->arena, &stack, (frame){output->node, 0});
         while (stack.count) {
-            frame *top = &stack.items[stack.count - 1];
-            if (top->next == count_operands(r, top->node)) {
+            uint32_t operand = next_new_operand(r, &stack.items[stack.count - 1]);
+            if (operand == QL_NONE)
                 QL_PUSH(r->arena, &r->order, stack.items[--stack.count].node);
-                continue;
-            }
-            const ql_expression *e = &r->old->nodes.items[top->node];
-            uint32_t operand = e->kind == QL_SUM ? term_of(r, top->node, top->next).node : e->operand[top->next];
-            uint32_t weight = e->kind == QL_SUM ? 1 : 2;
-            top->next++;
-            if (operand != QL_NONE && (r->users[operand] += weight) == weight)
+            else
                 QL_PUSH(r->arena, &stack, (frame){operand, 0});
         }
     }
@@ -68,7 +78,7 @@ static void list_needed(rebuilder *r, ql_outputs outputs)
 
 static bool is_flattened(const rebuilder *r, uint32_t node)
 {
-    return r->old->nodes.items[node].kind == QL_SUM && r->users[node] == 1;
+    return r->users[node] == 1 && r->old->nodes.items[node].kind == QL_SUM;
 }
 
 /* Replaces the terms of one dependence by their sum. */
@@ -95,7 +105,10 @@ static ql_use copy_sum(rebuilder *r, uint32_t node)
     QL_PUSH(r->arena, &r->pending, ql_use_of(node));
     while (r->pending.count) {
         ql_use outer = r->pending.items[--r->pending.count];
+        ql_vector own = ql_graph_terms(r->old, outer.node);
         for (size_t i = 0, count = count_operands(r, outer.node); i < count; i++) {
+            if (i + LOOK_AHEAD < own.count)
+                __builtin_prefetch(&r->copies[ql_weight_use(own.items[i + LOOK_AHEAD]).node]);
             ql_use term = ql_use_within(r->old, term_of(r, outer.node, i), outer);
             if (term.node != QL_NONE && is_flattened(r, term.node)) {
                 QL_PUSH(r->arena, &r->pending, term);

@@ -31,9 +31,24 @@ typedef struct term {
 typedef struct group {
     uint32_t first, count; /* Of the members. */
     uint32_t shared;
-    double saving;
     bool is_stale, is_queued;
 } group;
+
+/* The terms of one sum in which the shared operand sits alike. */
+typedef struct row {
+    uint32_t sum, pairing, straighten;
+    bool conjugated;
+    const term *terms;
+    size_t count;
+} row;
+
+typedef QL_VEC(row) rows;
+
+/* A connected block of rows, and its shorter basis. */
+typedef struct factored_block {
+    const row *rows;
+    ql_factorisation factors;
+} factored_block;
 
 typedef struct sweep {
     ql_arena *arena, *scratch;
@@ -48,18 +63,10 @@ typedef struct sweep {
     QL_VEC(group) groups;
     ql_heap queue;
     ql_ids stale;
-    QL_VEC(term) terms; /* Of the group in hand. */
+    ql_core_cache *cores;
+    QL_VEC(term) terms; /* Of the group that was appraised last, like the blocks. */
+    QL_VEC(factored_block) blocks;
 } sweep;
-
-/* The terms of one sum in which the shared operand sits alike. */
-typedef struct row {
-    uint32_t sum, pairing, straighten;
-    bool conjugated;
-    const term *terms;
-    size_t count;
-} row;
-
-typedef QL_VEC(row) rows;
 
 /* Whether a use of a product conjugates that product's operand. */
 static bool conjugates(const ql_graph *graph, ql_use use, uint32_t side)
@@ -252,8 +259,8 @@ static void replace_block(sweep *s, const group *g, const row *block, const ql_f
     }
 }
 
-/* What factoring a connected block of rows saves. With `apply`, it is done. */
-static double factor_block(sweep *s, const group *g, const row *block, size_t count, size_t products, bool apply)
+/* What factoring a connected block of rows saves. */
+static double factor_block(sweep *s, const row *block, size_t count, size_t products)
 {
     ql_matrix matrix = {0};
     uint32_t lowest_sum = QL_NONE, highest_partner = 0;
@@ -264,14 +271,13 @@ static double factor_block(sweep *s, const group *g, const row *block, size_t co
     QL_EACH (const ql_weight, weight, &matrix.weights)
         highest_partner = QL_MAX(highest_partner, s->depths[ql_weight_use(*weight).node]);
     /* Mixing rows gives one sum the partners of another, and those must not be made from it. */
-    ql_factorisation f = ql_factorise(s->scratch, &matrix, highest_partner < lowest_sum);
+    ql_factorisation f = ql_factorise(s->scratch, s->cores, &matrix, highest_partner < lowest_sum);
     if (f.basis.ends.count >= products)
         return 0;
     uint32_t example = block->terms->member.product;
     double saving = (double)(products - f.basis.ends.count) * ql_graph_products(s->graph, example) *
                     s->graph->catalog->runs[s->graph->nodes.items[example].dependence];
-    if (apply)
-        replace_block(s, g, block, &f);
+    QL_PUSH(s->arena, &s->blocks, (factored_block){block, f});
     return saving;
 }
 
@@ -295,8 +301,12 @@ static uint32_t *find_blocks(sweep *s, const rows *all, uint32_t *row_counts, ui
     return parent;
 }
 
-static double factor_group(sweep *s, group *g, bool apply)
+/* Finds the group's blocks, and returns what they save. */
+static double factor_group(sweep *s, group *g)
 {
+    ql_arena_reset(s->scratch);
+    s->blocks.count = 0;
+    g->is_stale = false;
     drop_taken(s, g);
     if (g->count < 2)
         return 0;
@@ -312,19 +322,36 @@ static double factor_group(sweep *s, group *g, bool apply)
     double saving = 0;
     for (uint32_t i = 0; i < all.count; i++)
         if (products[i] > 1)
-            saving += factor_block(s, g, sorted + ends[i] - row_counts[i], row_counts[i], products[i], apply);
-    ql_arena_reset(s->scratch);
+            saving += factor_block(s, sorted + ends[i] - row_counts[i], row_counts[i], products[i]);
     return saving;
+}
+
+static void enqueue(sweep *s, uint32_t id, double saving)
+{
+    s->groups.items[id].is_queued = saving > 0;
+    if (saving > 0)
+        ql_heap_push(s->arena, &s->queue, saving, id);
 }
 
 static void appraise(sweep *s, uint32_t id)
 {
+    enqueue(s, id, factor_group(s, &s->groups.items[id]));
+}
+
+/* Returns what it saves: 0 if it has lost so much that others come first. */
+static double take_group(sweep *s, uint32_t id)
+{
     group *g = &s->groups.items[id];
-    g->saving = factor_group(s, g, false);
-    g->is_stale = false;
-    g->is_queued = g->saving > 0;
-    if (g->is_queued)
-        ql_heap_push(s->arena, &s->queue, g->saving, id);
+    bool was_stale = g->is_stale;
+    double saving = factor_group(s, g);
+    if (was_stale && s->queue.count && saving <= s->queue.items[0].priority) {
+        enqueue(s, id, saving);
+        return 0;
+    }
+    QL_EACH (const factored_block, block, &s->blocks)
+        replace_block(s, g, block->rows, &block->factors);
+    g->is_queued = false;
+    return saving;
 }
 
 /* A group that loses a member is appraised again: when its turn comes, or, if it had none, at the end.
@@ -341,13 +368,7 @@ static double take_groups(sweep *s)
             s->stale.count = 0;
             continue;
         }
-        uint32_t id = ql_heap_pop(&s->queue);
-        if (s->groups.items[id].is_stale) {
-            appraise(s, id);
-            continue;
-        }
-        saving += factor_group(s, &s->groups.items[id], true);
-        s->groups.items[id].is_queued = false;
+        saving += take_group(s, ql_heap_pop(&s->queue));
     }
     return saving;
 }
@@ -362,13 +383,14 @@ static double all_products(const ql_graph *graph)
 }
 
 /* Returns the multiply-adds that it saves. */
-static double run_sweep(ql_graph *graph, ql_outputs outputs)
+static double run_sweep(ql_graph *graph, ql_outputs outputs, ql_core_cache *cores)
 {
     ql_arena *arena = ql_arena_child(graph->arena);
     size_t count = graph->nodes.count;
     sweep s = {.arena = arena,
                .scratch = ql_arena_child(arena),
                .graph = graph,
+               .cores = cores,
                .alignments = {.arena = arena, .axes = &graph->catalog->axes},
                .edits = ql_edits_begin(graph->arena, graph),
                .depths = QL_NEW(arena, uint32_t, count),
@@ -388,11 +410,13 @@ static double run_sweep(ql_graph *graph, ql_outputs outputs)
 void ql_factor_sums(ql_graph *graph, ql_outputs outputs)
 {
     ql_rebuild(graph, outputs, NULL);
+    ql_core_cache cores = {.arena = ql_arena_child(graph->catalog->arena)};
     for (int sweeps = 1; sweeps <= MOST_SWEEPS; sweeps++) {
-        double before = (double)graph->nodes.count, saving = run_sweep(graph, outputs),
+        double before = (double)graph->nodes.count, saving = run_sweep(graph, outputs, &cores),
                after = (double)graph->nodes.count;
         if (saving == 0 || (sweeps >= FEWEST_SWEEPS && after > LARGE_GRAPH && after > (1 - FEW_NODES) * before &&
                             saving < FEW_PRODUCTS * all_products(graph)))
-            return;
+            break;
     }
+    ql_arena_destroy(cores.arena);
 }

@@ -6,6 +6,10 @@
 
 enum { FEWEST_USES = 3, MOST_PASSES = 6, LONGEST_SUM = 96, MOST_OCCURRENCES = 2000000 };
 
+/* Over a graph with so many weights, the passes stop after one that saves less than this share of the additions. */
+enum { MANY_WEIGHTS = 1000000 };
+static const double FEW_ADDITIONS = 0.02;
+
 typedef struct occurrence {
     uint32_t sum, weight[2]; /* Places among all sums' weights. */
     uint32_t previous;       /* Of the same pair, or QL_NONE. */
@@ -114,6 +118,18 @@ static void extract(pass *p, const pair *of)
     }
 }
 
+/* Of elements of tensors, in the whole job. */
+static double count_additions(const ql_graph *graph)
+{
+    double additions = 0;
+    for (uint32_t node = 0; node < graph->nodes.count; node++) {
+        size_t terms = terms_of_tensor(graph, node).count;
+        if (terms)
+            additions += (double)terms * ql_form_elements(ql_graph_form(graph, node)) * graph->catalog->runs[graph->nodes.items[node].dependence];
+    }
+    return additions;
+}
+
 static bool run_pass(ql_graph *graph, ql_outputs outputs)
 {
     pass p = {.arena = ql_arena_child(graph->arena), .graph = graph};
@@ -140,6 +156,9 @@ static bool run_pass(ql_graph *graph, ql_outputs outputs)
 
 void ql_share_partial_sums(ql_graph *graph, ql_outputs outputs)
 {
-    for (int i = 0; i < MOST_PASSES && run_pass(graph, outputs);)
-        i++;
+    for (int i = 0; i < MOST_PASSES; i++) {
+        double before = count_additions(graph);
+        if (!run_pass(graph, outputs) || (graph->sums.rows.weights.count > MANY_WEIGHTS && count_additions(graph) > (1 - FEW_ADDITIONS) * before))
+            return;
+    }
 }

@@ -1,8 +1,11 @@
 /* Proportional rows are merged, and then proportional columns: M = P K Q, in which nothing cancels. What is left, the
- * core K, goes through Gaussian elimination with only those pivots that keep the bound of rank.h. */
+ * core K, goes through Gaussian elimination with only those pivots that keep the bound of row_basis.h. */
 #include "plan/factor/row_basis.h"
 
+#include <string.h>
+
 static const double MOST_STEPS = 3e7;
+enum { MOST_KEPT_WEIGHTS = 1000000 };
 
 /* The part of the core that the factors found so far do not give. */
 typedef struct residual {
@@ -199,8 +202,7 @@ static size_t fullest_row(const residual *r)
 static bool factorise_core(ql_arena *arena, const ql_matrix *core, size_t columns, size_t limit, ql_factorisation *f)
 {
     size_t rows = core->ends.count;
-    if (limit < 3 || (double)rows * (double)columns * (double)limit > MOST_STEPS ||
-        rank_of(arena, core, columns) >= limit)
+    if (rank_of(arena, core, columns) >= limit)
         return false;
     residual r = residual_of(arena, core, columns);
     *f = (ql_factorisation){0};
@@ -214,7 +216,63 @@ static bool factorise_core(ql_arena *arena, const ql_matrix *core, size_t column
     return true;
 }
 
-ql_factorisation ql_factorise(ql_arena *arena, const ql_matrix *matrix, bool may_mix)
+static ql_matrix kept_copy(ql_core_cache *cache, const ql_matrix *matrix)
+{
+    ql_matrix copy = *matrix;
+    copy.weights.items = QL_COPY(cache->kept, matrix->weights.items, copy.weights.capacity = matrix->weights.count);
+    copy.ends.items = QL_COPY(cache->kept, matrix->ends.items, copy.ends.capacity = matrix->ends.count);
+    cache->kept_weights += matrix->weights.count;
+    return copy;
+}
+
+static bool are_equal(const ql_matrix *a, const ql_matrix *b)
+{
+    if (a->ends.count != b->ends.count || memcmp(a->ends.items, b->ends.items, a->ends.count * sizeof *a->ends.items))
+        return false;
+    for (size_t i = 0; i < a->weights.count; i++)
+        if (a->weights.items[i].key != b->weights.items[i].key || a->weights.items[i].value != b->weights.items[i].value)
+            return false;
+    return true;
+}
+
+static void make_room(ql_core_cache *cache)
+{
+    if (cache->kept && cache->kept_weights < MOST_KEPT_WEIGHTS)
+        return;
+    ql_arena_destroy(cache->kept);
+    *cache = (ql_core_cache){.arena = cache->arena, .kept = ql_arena_child(cache->arena), .failures = cache->failures};
+}
+
+/* A failure is known by its hash alone, since to mistake one only loses a saving. */
+static bool recall_core(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns, ql_factorisation *f)
+{
+    size_t rows = core->ends.count, limit = QL_MIN(rows, columns);
+    if (limit < 3 || (double)rows * (double)columns * (double)limit > MOST_STEPS)
+        return false;
+    uint64_t hash = ql_hash_step(ql_hash_bytes(core->weights.items, core->weights.count * sizeof *core->weights.items),
+                                 ql_hash_bytes(core->ends.items, rows * sizeof *core->ends.items));
+    if (ql_number_find(&cache->failures, hash) != QL_NONE)
+        return false;
+    uint32_t id = ql_number_find(&cache->hashes, hash);
+    if (id != QL_NONE && are_equal(&cache->solved.items[id].core, core)) {
+        *f = cache->solved.items[id].factors;
+        return true;
+    }
+    if (!factorise_core(arena, core, columns, limit, f)) {
+        ql_number(cache->arena, &cache->failures, hash);
+        return false;
+    }
+    make_room(cache);
+    if (ql_number(cache->kept, &cache->hashes, hash) == cache->solved.count) {
+        struct ql_solved_core solved = {.core = kept_copy(cache, core)};
+        solved.factors.mix = kept_copy(cache, &f->mix);
+        solved.factors.basis = kept_copy(cache, &f->basis);
+        QL_PUSH(cache->kept, &cache->solved, solved);
+    }
+    return true;
+}
+
+ql_factorisation ql_factorise(ql_arena *arena, ql_core_cache *cache, const ql_matrix *matrix, bool may_mix)
 {
     ql_factorisation by_rows = merge_rows(arena, matrix);
     size_t rows = by_rows.basis.ends.count;
@@ -222,7 +280,7 @@ ql_factorisation ql_factorise(ql_arena *arena, const ql_matrix *matrix, bool may
         return by_rows;
     ql_factorisation by_columns = merge_columns(arena, &by_rows.basis), core;
     size_t columns = by_columns.basis.ends.count;
-    if (factorise_core(arena, &by_columns.mix, columns, QL_MIN(rows, columns), &core))
+    if (recall_core(arena, cache, &by_columns.mix, columns, &core))
         return (ql_factorisation){product(arena, &by_rows.mix, &core.mix),
                                   product(arena, &core.basis, &by_columns.basis)};
     if (columns < rows)

@@ -17,7 +17,20 @@ typedef struct ql_factorisation {
     ql_matrix basis;
 } ql_factorisation;
 
+/* Eliminations that were done already. Groups for different momenta mostly have the same matrix, and a group comes up
+ * again in every sweep. One that has just its arena is empty. */
+typedef struct ql_core_cache {
+    ql_arena *arena, *kept; /* The second is for the solved ones, and is emptied when they are many. */
+    ql_numbering failures, hashes;
+    QL_VEC(struct ql_solved_core {
+        ql_matrix core;
+        ql_factorisation factors;
+    })
+    solved;
+    size_t kept_weights;
+} ql_core_cache;
+
 /* The rows are tidy, and may be empty. Without `may_mix`, the basis is just their distinct directions. */
-ql_factorisation ql_factorise(ql_arena *arena, const ql_matrix *matrix, bool may_mix);
+ql_factorisation ql_factorise(ql_arena *arena, ql_core_cache *cache, const ql_matrix *matrix, bool may_mix);
 
 #endif
