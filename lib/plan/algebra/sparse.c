@@ -75,16 +75,6 @@ static size_t pivot_of(ql_vector vector)
     return pivot;
 }
 
-/* Most scales are real or imaginary, and need no complex division. */
-static inline ql_complex divided(ql_complex value, ql_complex scale)
-{
-    if (value == scale)
-        return 1;
-    if (cimag(scale) == 0)
-        return value / creal(scale);
-    return creal(scale) == 0 ? ql_complex_of(cimag(value), -creal(value)) / cimag(scale) : value / scale;
-}
-
 /* Coarse, so that weights that differ by rounding nearly always agree. A miss only loses a merge. */
 static inline uint64_t hash_weight(uint64_t key, ql_complex value)
 {
@@ -97,7 +87,7 @@ uint64_t ql_direction_hash(ql_vector vector)
     ql_complex scale = vector.items[pivot_of(vector)].value;
     uint64_t hash = 0;
     for (size_t i = 0; i < vector.count; i++)
-        hash += hash_weight(vector.items[i].key, divided(vector.items[i].value, scale));
+        hash += hash_weight(vector.items[i].key, ql_divided(vector.items[i].value, scale));
     return hash;
 }
 
@@ -119,7 +109,7 @@ uint32_t ql_direction(ql_arena *arena, ql_directions *directions, ql_vector vect
     ql_complex pivot = *scale = vector.items[pivot_of(vector)].value;
     uint64_t hash = 0;
     for (size_t i = 0; i < vector.count; i++) {
-        ql_complex value = divided(vector.items[i].value, pivot);
+        ql_complex value = ql_divided(vector.items[i].value, pivot);
         scaled[i].key = vector.items[i].key;
         scaled[i].value = value;
         hash += hash_weight(vector.items[i].key, value);

@@ -30,6 +30,16 @@ static inline ql_complex ql_conjugate_if(bool wanted, ql_complex z)
     return wanted ? conj(z) : z;
 }
 
+/* Most scales are real or imaginary, and need no complex division. */
+static inline ql_complex ql_divided(ql_complex value, ql_complex scale)
+{
+    if (value == scale)
+        return 1;
+    if (cimag(scale) == 0)
+        return value / creal(scale);
+    return creal(scale) == 0 ? ql_complex_of(cimag(value), -creal(value)) / cimag(scale) : value / scale;
+}
+
 /* A sum is zero only within the rounding of its terms, whose magnitudes add up to `terms`: 1e-20 is a fine weight. */
 static inline bool ql_cancels(ql_complex sum, double terms)
 {

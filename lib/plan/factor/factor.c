@@ -8,7 +8,7 @@
 #include "plan/factor/alignment.h"
 #include "plan/factor/row_basis.h"
 
-enum { MOST_SWEEPS = 40, FEWEST_SWEEPS = 3, LARGE_GRAPH = 100000 };
+enum { MOST_SWEEPS = 40, FEWEST_SWEEPS = 3, LARGE_GRAPH = 100000, LOOK_AHEAD = 16 };
 
 /* Sweeps over a large graph stop after one that saves less than these shares of its multiply-adds and of its nodes.
  * Both count, since taking out cheap factors, such as signs, makes way for the dear ones. */
@@ -31,6 +31,7 @@ typedef struct term {
 typedef struct group {
     uint32_t first, count; /* Of the members. */
     uint32_t shared;
+    double saving; /* With which it is queued. */
     bool is_stale, is_queued;
 } group;
 
@@ -76,6 +77,14 @@ static bool conjugates(const ql_graph *graph, ql_use use, uint32_t side)
            !graph->nodes.items[product->operand[side]].is_real;
 }
 
+static inline __attribute__((always_inline)) void prefetch_term(const sweep *s, member m)
+{
+    const ql_weight *weight = &s->graph->sums.rows.weights.items[m.weight];
+    __builtin_prefetch(weight);
+    __builtin_prefetch((const char *)(weight + 1) - 1);
+    __builtin_prefetch(&s->graph->nodes.items[m.product]);
+}
+
 static void fetch_term(sweep *s, member m, term *t)
 {
     const ql_graph *graph = s->graph;
@@ -83,6 +92,7 @@ static void fetch_term(sweep *s, member m, term *t)
     ql_use use = ql_weight_use(graph->sums.rows.weights.items[m.weight]);
     ql_alignment alignment = ql_alignment_of(&s->alignments, product->detail, use.order, m.side);
     t->partner = (ql_use){use.coefficient, product->operand[!m.side], alignment.order, conjugates(graph, use, !m.side)};
+    __builtin_prefetch(&s->depths[t->partner.node]);
     t->member = m;
     t->pairing = alignment.pairing;
     t->straighten = alignment.straighten;
@@ -176,8 +186,6 @@ static void drop_taken(sweep *s, group *g)
     for (uint32_t i = 0; i < g->count; i++) {
         if (s->is_taken[members[i].product])
             continue;
-        __builtin_prefetch(&s->graph->sums.rows.weights.items[members[i].weight]);
-        __builtin_prefetch(&s->graph->nodes.items[members[i].product]);
         members[count++] = members[i];
     }
     g->count = count;
@@ -187,8 +195,13 @@ static void drop_taken(sweep *s, group *g)
 static rows list_rows(sweep *s, const group *g)
 {
     term *terms = QL_RESERVE(s->arena, &s->terms, g->count), *last = terms + g->count;
-    for (uint32_t i = 0; i < g->count; i++)
-        fetch_term(s, s->members[g->first + i], &terms[i]);
+    const member *members = s->members + g->first;
+    for (uint32_t i = 0; i < g->count + LOOK_AHEAD; i++) {
+        if (i < g->count)
+            prefetch_term(s, members[i]);
+        if (i >= LOOK_AHEAD)
+            fetch_term(s, members[i - LOOK_AHEAD], &terms[i - LOOK_AHEAD]);
+    }
     rows found = {0};
     QL_RESERVE(s->scratch, &found, g->count);
     for (term *start = terms, *end = terms; start < last; start = end) {
@@ -260,7 +273,7 @@ static void replace_block(sweep *s, const group *g, const row *block, const ql_f
 }
 
 /* What factoring a connected block of rows saves. */
-static double factor_block(sweep *s, const row *block, size_t count, size_t products)
+static double factor_block(sweep *s, const row *block, size_t count, size_t products, bool is_estimate)
 {
     ql_matrix matrix = {0};
     uint32_t lowest_sum = QL_NONE, highest_partner = 0;
@@ -271,14 +284,17 @@ static double factor_block(sweep *s, const row *block, size_t count, size_t prod
     QL_EACH (const ql_weight, weight, &matrix.weights)
         highest_partner = QL_MAX(highest_partner, s->depths[ql_weight_use(*weight).node]);
     /* Mixing rows gives one sum the partners of another, and those must not be made from it. */
-    ql_factorisation f = ql_factorise(s->scratch, s->cores, &matrix, highest_partner < lowest_sum);
-    if (f.basis.ends.count >= products)
-        return 0;
+    bool may_mix = highest_partner < lowest_sum;
+    size_t basis = is_estimate ? ql_least_basis(s->scratch, s->cores, &matrix, may_mix) : products;
+    if (!is_estimate) {
+        ql_factorisation f = ql_factorise(s->scratch, s->cores, &matrix, may_mix);
+        basis = f.basis.ends.count;
+        if (basis < products)
+            QL_PUSH(s->arena, &s->blocks, (factored_block){block, f});
+    }
     uint32_t example = block->terms->member.product;
-    double saving = (double)(products - f.basis.ends.count) * ql_graph_products(s->graph, example) *
-                    s->graph->catalog->runs[s->graph->nodes.items[example].dependence];
-    QL_PUSH(s->arena, &s->blocks, (factored_block){block, f});
-    return saving;
+    return (double)(products - QL_MIN(basis, products)) * ql_graph_products(s->graph, example) *
+           s->graph->catalog->runs[s->graph->nodes.items[example].dependence];
 }
 
 /* Rows that share a product are in one block. Gives each block, at its first row, its numbers of rows and products. */
@@ -301,8 +317,8 @@ static uint32_t *find_blocks(sweep *s, const rows *all, uint32_t *row_counts, ui
     return parent;
 }
 
-/* Finds the group's blocks, and returns what they save. */
-static double factor_group(sweep *s, group *g)
+/* Finds the group's blocks, and returns what they save. An estimate may be too high, and finds none. */
+static double factor_group(sweep *s, group *g, bool is_estimate)
 {
     ql_arena_reset(s->scratch);
     s->blocks.count = 0;
@@ -322,32 +338,45 @@ static double factor_group(sweep *s, group *g)
     double saving = 0;
     for (uint32_t i = 0; i < all.count; i++)
         if (products[i] > 1)
-            saving += factor_block(s, sorted + ends[i] - row_counts[i], row_counts[i], products[i]);
+            saving += factor_block(s, sorted + ends[i] - row_counts[i], row_counts[i], products[i], is_estimate);
     return saving;
 }
 
 static void enqueue(sweep *s, uint32_t id, double saving)
 {
     s->groups.items[id].is_queued = saving > 0;
+    s->groups.items[id].saving = saving;
     if (saving > 0)
         ql_heap_push(s->arena, &s->queue, saving, id);
 }
 
 static void appraise(sweep *s, uint32_t id)
 {
-    enqueue(s, id, factor_group(s, &s->groups.items[id]));
+    enqueue(s, id, factor_group(s, &s->groups.items[id], true));
 }
 
-/* Returns what it saves: 0 if it has lost so much that others come first. */
+static bool must_wait(sweep *s, uint32_t id, double saving)
+{
+    bool waits = saving < s->groups.items[id].saving && s->queue.count && saving < s->queue.items[0].priority;
+    if (waits)
+        enqueue(s, id, saving);
+    return waits;
+}
+
+/* Returns what it saves, or 0 if others turn out to come first. The cheapest way to tell that is tried first: a group
+ * that has lost members is taken to save less in proportion. */
 static double take_group(sweep *s, uint32_t id)
 {
     group *g = &s->groups.items[id];
-    bool was_stale = g->is_stale;
-    double saving = factor_group(s, g);
-    if (was_stale && s->queue.count && saving <= s->queue.items[0].priority) {
-        enqueue(s, id, saving);
-        return 0;
+    if (g->is_stale) {
+        double before = g->count;
+        drop_taken(s, g);
+        if (g->count && must_wait(s, id, g->saving * (g->count / before)))
+            return 0;
     }
+    double saving = factor_group(s, g, false);
+    if (must_wait(s, id, saving))
+        return 0;
     QL_EACH (const factored_block, block, &s->blocks)
         replace_block(s, g, block->rows, &block->factors);
     g->is_queued = false;

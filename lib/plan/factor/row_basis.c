@@ -14,6 +14,7 @@ typedef struct residual {
     double *sizes; /* |K[i,j]| */
     double *spent; /* sum_k |mix[i,k]| |basis[k,j]| so far. */
     double steps;
+    size_t *filled, filled_count; /* The columns in which the row of the pivot in hand has entries. */
 } residual;
 
 static ql_factorisation merge_rows(ql_arena *arena, const ql_matrix *matrix)
@@ -88,7 +89,7 @@ static residual residual_of(ql_arena *arena, const ql_matrix *core, size_t colum
                   QL_NEW(arena, ql_complex, rows * columns),
                   QL_NEW(arena, double, rows *columns),
                   QL_NEW(arena, double, rows *columns),
-                  0};
+                  .filled = QL_NEW(arena, size_t, columns)};
     for (size_t row = 0, at = 0; row < rows; row++)
         for (; at < core->ends.items[row]; at++) {
             ql_weight weight = core->weights.items[at];
@@ -118,7 +119,7 @@ static ql_vector take_line(ql_arena *arena, const ql_complex *first, size_t coun
     for (size_t k = 0; k < count; k++)
         if (first[k * stride] != 0)
             QL_PUSH(arena, &out->weights,
-                    (ql_weight){k, first[k * stride] == divisor ? 1 : first[k * stride] / divisor});
+                    (ql_weight){k, ql_divided(first[k * stride], divisor)});
     ql_matrix_end_row(arena, out);
     return ql_matrix_row(out, out->ends.count - 1);
 }
@@ -159,14 +160,15 @@ static bool keeps_within(residual *r, size_t pivot, double growth)
     size_t column = pivot % r->columns;
     const ql_complex *pivot_row = r->values + pivot - column;
     for (size_t start = 0; start < r->rows * r->columns; start += r->columns) {
-        if (r->values[start + column] == 0)
+        if (ql_magnitude(r->values[start + column]) == 0)
             continue;
-        ql_complex factor = r->values[start + column] / r->values[pivot];
+        ql_complex factor = ql_divided(r->values[start + column], r->values[pivot]);
         r->steps += (double)r->columns;
-        for (size_t j = 0, at = start; j < r->columns; j++, at++) {
-            ql_complex term = factor * pivot_row[j];
+        for (const size_t *j = r->filled; j < r->filled + r->filled_count; j++) {
+            size_t at = start + *j;
+            ql_complex term = factor * pivot_row[*j];
             double total = r->spent[at] + ql_magnitude(term) + ql_magnitude(r->values[at] - term);
-            if (pivot_row[j] != 0 && !(total <= growth * r->sizes[at]))
+            if (!(total <= growth * r->sizes[at]))
                 return false;
         }
     }
@@ -178,9 +180,16 @@ static size_t find_pivot(residual *r)
 {
     static const double GROWTHS[] = {1.001, 3.001, QL_MOST_GROWTH};
     for (size_t g = 0; g < QL_COUNT(GROWTHS); g++)
-        for (size_t at = 0; at < r->rows * r->columns && r->steps < MOST_STEPS; at++)
-            if (r->values[at] != 0 && keeps_within(r, at, GROWTHS[g]))
-                return at;
+        for (size_t start = 0; start < r->rows * r->columns && r->steps < MOST_STEPS; start += r->columns) {
+            r->filled_count = 0;
+            for (size_t j = 0; j < r->columns; j++) {
+                r->filled[r->filled_count] = j;
+                r->filled_count += ql_magnitude(r->values[start + j]) != 0;
+            }
+            for (size_t k = 0; k < r->filled_count && r->steps < MOST_STEPS; k++)
+                if (keeps_within(r, start + r->filled[k], GROWTHS[g]))
+                    return start + r->filled[k];
+        }
     return SIZE_MAX;
 }
 
@@ -191,7 +200,7 @@ static size_t fullest_row(const residual *r)
     for (size_t start = 0, most = 0; start < r->rows * r->columns; start += r->columns) {
         size_t count = 0;
         for (size_t j = 0; j < r->columns; j++)
-            count += r->values[start + j] != 0;
+            count += ql_magnitude(r->values[start + j]) != 0;
         if (count > most)
             most = count, best = start;
     }
@@ -202,8 +211,6 @@ static size_t fullest_row(const residual *r)
 static bool factorise_core(ql_arena *arena, const ql_matrix *core, size_t columns, size_t limit, ql_factorisation *f)
 {
     size_t rows = core->ends.count;
-    if (rank_of(arena, core, columns) >= limit)
-        return false;
     residual r = residual_of(arena, core, columns);
     *f = (ql_factorisation){0};
     for (size_t fullest; (fullest = fullest_row(&r)) != SIZE_MAX;) {
@@ -240,18 +247,37 @@ static void make_room(ql_core_cache *cache)
     if (cache->kept && cache->kept_weights < MOST_KEPT_WEIGHTS)
         return;
     ql_arena_destroy(cache->kept);
-    *cache = (ql_core_cache){.arena = cache->arena, .kept = ql_arena_child(cache->arena), .failures = cache->failures};
+    *cache = (ql_core_cache){.arena = cache->arena, .kept = ql_arena_child(cache->arena), .seen = cache->seen, .lengths = cache->lengths};
 }
 
-/* A failure is known by its hash alone, since to mistake one only loses a saving. */
+static bool is_worth_trying(size_t rows, size_t columns)
+{
+    size_t limit = QL_MIN(rows, columns);
+    return limit >= 3 && (double)rows * (double)columns * (double)limit <= MOST_STEPS;
+}
+
+static uint64_t hash_core(const ql_matrix *core)
+{
+    return ql_hash_step(ql_hash_bytes(core->weights.items, core->weights.count * sizeof *core->weights.items),
+                        ql_hash_bytes(core->ends.items, core->ends.count * sizeof *core->ends.items));
+}
+
+/* The rank of a core, or its basis once that has been looked for. It is only a guide, so the hash is enough. */
+static uint32_t *shortest_basis(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns, uint64_t hash)
+{
+    uint32_t id = ql_number(cache->arena, &cache->seen, hash);
+    if (id == cache->lengths.count)
+        QL_PUSH(cache->arena, &cache->lengths, (uint32_t)rank_of(arena, core, columns));
+    return &cache->lengths.items[id];
+}
+
 static bool recall_core(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns, ql_factorisation *f)
 {
-    size_t rows = core->ends.count, limit = QL_MIN(rows, columns);
-    if (limit < 3 || (double)rows * (double)columns * (double)limit > MOST_STEPS)
+    if (!is_worth_trying(core->ends.count, columns))
         return false;
-    uint64_t hash = ql_hash_step(ql_hash_bytes(core->weights.items, core->weights.count * sizeof *core->weights.items),
-                                 ql_hash_bytes(core->ends.items, rows * sizeof *core->ends.items));
-    if (ql_number_find(&cache->failures, hash) != QL_NONE)
+    uint64_t hash = hash_core(core);
+    uint32_t limit = (uint32_t)QL_MIN(core->ends.count, columns), *length = shortest_basis(arena, cache, core, columns, hash);
+    if (*length >= limit)
         return false;
     uint32_t id = ql_number_find(&cache->hashes, hash);
     if (id != QL_NONE && are_equal(&cache->solved.items[id].core, core)) {
@@ -259,9 +285,10 @@ static bool recall_core(ql_arena *arena, ql_core_cache *cache, const ql_matrix *
         return true;
     }
     if (!factorise_core(arena, core, columns, limit, f)) {
-        ql_number(cache->arena, &cache->failures, hash);
+        *length = limit;
         return false;
     }
+    *length = (uint32_t)f->basis.ends.count;
     make_room(cache);
     if (ql_number(cache->kept, &cache->hashes, hash) == cache->solved.count) {
         struct ql_solved_core solved = {.core = kept_copy(cache, core)};
@@ -286,4 +313,17 @@ ql_factorisation ql_factorise(ql_arena *arena, ql_core_cache *cache, const ql_ma
     if (columns < rows)
         return (ql_factorisation){product(arena, &by_rows.mix, &by_columns.mix), by_columns.basis};
     return by_rows;
+}
+
+size_t ql_least_basis(ql_arena *arena, ql_core_cache *cache, const ql_matrix *matrix, bool may_mix)
+{
+    ql_factorisation by_rows = merge_rows(arena, matrix);
+    size_t rows = by_rows.basis.ends.count;
+    if (!may_mix || rows < 3)
+        return rows;
+    ql_factorisation by_columns = merge_columns(arena, &by_rows.basis);
+    size_t columns = by_columns.basis.ends.count;
+    if (!is_worth_trying(rows, columns))
+        return QL_MIN(rows, columns);
+    return *shortest_basis(arena, cache, &by_columns.mix, columns, hash_core(&by_columns.mix));
 }

@@ -21,7 +21,8 @@ typedef struct ql_factorisation {
  * again in every sweep. One that has just its arena is empty. */
 typedef struct ql_core_cache {
     ql_arena *arena, *kept; /* The second is for the solved ones, and is emptied when they are many. */
-    ql_numbering failures, hashes;
+    ql_numbering seen, hashes; /* Of all cores, and of the solved ones. */
+    ql_ids lengths; /* For each that was seen, the fewest rows that its basis can have. */
     QL_VEC(struct ql_solved_core {
         ql_matrix core;
         ql_factorisation factors;
@@ -32,5 +33,8 @@ typedef struct ql_core_cache {
 
 /* The rows are tidy, and may be empty. Without `may_mix`, the basis is just their distinct directions. */
 ql_factorisation ql_factorise(ql_arena *arena, ql_core_cache *cache, const ql_matrix *matrix, bool may_mix);
+
+/* The rows of that basis, or fewer. It is much quicker, since it looks for no pivots. */
+size_t ql_least_basis(ql_arena *arena, ql_core_cache *cache, const ql_matrix *matrix, bool may_mix);
 
 #endif
