@@ -125,7 +125,8 @@ static double count_additions(const ql_graph *graph)
     for (uint32_t node = 0; node < graph->nodes.count; node++) {
         size_t terms = terms_of_tensor(graph, node).count;
         if (terms)
-            additions += (double)terms * ql_form_elements(ql_graph_form(graph, node)) * graph->catalog->runs[graph->nodes.items[node].dependence];
+            additions += (double)terms * ql_form_elements(ql_graph_form(graph, node)) *
+                         graph->catalog->runs[graph->nodes.items[node].dependence];
     }
     return additions;
 }
@@ -158,7 +159,8 @@ void ql_share_partial_sums(ql_graph *graph, ql_outputs outputs)
 {
     for (int i = 0; i < MOST_PASSES; i++) {
         double before = count_additions(graph);
-        if (!run_pass(graph, outputs) || (graph->sums.rows.weights.count > MANY_WEIGHTS && count_additions(graph) > (1 - FEW_ADDITIONS) * before))
+        if (!run_pass(graph, outputs) ||
+            (graph->sums.rows.weights.count > MANY_WEIGHTS && count_additions(graph) > (1 - FEW_ADDITIONS) * before))
             return;
     }
 }

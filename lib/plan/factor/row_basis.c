@@ -118,8 +118,7 @@ static ql_vector take_line(ql_arena *arena, const ql_complex *first, size_t coun
 {
     for (size_t k = 0; k < count; k++)
         if (first[k * stride] != 0)
-            QL_PUSH(arena, &out->weights,
-                    (ql_weight){k, ql_divided(first[k * stride], divisor)});
+            QL_PUSH(arena, &out->weights, (ql_weight){k, ql_divided(first[k * stride], divisor)});
     ql_matrix_end_row(arena, out);
     return ql_matrix_row(out, out->ends.count - 1);
 }
@@ -237,7 +236,8 @@ static bool are_equal(const ql_matrix *a, const ql_matrix *b)
     if (a->ends.count != b->ends.count || memcmp(a->ends.items, b->ends.items, a->ends.count * sizeof *a->ends.items))
         return false;
     for (size_t i = 0; i < a->weights.count; i++)
-        if (a->weights.items[i].key != b->weights.items[i].key || a->weights.items[i].value != b->weights.items[i].value)
+        if (a->weights.items[i].key != b->weights.items[i].key ||
+            a->weights.items[i].value != b->weights.items[i].value)
             return false;
     return true;
 }
@@ -247,7 +247,8 @@ static void make_room(ql_core_cache *cache)
     if (cache->kept && cache->kept_weights < MOST_KEPT_WEIGHTS)
         return;
     ql_arena_destroy(cache->kept);
-    *cache = (ql_core_cache){.arena = cache->arena, .kept = ql_arena_child(cache->arena), .seen = cache->seen, .lengths = cache->lengths};
+    *cache = (ql_core_cache){
+        .arena = cache->arena, .kept = ql_arena_child(cache->arena), .seen = cache->seen, .lengths = cache->lengths};
 }
 
 static bool is_worth_trying(size_t rows, size_t columns)
@@ -263,7 +264,8 @@ static uint64_t hash_core(const ql_matrix *core)
 }
 
 /* The rank of a core, or its basis once that has been looked for. It is only a guide, so the hash is enough. */
-static uint32_t *shortest_basis(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns, uint64_t hash)
+static uint32_t *shortest_basis(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns,
+                                uint64_t hash)
 {
     uint32_t id = ql_number(cache->arena, &cache->seen, hash);
     if (id == cache->lengths.count)
@@ -271,12 +273,14 @@ static uint32_t *shortest_basis(ql_arena *arena, ql_core_cache *cache, const ql_
     return &cache->lengths.items[id];
 }
 
-static bool recall_core(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns, ql_factorisation *f)
+static bool recall_core(ql_arena *arena, ql_core_cache *cache, const ql_matrix *core, size_t columns,
+                        ql_factorisation *f)
 {
     if (!is_worth_trying(core->ends.count, columns))
         return false;
     uint64_t hash = hash_core(core);
-    uint32_t limit = (uint32_t)QL_MIN(core->ends.count, columns), *length = shortest_basis(arena, cache, core, columns, hash);
+    uint32_t limit = (uint32_t)QL_MIN(core->ends.count, columns),
+             *length = shortest_basis(arena, cache, core, columns, hash);
     if (*length >= limit)
         return false;
     uint32_t id = ql_number_find(&cache->hashes, hash);

@@ -20,9 +20,9 @@ typedef struct ql_factorisation {
 /* Eliminations that were done already. Groups for different momenta mostly have the same matrix, and a group comes up
  * again in every sweep. One that has just its arena is empty. */
 typedef struct ql_core_cache {
-    ql_arena *arena, *kept; /* The second is for the solved ones, and is emptied when they are many. */
+    ql_arena *arena, *kept;    /* The second is for the solved ones, and is emptied when they are many. */
     ql_numbering seen, hashes; /* Of all cores, and of the solved ones. */
-    ql_ids lengths; /* For each that was seen, the fewest rows that its basis can have. */
+    ql_ids lengths;            /* For each that was seen, the fewest rows that its basis can have. */
     QL_VEC(struct ql_solved_core {
         ql_matrix core;
         ql_factorisation factors;
