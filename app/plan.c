@@ -190,6 +190,8 @@ static ql_status write_report(const planning *p, ql_error *err)
     double unshared = ql_job_plan_total(e->plan).unshared_flops * (double)QL_MAX(each.count, 1);
     if (json_object_set_new(report, "unshared_flops", ql_json_count(unshared)) != 0 ||
         (each.count && json_object_set_new(report, "efficiency", json_real(e->ensemble.efficiency)) != 0) ||
+        json_object_set_new(report, "sum_bytes",
+                            ql_json_count(e->forecast.sum_bytes * (double)QL_MAX(each.count, 1))) != 0 ||
         (p->compare && json_object_set_new(report, "schedulers", ql_comparison_json(&p->comparison)) != 0)) {
         json_decref(report);
         report = NULL;

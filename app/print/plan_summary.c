@@ -124,6 +124,7 @@ static void print_memory(const ql_explanation *e, const ql_figures *total)
     print_fact("traffic", "%s in %s transfer%s, with %s eviction%s", ql_bytes_text((double)total->bytes_moved).text,
                ql_count_text(total->transfers).text, plural(total->transfers), ql_count_text(total->evictions).text,
                plural(total->evictions));
+    print_fact("sums and permutes", "%s read and written", ql_bytes_text(e->forecast.sum_bytes).text);
     if (total->scratch_bytes > 0)
         print_fact("scratch file", "%s", ql_bytes_text((double)total->scratch_bytes).text);
     print_fact("output", "%s", ql_bytes_text(ql_job_plan_total(e->plan).values * sizeof(ql_complex)).text);
@@ -197,6 +198,15 @@ static void print_ensemble(const ql_ensemble_forecast *e)
                100 * e->efficiency * total->run_seconds / (total->run_seconds + total->plan_seconds));
 }
 
+/* Caches spare much of this where the tensors are small. */
+static void print_sum_time(const ql_explanation *e)
+{
+    double seconds = e->forecast.sum_bytes / e->forecast.rank_count / e->rates.memory_bytes;
+    if (seconds >= 0.01 * e->forecast.run_seconds && seconds > 0)
+        print_fact("sums and permutes", "up to %s more, at %s/s", ql_duration_text(seconds).text,
+                   ql_bytes_text(e->rates.memory_bytes).text);
+}
+
 void ql_explain(ql_arena *arena, const ql_explanation *explanation)
 {
     const ql_outcome *forecast = &explanation->forecast;
@@ -217,6 +227,7 @@ void ql_explain(ql_arena *arena, const ql_explanation *explanation)
         print_fact("between checkpoints", "about %s", ql_duration_text(longest_unit(forecast)).text);
     print_fact("if a rank does", "%s and moves %s/s", ql_amount_text(explanation->rates.flops, "flop/s").text,
                ql_bytes_text(explanation->rates.load_bytes).text);
+    print_sum_time(explanation);
     if (explanation->ensemble.configurations)
         print_ensemble(&explanation->ensemble);
 }

@@ -155,11 +155,11 @@ static ql_status complete(ql_arena *arena, const allowance *allowed, ql_candidat
     return QL_OK;
 }
 
-static ql_status candidate_amply(ql_arena *arena, const ql_compile_input *input, ql_candidate *candidate, bool *fits,
-                                 ql_error *err)
+static ql_status candidate_amply(ql_arena *arena, const ql_compile_input *input, ql_hoisting hoisting,
+                                 ql_candidate *candidate, bool *fits, ql_error *err)
 {
     int64_t budget = input->options.memory;
-    *candidate = (ql_candidate){.input = *input, .hoisting = ql_hoist(arena, input, INT64_MAX)};
+    *candidate = (ql_candidate){.input = *input, .hoisting = hoisting};
     double kept = ql_kept_bytes(&candidate->hoisting);
     *fits = false;
     if (budget > 0 && kept > (double)budget)
@@ -322,7 +322,12 @@ ql_status ql_candidate_create(ql_arena *arena, const ql_compile_input *input, ql
     ql_arena *trial = ql_arena_child(arena);
     bool fits;
     ql_compile_input fused = with_sums_fused(trial, input);
-    QL_TRY(candidate_amply(trial, &fused, candidate, &fits, err));
+    QL_TRY(candidate_amply(trial, &fused, ql_hoist(trial, &fused, INT64_MAX), candidate, &fits, err));
+    if (fits)
+        return QL_OK;
+    ql_hoisting within = ql_hoist(trial, &fused, ql_room_to_keep(&input->options));
+    if (within.repeats_times)
+        QL_TRY(candidate_amply(trial, &fused, within, candidate, &fits, err));
     if (fits)
         return QL_OK;
     ql_arena_destroy(trial);

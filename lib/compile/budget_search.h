@@ -36,6 +36,7 @@ typedef struct ql_hoisting {
     uint32_t buffers[QL_PHASES];
     int64_t runs[QL_PHASES];
     int64_t buffer_bytes[QL_PHASES];
+    bool repeats_times; /* It fits because it has too few buffers to compute each time only once. */
     struct ql_hoisted_node {
         uint8_t phases;     /* A bit for each phase that computes or reads it. */
         uint8_t users;      /* A bit for each other phase that takes it from there. If there is one, it is kept. */
@@ -43,7 +44,14 @@ typedef struct ql_hoisting {
     } * nodes;
 } ql_hoisting;
 
-/* With `room` bytes of the pool to keep tensors in. What does not fit is computed again where that is cheaper. */
+/* The part of the budget that what is kept may take without crowding the working space. */
+static inline int64_t ql_room_to_keep(const ql_compile_options *options)
+{
+    return options->memory ? options->memory / 3 * 2 : INT64_MAX;
+}
+
+/* With `room` bytes of the pool to keep tensors in. What does not fit is computed again where that is cheaper: for
+ * each pair, or for each time that has lost its buffer. */
 ql_hoisting ql_hoist(ql_arena *arena, const ql_compile_input *input, int64_t room);
 
 double ql_kept_bytes(const ql_hoisting *hoisting); /* On all buffers. */

@@ -1,6 +1,7 @@
-#include "compile/budget_search.h"
-
+#include "compile/price.h"
 #include "cpu/cpu.h"
+
+#include <math.h>
 
 /* Runs a body in an arena that lasts no longer. */
 static ql_status run_briefly(ql_status (*body)(ql_arena *, void *, ql_error *), void *context, ql_error *err)
@@ -68,33 +69,83 @@ static ql_compile_input input_of(ql_arena *arena, const ql_part *part, ql_compil
 
 typedef struct ordering {
     const ql_plan *plan;
+    const ql_compile_options *options;
     size_t *pairs;
     size_t count;
+    ql_price *price; /* Of the order that is chosen, if it is wanted. */
 } ordering;
 
-static double kept_when_sorted(ql_arena *arena, const ordering *order, ql_dependence by)
+static ql_compile_input input_in_order(ql_arena *arena, const ordering *o, ql_pair_order order)
 {
-    ql_sort_pairs(arena, &order->plan->times, by, order->pairs, order->count);
-    ql_part part = {.plan = order->plan, .all_roots = true, .pairs = {order->pairs, order->count}};
-    ql_reuse_schedule reuse;
-    ql_compile_input input = input_of(arena, &part, (ql_compile_options){0}, &reuse);
-    ql_hoisting hoisting = ql_hoist(arena, &input, INT64_MAX);
-    return ql_kept_bytes(&hoisting);
+    ql_sort_pairs(arena, &o->plan->times, order, o->pairs, o->count);
+    ql_part part = {.plan = o->plan, .all_roots = true, .pairs = {o->pairs, o->count}};
+    return input_of(arena, &part, *o->options, QL_NEW(arena, ql_reuse_schedule, 1));
+}
+
+static ql_hoisting hoisting_in_order(ql_arena *arena, const ordering *o, ql_pair_order order)
+{
+    ql_compile_input input = input_in_order(arena, o, order);
+    return ql_hoist(arena, &input, INT64_MAX);
+}
+
+static ql_price price_in_order(ql_arena *arena, const ordering *o, ql_pair_order order)
+{
+    ql_arena *work = ql_arena_child(arena);
+    ql_compile_input input = input_in_order(work, o, order);
+    ql_hoisting hoisting = ql_hoist(work, &input, ql_room_to_keep(o->options));
+    ql_price price = ql_hoisting_price(&input, &hoisting, ql_room_to_keep(o->options));
+    ql_arena_destroy(work);
+    return price;
+}
+
+/* A sweep over the sinks keeps a buffer for each source that reaches the present sink. With room for 2 of 8 such
+ * sources, 4 sweeps take every 4th source each, and a pair costs what it would in a job with only those. */
+static ql_pair_order order_in_passes(const ordering *o, const ql_hoisting *by_sink)
+{
+    const int64_t *bytes = by_sink->buffer_bytes;
+    double room = (double)ql_room_to_keep(o->options) - (double)bytes[QL_ON_NOTHING] - (double)bytes[QL_ON_SINK];
+    double fitting = fmax(floor(room / (double)QL_MAX(bytes[QL_ON_SOURCE], 1)), 1);
+    double reaching = by_sink->runs[QL_ON_SINK] ? (double)o->count / (double)by_sink->runs[QL_ON_SINK] : 1;
+    return (ql_pair_order){QL_ON_SINK, (size_t)ceil(reaching / fitting)};
 }
 
 static ql_status order_pairs(ql_arena *arena, void *context, ql_error *err)
 {
-    const ordering *order = context;
-    QL_TRY(check_sizes(&(ql_part){.plan = order->plan, .pairs = {order->pairs, order->count}}, err));
-    double by_sink = kept_when_sorted(arena, order, QL_ON_SINK);
-    if (by_sink < kept_when_sorted(arena, order, QL_ON_SOURCE))
-        ql_sort_pairs(arena, &order->plan->times, QL_ON_SINK, order->pairs, order->count);
+    const ordering *o = context;
+    QL_TRY(check_sizes(&(ql_part){.plan = o->plan, .pairs = {o->pairs, o->count}}, err));
+    ql_hoisting by_sink = hoisting_in_order(arena, o, (ql_pair_order){QL_ON_SINK, 1});
+    ql_hoisting by_source = hoisting_in_order(arena, o, (ql_pair_order){QL_ON_SOURCE, 1});
+    ql_pair_order order = {ql_kept_bytes(&by_sink) < ql_kept_bytes(&by_source) ? QL_ON_SINK : QL_ON_SOURCE, 1};
+    if (fmin(ql_kept_bytes(&by_sink), ql_kept_bytes(&by_source)) > (double)ql_room_to_keep(o->options)) {
+        ql_pair_order in_passes = order_in_passes(o, &by_sink);
+        if (price_in_order(arena, o, in_passes).seconds < price_in_order(arena, o, order).seconds)
+            order = in_passes;
+    }
+    if (o->price)
+        *o->price = price_in_order(arena, o, order);
+    ql_sort_pairs(arena, &o->plan->times, order, o->pairs, o->count);
     return QL_OK;
 }
 
-ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_error *err)
+ql_status ql_order_pairs(const ql_plan *plan, const ql_compile_options *options, size_t *pairs, size_t count,
+                         ql_error *err)
 {
-    return run_briefly(order_pairs, &(ordering){plan, pairs, count}, err);
+    return run_briefly(order_pairs, &(ordering){plan, options, pairs, count, NULL}, err);
+}
+
+static ql_status price_plan(ql_arena *arena, void *context, ql_error *err)
+{
+    ordering *o = context;
+    o->count = o->plan->times.source_count * o->plan->times.separation_count;
+    o->pairs = QL_NEW(arena, size_t, o->count);
+    for (size_t i = 0; i < o->count; i++)
+        o->pairs[i] = i;
+    return order_pairs(arena, o, err);
+}
+
+ql_status ql_price_plan(const ql_plan *plan, const ql_compile_options *options, ql_price *price, ql_error *err)
+{
+    return run_briefly(price_plan, &(ordering){.plan = plan, .options = options, .price = price}, err);
 }
 
 /* ---- Making one ---- */
@@ -205,6 +256,7 @@ typedef struct prediction {
     const ql_compiled *compiled;
     ql_pairs pairs;
     ql_figures *figures;
+    double *sum_bytes;
 } prediction;
 
 static ql_status predict(ql_arena *arena, void *context, ql_error *err)
@@ -227,5 +279,25 @@ static ql_status predict(ql_arena *arena, void *context, ql_error *err)
 
 ql_status ql_compiled_predict(const ql_compiled *compiled, ql_pairs pairs, ql_figures *figures, ql_error *err)
 {
-    return run_briefly(predict, &(prediction){compiled, pairs, figures}, err);
+    return run_briefly(predict, &(prediction){compiled, pairs, figures, NULL}, err);
+}
+
+static ql_status predict_sum_bytes(ql_arena *arena, void *context, ql_error *err)
+{
+    const prediction *job = context;
+    const ql_reuse_schedule *reuse = &job->compiled->reuse;
+    const ql_candidate *candidate = &job->compiled->candidate;
+    QL_TRY(ql_reuse_schedule_check(reuse, job->pairs, err));
+    *job->sum_bytes = 0;
+    for (ql_dependence phase = QL_ON_NOTHING; phase <= QL_ON_PAIR; phase++) {
+        double runs = (double)ql_count_runs(arena, reuse, phase, candidate->hoisting.buffers[phase], job->pairs);
+        QL_FOR_NODES (node, candidate->phases[phase].order)
+            *job->sum_bytes += runs * ql_node_sum_bytes(&candidate->input, node);
+    }
+    return QL_OK;
+}
+
+ql_status ql_compiled_sum_bytes(const ql_compiled *compiled, ql_pairs pairs, double *bytes, ql_error *err)
+{
+    return run_briefly(predict_sum_bytes, &(prediction){compiled, pairs, NULL, bytes}, err);
 }

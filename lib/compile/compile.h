@@ -7,6 +7,7 @@
 #define QL_COMPILE_COMPILE_H
 
 #include "ir/machine.h"
+#include "ir/price.h"
 #include "ir/step.h"
 #include "schedule/schedule.h"
 
@@ -57,8 +58,13 @@ typedef struct ql_figures {
 /* Adds the counts, and takes the larger of each size. */
 void ql_figures_add(ql_figures *total, const ql_figures *more);
 
-/* Sorts pairs by source or by sink, whichever lets hoisted work be shared in less memory. */
-ql_status ql_order_pairs(const ql_plan *plan, size_t *pairs, size_t count, ql_error *err);
+/* Sorts pairs by source or by sink, whichever lets hoisted work be shared in less memory. If that is more than the
+ * budget has, it may take the sources in several passes over the sinks. */
+ql_status ql_order_pairs(const ql_plan *plan, const ql_compile_options *options, size_t *pairs, size_t count,
+                         ql_error *err);
+
+/* For all pairs on one rank, with as much hoisted as the budget holds. Quick, since it schedules nothing. */
+ql_status ql_price_plan(const ql_plan *plan, const ql_compile_options *options, ql_price *price, ql_error *err);
 
 /* On failure *out is NULL. A budget that is too small gives QL_ERR_INPUT and names the smallest that would do. */
 ql_status ql_compile(const ql_part *part, const ql_compile_options *options, ql_compiled **out, ql_error *err);
@@ -69,5 +75,8 @@ ql_status ql_smallest_budget(const ql_part *part, const ql_compile_options *opti
 
 /* Exactly what a new engine reports after running these pairs in this order, however they are cut into units. */
 ql_status ql_compiled_predict(const ql_compiled *compiled, ql_pairs pairs, ql_figures *figures, ql_error *err);
+
+/* The bytes that its sums and permutes then read and write in the pool. */
+ql_status ql_compiled_sum_bytes(const ql_compiled *compiled, ql_pairs pairs, double *bytes, ql_error *err);
 
 #endif

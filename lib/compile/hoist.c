@@ -1,5 +1,7 @@
 /* Splits a plan into phases, and finds the tensors that pass from one to another. */
-#include "compile/budget_search.h"
+#include "compile/price.h"
+
+#include <math.h>
 
 enum { SPILL_FACTOR = 4 }; /* Further buffers may take this many times the budget outside the pool. */
 enum { SMALL_BUFFER = 8 << 20 };
@@ -149,6 +151,40 @@ double ql_kept_bytes(const ql_hoisting *hoisting)
     return bytes;
 }
 
+/* Leaves one buffer to the other time, and gives `phase` as many as then fit. False if none does. */
+static bool fit_buffers(ql_arena *arena, const ql_compile_input *input, ql_hoisting *hoisting, ql_dependence phase,
+                        int64_t room)
+{
+    ql_dependence other = QL_ON_PAIR ^ phase;
+    if (!hoisting->buffers[phase])
+        return false;
+    if (hoisting->buffers[other] > 1) {
+        set_buffers(arena, input, hoisting, other, 1);
+        assign_phases(arena, input, hoisting, NULL);
+    }
+    double excess = ql_kept_bytes(hoisting) - (double)room;
+    double too_many = ceil(excess / (double)QL_MAX(hoisting->buffer_bytes[phase], 1));
+    if (too_many >= hoisting->buffers[phase])
+        return false;
+    if (too_many > 0) {
+        set_buffers(arena, input, hoisting, phase, hoisting->buffers[phase] - (uint32_t)too_many);
+        assign_phases(arena, input, hoisting, NULL);
+    }
+    hoisting->repeats_times = true;
+    return ql_kept_bytes(hoisting) <= (double)room;
+}
+
+static ql_hoisting repeat_or_spill(ql_arena *arena, const ql_compile_input *input, ql_hoisting hoisting)
+{
+    ql_arena *work = ql_arena_child(arena);
+    double below = SPILL_FACTOR * (double)input->options.memory + (double)input->options.host_memory;
+    do
+        assign_phases(arena, input, &hoisting, cheaper_to_repeat(work, input, &hoisting));
+    while (limit_buffers(work, input, &hoisting, below));
+    ql_arena_destroy(work);
+    return hoisting;
+}
+
 ql_hoisting ql_hoist(ql_arena *arena, const ql_compile_input *input, int64_t room)
 {
     ql_hoisting hoisting = {.phase_of[QL_ON_PAIR] = QL_ON_PAIR, .runs[QL_ON_PAIR] = (int64_t)input->pairs.count};
@@ -162,11 +198,12 @@ ql_hoisting ql_hoist(ql_arena *arena, const ql_compile_input *input, int64_t roo
     if (room == INT64_MAX || ql_kept_bytes(&hoisting) <= (double)room)
         return hoisting;
 
-    ql_arena *work = ql_arena_child(arena);
-    double below = SPILL_FACTOR * (double)input->options.memory + (double)input->options.host_memory;
-    do
-        assign_phases(arena, input, &hoisting, cheaper_to_repeat(work, input, &hoisting));
-    while (limit_buffers(work, input, &hoisting, below));
-    ql_arena_destroy(work);
-    return hoisting;
+    ql_hoisting best = repeat_or_spill(arena, input, hoisting);
+    for (ql_dependence phase = QL_ON_SOURCE; phase <= QL_ON_SINK; phase++) {
+        ql_hoisting fewer = hoisting;
+        if (fit_buffers(arena, input, &fewer, phase, room) &&
+            ql_hoisting_price(input, &fewer, room).seconds < ql_hoisting_price(input, &best, room).seconds)
+            best = fewer;
+    }
+    return best;
 }

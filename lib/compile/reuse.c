@@ -118,6 +118,7 @@ int64_t ql_count_runs(ql_arena *arena, const ql_reuse_schedule *reuse, ql_depend
 }
 
 typedef struct timed_pair {
+    size_t pass;
     int64_t time;
     size_t pair;
 } timed_pair;
@@ -125,15 +126,21 @@ typedef struct timed_pair {
 static int compare_timed_pairs(const void *left, const void *right)
 {
     const timed_pair *a = left, *b = right;
+    if (a->pass != b->pass)
+        return QL_COMPARE(a->pass, b->pass);
     return a->time != b->time ? QL_COMPARE(a->time, b->time) : QL_COMPARE(a->pair, b->pair);
 }
 
-void ql_sort_pairs(ql_arena *arena, const ql_times *times, ql_dependence by, size_t *pairs, size_t count)
+void ql_sort_pairs(ql_arena *arena, const ql_times *times, ql_pair_order order, size_t *pairs, size_t count)
 {
+    if (order.passes > 1)
+        ql_sort_pairs(arena, times, (ql_pair_order){QL_ON_SOURCE, 1}, pairs, count);
     ql_arena *work = ql_arena_child(arena);
     timed_pair *timed = QL_NEW(work, timed_pair, count);
-    for (size_t i = 0; i < count; i++)
-        timed[i] = (timed_pair){time_of(times, by, pairs[i]), pairs[i]};
+    for (size_t i = 0, source = 0; i < count; i++) {
+        source += i > 0 && time_of(times, QL_ON_SOURCE, pairs[i]) != time_of(times, QL_ON_SOURCE, pairs[i - 1]);
+        timed[i] = (timed_pair){source % order.passes, time_of(times, order.by, pairs[i]), pairs[i]};
+    }
     ql_sort(timed, count, sizeof *timed, compare_timed_pairs);
     for (size_t i = 0; i < count; i++)
         pairs[i] = timed[i].pair;

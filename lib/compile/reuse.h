@@ -48,7 +48,13 @@ bool ql_buffer_cache_visit(ql_buffer_cache *buffer_cache, size_t pair, uint32_t 
 int64_t ql_count_runs(ql_arena *arena, const ql_reuse_schedule *reuse, ql_dependence phase, uint32_t buffers,
                       ql_pairs pairs);
 
-/* Sorts pairs by their source or their sink, and otherwise by number. Keeps nothing in the arena. */
-void ql_sort_pairs(ql_arena *arena, const ql_times *times, ql_dependence by, size_t *pairs, size_t count);
+/* By source or by sink, and otherwise by number. With n passes, each takes every nth source. */
+typedef struct ql_pair_order {
+    ql_dependence by;
+    size_t passes;
+} ql_pair_order;
+
+/* Keeps nothing in the arena. */
+void ql_sort_pairs(ql_arena *arena, const ql_times *times, ql_pair_order order, size_t *pairs, size_t count);
 
 #endif

@@ -8,7 +8,7 @@ static const double search_share = 0.02, seconds_for_searches = 15;
 
 /* Adds the part's stretches, which begin at *next, to their ranks. */
 static ql_status predict_part(const ql_split *split, const ql_compile_options *options, size_t *next,
-                              ql_rank_outcome *ranks, ql_error *err)
+                              ql_rank_outcome *ranks, double *sum_bytes, ql_error *err)
 {
     size_t part = split->stretches[*next].pairs.part;
     ql_compiled *compiled;
@@ -16,7 +16,12 @@ static ql_status predict_part(const ql_split *split, const ql_compile_options *o
     for (; status == QL_OK && *next < split->stretch_count && split->stretches[*next].pairs.part == part; ++*next) {
         const ql_rank_pairs *stretch = &split->stretches[*next];
         ql_figures figures = {0};
-        status = ql_compiled_predict(compiled, ql_unit_pairs(split->parts, stretch->pairs), &figures, err);
+        double bytes = 0;
+        ql_pairs pairs = ql_unit_pairs(split->parts, stretch->pairs);
+        status = ql_compiled_predict(compiled, pairs, &figures, err);
+        if (status == QL_OK)
+            status = ql_compiled_sum_bytes(compiled, pairs, &bytes, err);
+        *sum_bytes += bytes;
         ql_figures_add(&ranks[stretch->rank].figures.counters.figures, &figures);
         ranks[stretch->rank].figures.pairs += (int64_t)stretch->pairs.count;
     }
@@ -36,7 +41,7 @@ ql_status ql_forecast(ql_arena *arena, const ql_split *split, int ranks, ql_mach
         options.search_seconds = seconds_for_searches / (double)split->part_count;
     ql_rank_outcome *each = QL_NEW(arena, ql_rank_outcome, (size_t)ranks);
     for (size_t next = 0; next < split->stretch_count;)
-        QL_TRY(predict_part(split, &options, &next, each, err));
+        QL_TRY(predict_part(split, &options, &next, each, &outcome->sum_bytes, err));
 
     outcome->run_seconds = 0;
     for (int rank = 0; rank < ranks; rank++) {

@@ -30,6 +30,7 @@ typedef struct ql_outcome {
     const char *device;
     int64_t memory; /* Each rank's budget. */
     double plan_seconds, run_seconds;
+    double sum_bytes; /* In a forecast: what the sums and permutes of all ranks read and write. */
     const ql_rank_outcome *ranks;
     int rank_count;
 } ql_outcome;

@@ -61,6 +61,11 @@ static bool fits_easily(const ql_plan *plan, const ql_compile_options *options)
     return (roots + 4 * largest) * (double)ql_element_bytes(options->precision) <= (double)options->memory;
 }
 
+static ql_status price_under(const void *options, const ql_plan *plan, ql_price *price, ql_error *err)
+{
+    return ql_price_plan(plan, options, price, err);
+}
+
 static ql_status plan_on_this_host(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_options *options,
                                    ql_plan *plan, ql_plan_summary *summary, ql_error *err)
 {
@@ -79,6 +84,7 @@ ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_
     ql_plan_options within = {.memory_elements = options->memory ? QL_MAX(options->memory / element_bytes, 1) : 0};
     within.threads = threads;
     ql_arena *first = ql_arena_child(arena);
+    within.pricing = (ql_pricing){price_under, options};
     QL_TRY(plan_on_this_host(first, diagrams, &within, plan, summary, err));
     if (within.memory_elements <= 1 || fits_easily(plan, options))
         return QL_OK;
@@ -300,7 +306,7 @@ static ql_status put_in_order(const splitter *s, ql_pairs *pairs, ql_error *err)
 {
     size_t *items = QL_COPY(s->arena, pairs->items, pairs->count);
     pairs->items = items;
-    return ql_order_pairs(s->plan, items, pairs->count, err);
+    return ql_order_pairs(s->plan, &s->options->compile, items, pairs->count, err);
 }
 
 /* A remnant goes whole to the rank with the least to do. Others take over what it cannot finish in time. */

@@ -55,7 +55,7 @@ typedef struct ql_node {
      * node with the same dependence and no other use. Without one (QL_NONE), overwriting terms cover the node. */
     uint32_t base;
     int64_t slot; /* A root, which is computed and has no parent, fills `elements` slots from here. Otherwise -1. */
-    /* A device holds a stored leaf or a root divided by 2^(shift + falloff[pair]); see balance.h. */
+    /* A device holds a stored leaf or a root divided by 2^(shift + falloff[pair]); see leaves/rescale.h. */
     int32_t shift;
     uint32_t falloff; /* Its table in `falloffs`, counted from 1; or 0 for none. */
 } ql_node;

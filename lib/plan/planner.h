@@ -6,12 +6,20 @@
 #include "base/arena.h"
 #include "ir/diagrams.h"
 #include "ir/plan.h"
+#include "ir/price.h"
+
+/* Prices a whole plan as it would run. */
+typedef struct ql_pricing {
+    ql_status (*price)(const void *context, const ql_plan *plan, ql_price *price, ql_error *err);
+    const void *context;
+} ql_pricing;
 
 typedef struct ql_plan_options {
     /* How many elements the device holds, or 0 for no limit. The plan keeps each node with its operands within this
      * if it can; the memory manager refuses one that does not fit. */
     int64_t memory_elements;
-    int threads; /* That it may use; 0 is 1. The plan does not depend on them. */
+    int threads;        /* That it may use; 0 is 1. The plan does not depend on them. */
+    ql_pricing pricing; /* Chooses among the candidates. Without it there is one. */
 } ql_plan_options;
 
 /* `arena` owns the results, which also point into `diagrams`. Runs the arena itself. */

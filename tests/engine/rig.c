@@ -13,7 +13,7 @@ rig *rig_of(ql_arena *arena, const ql_plan *plan)
     for (size_t i = 0; i < count; i++)
         pairs[i] = i;
     ql_error err;
-    assert_ok(ql_order_pairs(plan, pairs, count, &err), err);
+    assert_ok(ql_order_pairs(plan, &(ql_compile_options){0}, pairs, count, &err), err);
     rig *r = QL_NEW(arena, rig, 1);
     r->part = (ql_part){.plan = plan, .all_roots = true, .pairs = {pairs, count}};
     r->threads = 1;

@@ -83,10 +83,10 @@ static int sign_of(const ql_automorphisms *of, size_t embedding)
     return sign;
 }
 
-/* Tensors in slots rank before the fixed ones, and so do their placeholders. */
+/* Fixed tensors rank before those in slots: a unit matrix for phi(0) is in more diagrams than any other elemental. */
 static uint64_t rank_of(const ql_atom *atoms, uint32_t atom)
 {
-    return ql_is_placeholder(atom) ? ql_placeholder_position(atom) : (UINT64_C(1) << 32) + atoms[atom].label_rank;
+    return ql_is_placeholder(atom) ? (UINT64_C(1) << 32) + ql_placeholder_position(atom) : atoms[atom].label_rank;
 }
 
 static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
@@ -101,6 +101,9 @@ static int compare_automorphisms(const ql_automorphisms *of, size_t a, size_t b)
         uint32_t atom_a = of->atoms[origins[at_a].vertex], atom_b = of->atoms[origins[at_b].vertex];
         if (atom_a != atom_b)
             return QL_COMPARE(rank_of(atoms, atom_a), rank_of(atoms, atom_b));
+        const ql_vertex *x = &of->part->vertices[origins[at_a].vertex], *y = &of->part->vertices[origins[at_b].vertex];
+        if (x->conjugated != y->conjugated)
+            return QL_COMPARE(x->conjugated, y->conjugated);
         if (pattern_at(of, at_a) != pattern_at(of, at_b))
             return QL_COMPARE(pattern_at(of, at_a), pattern_at(of, at_b));
     }

@@ -14,13 +14,37 @@ typedef struct splitter {
     size_t index_count;
 } splitter;
 
-int64_t ql_conjugation_vote(const ql_vertex_type *type)
+/* A square matrix of one time, such as a meson's elemental. Its adjoint takes the same place in a topology, and only
+ * the label tells the two apart. So a job that writes phi(-p) as phi(p)^H has the families of one that stores both. */
+static bool is_elemental(const ql_vertex_type *type)
+{
+    return type->atom_rank == 2 && type->port_count == 2 && type->length[0] == type->length[1] && !type->is_real &&
+           !type->is_gamma && type->dependence != QL_ON_PAIR;
+}
+
+/* Gives a conjugated elemental the type and the ports of the matrix whose adjoint it is. */
+static void read_as_adjoint(ql_vertex *vertex, ql_vertex_type *type, ql_topology_vertex *ports)
+{
+    uint32_t first = ports->index[0];
+    ports->index[0] = ports->index[1];
+    ports->index[1] = first;
+    vertex->joints[0] = 1;
+    vertex->joints[1] = 0;
+    type->conjugated = false;
+}
+
+static int64_t vote_of(const ql_vertex_type *type)
 {
     if (type->is_real)
         return 0;
     uint64_t hash = ql_hash_step(type->atom_rank * 256U + type->port_count, type->dependence);
     int64_t weight = (int64_t)(hash >> 24);
     return type->conjugated ? -weight : weight;
+}
+
+int64_t ql_conjugation_vote(const ql_vertex_type *type)
+{
+    return is_elemental(type) ? 0 : vote_of(type);
 }
 
 /* The lowest vertex of each vertex's part. */
@@ -70,6 +94,23 @@ static uint32_t number_index(splitter *s, ql_joint index)
     return s->number[index];
 }
 
+/* A fixed matrix at the end of a line stands where an elemental would, as the unit matrix does for phi(0). It gets the
+ * time of that end, so that its diagrams join the family of the others. */
+static ql_dependence time_of_place(const splitter *s, const ql_vertex *vertex)
+{
+    const ql_atom *atom = &s->catalog->atoms.items[vertex->atom];
+    if (atom->dependence != QL_ON_NOTHING || ql_atom_form(s->catalog, vertex->atom)->rank != 2 || atom->is_gamma ||
+        vertex->joints[0] < 0 || s->reduced->is_chosen[vertex->joints[0]])
+        return atom->dependence;
+    QL_EACH (const ql_vertex, line, &s->reduced->vertices) {
+        ql_dependence dependence = s->catalog->atoms.items[line->atom].dependence;
+        for (int axis = 2; axis < 4 && ql_atom_form(s->catalog, line->atom)->rank == 4; axis++)
+            if (line->joints[axis] == vertex->joints[0])
+                return dependence != QL_ON_PAIR ? dependence : axis == 2 ? QL_ON_SINK : QL_ON_SOURCE;
+    }
+    return QL_ON_NOTHING;
+}
+
 /* Turns the vertex's indices into ports, and notes what is on them. */
 static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type, ql_topology_vertex *out)
 {
@@ -77,7 +118,7 @@ static void describe_vertex(splitter *s, ql_vertex *vertex, ql_vertex_type *type
     const ql_form *form = ql_atom_form(s->catalog, vertex->atom);
     int8_t group[QL_MAX_RANK] = {0};
     type->atom_rank = (uint8_t)form->rank;
-    type->dependence = (uint8_t)atom->dependence;
+    type->dependence = (uint8_t)time_of_place(s, vertex);
     type->is_real = atom->is_real;
     type->is_gamma = atom->is_gamma;
     type->conjugated = vertex->conjugated && !atom->is_real;
@@ -107,14 +148,19 @@ static ql_component make_part(splitter *s, ql_vertex *vertices, size_t count)
     ql_topology_vertex *topology_vertices = QL_NEW(s->arena, ql_topology_vertex, count);
     ql_vertex_type *types = QL_NEW(s->arena, ql_vertex_type, count);
     int64_t votes = 0;
+    bool all_elementals = true;
     s->index_count = 0;
     for (size_t v = 0; v < count; v++) {
         describe_vertex(s, &vertices[v], &types[v], &topology_vertices[v]);
-        votes += ql_conjugation_vote(&types[v]);
+        all_elementals &= is_elemental(&types[v]);
     }
+    for (size_t v = 0; v < count; v++)
+        votes += all_elementals ? vote_of(&types[v]) : ql_conjugation_vote(&types[v]);
     for (size_t v = 0; v < count; v++) {
         types[v].conjugated ^= votes < 0 && !types[v].is_real;
         vertices[v].conjugated = types[v].conjugated;
+        if (types[v].conjugated && is_elemental(&types[v]))
+            read_as_adjoint(&vertices[v], &types[v], &topology_vertices[v]);
         ql_topologies_set_type(s->topologies, &types[v], &topology_vertices[v]);
     }
     const ql_topology topology = {

@@ -109,6 +109,6 @@ void ql_baryon_block_family(ql_arena *arena, const ql_catalog *catalog, const ql
         }
     }
     *baryon_block_topology = make_topology(arena, topology, baryon_block);
-    *baryon_block_table =
-        (ql_family_sample){.row_count = count, .hashes = hashes, .totals = totals, .coefficients = coefficients};
+    *baryon_block_table = (ql_family_sample){
+        .row_count = count, .hashes = hashes, .totals = totals, .coefficients = coefficients, .varying = UINT64_MAX};
 }

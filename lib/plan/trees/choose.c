@@ -1,5 +1,7 @@
 #include "plan/trees/choose.h"
 
+#include "plan/trees/antisymmetry.h"
+#include "plan/trees/baryon_block.h"
 #include "plan/trees/search.h"
 
 #include <math.h>
@@ -17,6 +19,11 @@ enum {
     FEWEST_ROWS = 64
 };
 
+/* How often each forest supposes that work at the sink is done, for each pair. Just below 1 breaks ties its way. */
+static const double SINK_SHARES[QL_MOST_FORESTS] = {0.999, 1.0 / 3, 1.0 / 12};
+static const double WHOLE_SHARE = 0.25; /* Of the cells. Those of whole tables take longer, being out of cache. */
+static const double PROMISING = 0.99;   /* A later forest's estimated cost, over that of the one before. */
+
 typedef struct candidate {
     uint32_t family;
     double weight; /* A rough cost. */
@@ -28,9 +35,32 @@ typedef struct candidate {
 typedef struct forester {
     const ql_families *families;
     double footprint, cells;
-    ql_tree *trees;
+    ql_tree *greedy;
     QL_VEC(candidate) candidates;
+    size_t forest_count;
+    ql_runs runs[QL_MOST_FORESTS];
+    ql_tree *forests[QL_MOST_FORESTS];
+    ql_runs work[QL_MOST_FORESTS]; /* Each forest's estimated cost for one run of each dependence. */
 } forester;
+
+static void suppose_runs(forester *f)
+{
+    const double *actual = f->families->catalog->runs;
+    double source = actual[QL_ON_SOURCE] / actual[QL_ON_PAIR], sink = actual[QL_ON_SINK] / actual[QL_ON_PAIR];
+    for (size_t k = 0; k < QL_MOST_FORESTS && (!k || sink < SINK_SHARES[k - 1]); k++)
+        f->runs[f->forest_count++] = (ql_runs){{[QL_ON_NOTHING] = source * SINK_SHARES[k],
+                                                [QL_ON_SOURCE] = source,
+                                                [QL_ON_SINK] = SINK_SHARES[k],
+                                                [QL_ON_PAIR] = 1}};
+}
+
+static double cost_of(const ql_runs *work, const ql_runs *runs)
+{
+    double cost = 0;
+    for (size_t dependence = 0; dependence < QL_COUNT(work->of); dependence++)
+        cost += work->of[dependence] * runs->of[dependence];
+    return cost;
+}
 
 static int dearest_first(const void *left, const void *right)
 {
@@ -47,11 +77,11 @@ static void plant(forester *f, ql_arena *arena)
         size_t rows = family->rows.count + family->cofactors.count;
         if (!rows)
             continue;
-        ql_tree_init(&f->trees[id], f->families->arena, family->topology);
-        ql_tree_grow_greedily(&f->trees[id], f->families->arena, scratch);
+        ql_tree_init(&f->greedy[id], f->families->arena, family->topology);
+        ql_tree_grow_greedily(&f->greedy[id], f->families->arena, scratch);
         ql_arena_reset(scratch);
         if (family->topology->vertex_count > 2)
-            QL_PUSH(arena, &f->candidates, (candidate){id, .weight = (double)rows * ql_tree_products(&f->trees[id])});
+            QL_PUSH(arena, &f->candidates, (candidate){id, .weight = (double)rows * ql_tree_products(&f->greedy[id])});
     }
     QL_EACH (const candidate, c, &f->candidates)
         f->cells = fmin(ALL_CELLS, f->cells + c->weight / PRODUCTS_PER_CELL);
@@ -70,7 +100,7 @@ static double largest_branch(const ql_tree *tree, size_t count)
  * subsets are too many, it tries those that are no larger than the greedy tree needs. */
 static bool find_subsets(const forester *f, ql_arena *arena, candidate *c)
 {
-    const ql_tree *greedy = &f->trees[c->family];
+    const ql_tree *greedy = &f->greedy[c->family];
     double needed = largest_branch(greedy, greedy->branches.count);
     double roomy = fmax(needed, GROWTH * largest_branch(greedy, greedy->topology->vertex_count));
     ql_subset_limits limits = {roomy, f->footprint, QL_MIN(MOST_PAIRS, ALL_PAIRS / f->candidates.count)};
@@ -87,107 +117,151 @@ static bool find_subsets(const forester *f, ql_arena *arena, candidate *c)
     }
 }
 
-static void start_search(const forester *f, ql_arena *arena, candidate *c, ql_shared_products *shared_products,
-                         double share)
+static size_t rows_of(const forester *f, const candidate *c)
 {
     const ql_family *family = &f->families->all.items[c->family];
-    if (!find_subsets(f, arena, c))
-        return;
-    size_t most = QL_MAX(FEWEST_ROWS, (size_t)(f->cells * share) / c->subsets.all.count);
-    const ql_sampling sampling = {QL_MIN(USUAL_ROWS, most), most, 1};
-    c->table = ql_table_create(arena, f->families->catalog, family, sampling);
-    c->search =
-        ql_search_create(arena, f->families->catalog, family->topology, &c->table, &c->subsets, shared_products);
+    return family->rows.count + family->cofactors.count;
 }
 
-static void take_tree(const forester *f, const candidate *c)
+/* Subsets that differ only in vertices with one label throughout, as a meson's lines are, share their classes.
+ * A baryon's rows are mostly spin components, which a sample keeps, so its table need never be whole. */
+static double cells_of(const forester *f, ql_arena *arena, const candidate *c)
 {
-    ql_tree *tree = &f->trees[c->family];
-    if (!c->search)
-        return;
-    tree->branches.count = tree->topology->vertex_count;
+    const ql_family *family = &f->families->all.items[c->family];
+    for (uint32_t v = 0; v < family->topology->vertex_count; v++)
+        if (ql_baryon_block_around(family->topology, v, &(ql_baryon_block){0}))
+            return INFINITY;
+    uint64_t varying = 0;
+    for (uint32_t tuple = 1; tuple < family->tuple_count; tuple += 1 + tuple / 64)
+        for (size_t v = 0; v < family->topology->vertex_count; v++)
+            varying |= (uint64_t)(ql_family_tuple(family, tuple)[v] != ql_family_tuple(family, 0)[v]) << v;
+    ql_numbering distinct = {0};
+    QL_EACH (const ql_subset, subset, &c->subsets.all)
+        ql_number(arena, &distinct, subset->vertices & varying);
+    return (double)rows_of(f, c) * (double)distinct.keys.count;
+}
+
+/* A sample misjudges how far sums reach, and two samples seldom show what their families share. So tables are whole
+ * if all can be. If not, a family's share of the effort is its share of the rows. */
+static ql_sampling sampling_for(const forester *f, const candidate *c, double whole_cells)
+{
+    if (whole_cells <= WHOLE_SHARE * f->cells)
+        return (ql_sampling){SIZE_MAX, SIZE_MAX, 1};
+    double share = (double)rows_of(f, c) / (double)f->families->diagram_count;
+    size_t most = QL_MAX(FEWEST_ROWS, (size_t)(f->cells * share) / c->subsets.all.count);
+    return (ql_sampling){QL_MIN(USUAL_ROWS, most), most, 1};
+}
+
+static void start_search(const forester *f, ql_arena *arena, candidate *c, ql_sampling sampling,
+                         ql_shared_products *shared_products)
+{
+    const ql_catalog *catalog = f->families->catalog;
+    const ql_family *family = &f->families->all.items[c->family];
+    c->table = ql_table_create(arena, catalog, family, sampling);
+    ql_discount_packed_splits(catalog, family->topology, &c->table, &c->subsets);
+    c->search = ql_search_create(arena, catalog, family->topology, &c->table, &c->subsets, shared_products);
+}
+
+static void take_tree(const forester *f, const candidate *c, size_t forest)
+{
+    ql_tree *tree = &f->forests[forest][c->family];
+    ql_tree_init(tree, f->families->arena, tree->topology);
     ql_search_tree(c->search, f->families->arena, tree);
 }
 
-/* A family's share of the effort is its share of the rows. */
-static double share_of(const forester *f, const candidate *c)
-{
-    const ql_family *family = &f->families->all.items[c->family];
-    return (double)(family->rows.count + family->cofactors.count) / (double)f->families->diagram_count;
-}
-
-/* Lets the families choose in turn, each in view of the others, until none changes. Returns their cost together. */
-static double negotiate(const candidate *all, size_t count, size_t first)
+/* Lets the families choose in turn, each in view of the others, until none changes. Returns their work together. */
+static ql_runs negotiate(const candidate *all, size_t count, size_t first, const ql_runs *runs)
 {
     for (size_t i = 0; i < count; i++)
-        if (all[i].search)
-            ql_search_withdraw(all[i].search);
+        ql_search_withdraw(all[i].search);
     bool changed = true;
     for (int round = 0; round < ROUNDS && changed; round++) {
         changed = round == 0 && count > 1;
-        for (size_t turn = 0; turn < count; turn++) {
-            ql_tree_search *search = all[turn ? turn - (turn <= first) : first].search;
-            changed |= search && ql_search_run(search);
-        }
+        for (size_t turn = 0; turn < count; turn++)
+            changed |= ql_search_run(all[turn ? turn - (turn <= first) : first].search, runs);
     }
-    double cost = 0;
+    ql_runs work = {{0}};
     for (size_t i = 0; i < count; i++)
-        cost += all[i].search ? ql_search_cost(all[i].search) : 0;
-    return cost;
+        ql_search_add_work(all[i].search, &work);
+    return work;
 }
 
 /* Two families can hold each other to a poor choice, so each of the most expensive gets a turn at choosing first. */
-static void search_together(forester *f, ql_arena *arena, size_t count)
+static void choose_forest(forester *f, const candidate *all, size_t count, size_t forest)
 {
-    ql_shared_products shared_products = {.arena = arena};
-    candidate *all = f->candidates.items;
-    for (candidate *c = all; c < all + count; c++)
-        start_search(f, arena, c, &shared_products, share_of(f, c));
     double least = INFINITY;
+    ql_runs best = {{0}};
     for (size_t first = 0; first < QL_MIN(count, STARTS); first++) {
-        double cost = negotiate(all, count, first);
-        if (first && cost >= 0.999 * least)
+        ql_runs work = negotiate(all, count, first, &f->runs[forest]);
+        if (first && cost_of(&work, &f->runs[forest]) >= 0.999 * least)
             continue;
-        least = cost;
+        least = cost_of(&work, &f->runs[forest]);
+        best = work;
         for (const candidate *c = all; c < all + count; c++)
-            take_tree(f, c);
+            take_tree(f, c, forest);
     }
+    for (size_t dependence = 0; dependence < QL_COUNT(best.of); dependence++)
+        f->work[forest].of[dependence] += best.of[dependence];
 }
 
-static ql_status finish_trees(const forester *f, ql_arena *scratch, ql_error *err)
+static void search_together(forester *f, ql_arena *arena, candidate *all, size_t count)
+{
+    ql_shared_products shared_products = {.arena = arena};
+    size_t searched = 0;
+    double cells = count < f->candidates.count ? INFINITY : 0;
+    for (candidate *c = all; c < all + count; c++)
+        if (find_subsets(f, arena, c)) {
+            cells += cells_of(f, arena, c);
+            all[searched++] = *c;
+        }
+    for (candidate *c = all; c < all + searched; c++)
+        start_search(f, arena, c, sampling_for(f, c, cells), &shared_products);
+    for (size_t forest = 0; forest < f->forest_count; forest++)
+        choose_forest(f, all, searched, forest);
+    ql_arena_reset(arena);
+}
+
+static ql_status finish_trees(const forester *f, ql_tree *trees, ql_arena *scratch, ql_error *err)
 {
     for (size_t id = 0; id < f->families->all.count; id++) {
         const ql_target *target = &f->families->catalog->diagrams->targets[f->families->all.items[id].target];
-        if (!f->trees[id].branches.count)
+        if (!trees[id].branches.count)
             continue;
-        if (!ql_tree_finish(&f->trees[id], scratch))
+        if (!ql_tree_finish(&trees[id], scratch))
             return ql_fail_at(err, target->place,
                               "`%s` cannot be planned: it needs an intermediate tensor beyond the limit of %d indices "
                               "or 2^58 elements",
                               target->name, QL_MAX_PLAN_AXES);
-        ql_tree_slice(&f->trees[id], f->families->arena, f->footprint);
+        ql_tree_slice(&trees[id], f->families->arena, f->footprint);
         ql_arena_reset(scratch);
     }
     return QL_OK;
 }
 
-ql_status ql_choose_trees(const ql_families *families, double footprint, ql_tree **trees, ql_error *err)
+static ql_status keep_promising(const forester *f, ql_arena *scratch, ql_forests *forests, ql_error *err)
+{
+    *forests = (ql_forests){.count = f->forest_count};
+    for (size_t k = 0, kept = 0; k < f->forest_count; k++) {
+        if (!k || cost_of(&f->work[k], &f->runs[k]) < PROMISING * cost_of(&f->work[kept], &f->runs[k]))
+            QL_TRY(finish_trees(f, f->forests[kept = k], scratch, err));
+        forests->trees[k] = f->forests[kept];
+    }
+    return QL_OK;
+}
+
+ql_status ql_choose_trees(const ql_families *families, double footprint, ql_forests *forests, ql_error *err)
 {
     ql_arena *arena = ql_arena_child(families->arena), *scratch = ql_arena_child(arena);
-    *trees = QL_NEW(families->arena, ql_tree, families->all.count);
-    forester f = {.families = families, .footprint = footprint, .trees = *trees};
+    forester f = {.families = families, .footprint = footprint, .greedy = QL_NEW(arena, ql_tree, families->all.count)};
+    suppose_runs(&f);
     plant(&f, arena);
-    size_t together = QL_MIN(f.candidates.count, MOST_SHARING);
-    if (together)
-        search_together(&f, scratch, together);
-    for (size_t i = together; i < f.candidates.count; i++) {
-        ql_arena_reset(scratch);
-        start_search(&f, scratch, &f.candidates.items[i], NULL, share_of(&f, &f.candidates.items[i]));
-        if (f.candidates.items[i].search)
-            ql_search_run(f.candidates.items[i].search);
-        take_tree(&f, &f.candidates.items[i]);
+    for (size_t k = 0; k < f.forest_count; k++)
+        f.forests[k] = QL_COPY(families->arena, f.greedy, families->all.count);
+    for (size_t first = 0, count; first < f.candidates.count; first += count) {
+        count = first ? 1 : QL_MIN(f.candidates.count, MOST_SHARING);
+        search_together(&f, scratch, f.candidates.items + first, count);
     }
-    ql_status status = finish_trees(&f, scratch, err);
+    ql_status status = keep_promising(&f, scratch, forests, err);
     ql_arena_destroy(arena);
     return status;
 }

@@ -2,7 +2,7 @@
 
 #include "plan/algebra/sparse.h"
 
-enum { TURNS = 1024, LOOK_AHEAD = 12 };
+enum { TURNS = 1024, LOOK_AHEAD = 12, BITS_PER_ROW = 64 };
 
 typedef struct sampler {
     ql_arena *scratch;
@@ -103,6 +103,15 @@ static ql_family_sample tabulate(ql_arena *arena, const ql_family *family, const
         .row_count = count, .hashes = hashes, .totals = totals, .coefficients = coefficients, .labels = labels};
 }
 
+static uint64_t find_varying(const uint64_t *hashes, size_t count, size_t width)
+{
+    uint64_t varying = 0;
+    for (size_t v = 0; v < width; v++)
+        for (size_t r = 1; r < count && !(varying >> v & 1); r++)
+            varying |= (uint64_t)(hashes[v * count + r] != hashes[v * count]) << v;
+    return varying;
+}
+
 ql_family_sample ql_table_create(ql_arena *arena, const ql_catalog *catalog, const ql_family *family,
                                  ql_sampling sampling)
 {
@@ -120,6 +129,8 @@ ql_family_sample ql_table_create(ql_arena *arena, const ql_catalog *catalog, con
     ql_family_sample table = tabulate(arena, family, &chosen);
     if (s.turns)
         list_cast(arena, &s, &chosen, &table);
+    table.varying =
+        find_varying(table.hashes, table.row_count, s.width) | find_varying(table.cast, table.cast_count, s.width);
     ql_arena_destroy(s.scratch);
     return table;
 }
@@ -274,24 +285,46 @@ ql_classes ql_table_classes(ql_arena *arena, ql_arena *scratch, const ql_family_
     return classes;
 }
 
+static size_t count_in_bits(ql_arena *scratch, size_t rows, const ql_classes *a, const ql_classes *b, size_t enough)
+{
+    uint64_t *seen = QL_NEW(scratch, uint64_t, (uint64_t)a->count * b->count / 64 + 1);
+    size_t pairs = 0;
+    for (size_t r = 0; r < rows && pairs <= enough; r++) {
+        uint64_t pair = (uint64_t)a->of_row[r] * b->count + b->of_row[r];
+        pairs += !(seen[pair / 64] >> pair % 64 & 1);
+        seen[pair / 64] |= (uint64_t)1 << pair % 64;
+    }
+    return pairs;
+}
+
+/* Most classes meet few others, so a pair is hashed only if it is not the first that its class has. */
+static size_t count_hashed(ql_arena *scratch, size_t rows, const ql_classes *a, const ql_classes *b, size_t enough)
+{
+    if (a->count < b->count)
+        return count_hashed(scratch, rows, b, a, enough);
+    uint32_t *first_plus_one = QL_NEW(scratch, uint32_t, a->count);
+    ql_index others = {0};
+    for (size_t r = 0; r < rows && a->count + others.count <= enough; r++) {
+        uint32_t *first = &first_plus_one[a->of_row[r]];
+        if (!*first)
+            *first = b->of_row[r] + 1;
+        else if (*first != b->of_row[r] + 1)
+            number_hash(scratch, &others, ql_hash_step(a->of_row[r], b->of_row[r]));
+    }
+    return a->count + others.count;
+}
+
 size_t ql_table_pairs(ql_arena *scratch, const ql_family_sample *table, const ql_classes *a, const ql_classes *b,
                       size_t enough)
 {
     uint64_t possible = (uint64_t)a->count * b->count;
+    if (a == b)
+        return a->count;
     if (a->count == 1 || b->count == 1)
         return possible;
-    /* Where the possible pairs are many, a bit stands for several: with so few bits set, they seldom meet. */
-    uint64_t bits = 64;
-    while (bits < possible && bits < 32 * (uint64_t)QL_MIN(enough, table->row_count))
-        bits *= 2;
-    uint64_t *seen = QL_NEW(scratch, uint64_t, bits / 64);
-    size_t pairs = 0;
-    for (size_t r = 0; r < table->row_count && pairs <= enough; r++) {
-        uint64_t pair = (uint64_t)a->of_row[r] * b->count + b->of_row[r];
-        uint64_t bit = bits >= possible ? pair : ql_mix(pair) & (bits - 1);
-        pairs += !(seen[bit / 64] >> bit % 64 & 1);
-        seen[bit / 64] |= (uint64_t)1 << bit % 64;
-    }
+    /* The count is exact, so that trees that cost the same tie, and all families break the tie alike. */
+    size_t pairs = possible <= BITS_PER_ROW * table->row_count ? count_in_bits(scratch, table->row_count, a, b, enough)
+                                                               : count_hashed(scratch, table->row_count, a, b, enough);
     ql_arena_reset(scratch);
     return QL_MAX(pairs, QL_MAX(a->count, b->count));
 }

@@ -12,6 +12,7 @@ typedef struct ql_family_sample {
     const uint64_t *totals;         /* For each row, the sum of those and of the hash of its context. */
     const ql_complex *coefficients; /* Scaled so that none overflows. */
     const uint32_t *const *labels;  /* For each row, its tuple. */
+    uint64_t varying;               /* A bit for each vertex whose label may differ between the family's rows. */
 
     /* If the rows are a sample: the family's tuples of bare tensors, hashed likewise, and those of the sample first. */
     const uint64_t *cast;

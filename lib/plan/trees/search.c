@@ -10,7 +10,8 @@ static const uint32_t BLOCK = QL_NONE - 1; /* In place of a split. */
 
 /* What is known of a subset. Most of it is worked out only when a bound fails to settle the matter. */
 typedef struct knowledge {
-    ql_classes classes;
+    const ql_classes *classes;
+    uint32_t classes_id;
     ql_fingerprints fingerprints[2]; /* Of its classes, and of its tuples. */
     bool has_fingerprints[2];
     const ql_baryon_block *baryon_block;
@@ -18,7 +19,7 @@ typedef struct knowledge {
     uint32_t line_order;    /* The order that costs this. */
     double cost;            /* In this round, with its halves. */
     uint32_t choice;
-    uint64_t outline, recipe; /* Hashes of its shape, and of the shapes in the chosen tree below it. */
+    ql_recipe outline, recipe; /* Of its shape, and of the chosen tree below it. */
 } knowledge;
 
 /* How many products a split takes: exactly, or at least. */
@@ -30,7 +31,8 @@ typedef struct tally {
 /* Tensors that the chosen tree has in the table of shared products, and what they cost to make from their halves. */
 typedef struct entry {
     ql_fingerprints fingerprints;
-    double cost;
+    ql_dependence dependence;
+    double cost; /* Of one run. */
 } entry;
 
 struct ql_tree_search {
@@ -40,8 +42,13 @@ struct ql_tree_search {
     const ql_family_sample *table;
     const ql_subsets *subsets;
     ql_shared_products *shared_products;
+    ql_runs runs;
+    ql_numbering varying; /* The parts of subsets whose labels differ from row to row. Those decide the classes. */
+    QL_VEC(const ql_classes *) classes;
     knowledge *known;
-    tally *tallies;
+    tally *tallies;            /* For each split. */
+    ql_numbering class_pairs;  /* Splits that differ only in vertices that do not vary have the same. */
+    QL_VEC(tally) pair_counts; /* For each of those. */
     QL_VEC(entry) entered;
     uint64_t signature; /* Of the chosen tree. */
     double own_cost;    /* Of the chosen tree if nothing were shared. */
@@ -87,36 +94,58 @@ ql_tree_search *ql_search_create(ql_arena *arena, const ql_catalog *catalog, con
 
 static const ql_classes *classes_of(ql_tree_search *s, uint32_t subset)
 {
-    ql_classes *classes = &s->known[subset].classes;
-    if (!classes->count)
-        *classes = ql_table_classes(s->arena, s->scratch, s->table, s->subsets->all.items[subset].vertices);
-    return classes;
+    knowledge *known = &s->known[subset];
+    if (known->classes)
+        return known->classes;
+    uint64_t vertices = s->subsets->all.items[subset].vertices & s->table->varying;
+    uint32_t id = ql_number(s->arena, &s->varying, vertices);
+    if (id == s->classes.count) {
+        ql_classes classes = ql_table_classes(s->arena, s->scratch, s->table, vertices);
+        QL_PUSH(s->arena, &s->classes, QL_COPY(s->arena, &classes, 1));
+    }
+    known->classes_id = id;
+    return known->classes = s->classes.items[id];
 }
 
 static ql_fingerprints fingerprints_of(ql_tree_search *s, uint32_t subset, bool unsummed)
 {
+    const ql_classes *classes = classes_of(s, subset);
     knowledge *known = &s->known[subset];
     if (!known->has_fingerprints[unsummed])
-        known->fingerprints[unsummed] =
-            ql_fingerprints_of(s->arena, s->catalog, s->topology, s->table, s->subsets->all.items[subset].vertices,
-                               classes_of(s, subset), unsummed);
+        known->fingerprints[unsummed] = ql_fingerprints_of(s->arena, s->catalog, s->topology, s->table,
+                                                           s->subsets->all.items[subset].vertices, classes, unsummed);
     known->has_fingerprints[unsummed] = true;
     return known->fingerprints[unsummed];
 }
 
-static ql_fingerprints fingerprints_by(ql_tree_search *s, uint32_t subset, uint64_t recipe, bool unsummed)
+static ql_fingerprints fingerprints_by(ql_tree_search *s, uint32_t subset, ql_recipe recipe, bool unsummed)
 {
     ql_fingerprints fingerprints = fingerprints_of(s, subset, unsummed);
-    fingerprints.recipe = recipe;
+    fingerprints.recipe = ql_recipe_hash(recipe);
     return fingerprints;
 }
 
 /* Two trees share a tensor only if they make it by the same steps. */
-static double unmade_share(ql_tree_search *s, uint32_t subset, uint64_t recipe, bool unsummed)
+static double unmade_share(ql_tree_search *s, uint32_t subset, ql_recipe recipe, bool unsummed)
 {
-    if (!s->shared_products || ql_number_find(&s->shared_products->recipes, recipe) == QL_NONE)
+    if (!s->shared_products || ql_number_find(&s->shared_products->recipes, ql_recipe_hash(recipe)) == QL_NONE)
         return 1;
     return ql_shared_products_unmade(s->shared_products, fingerprints_by(s, subset, recipe, unsummed));
+}
+
+/* The pairs of two subsets' classes, or something above `enough`. */
+static size_t count_pairs(ql_tree_search *s, const knowledge *a, const knowledge *b, size_t enough)
+{
+    uint64_t key = (uint64_t)QL_MIN(a->classes_id, b->classes_id) << 32 | QL_MAX(a->classes_id, b->classes_id);
+    uint32_t id = ql_number(s->arena, &s->class_pairs, key);
+    if (id == s->pair_counts.count)
+        QL_PUSH(s->arena, &s->pair_counts, (tally){QL_MAX(a->classes->count, b->classes->count), false});
+    tally *known = &s->pair_counts.items[id];
+    if (!known->is_exact && known->count <= enough) {
+        known->count = ql_table_pairs(s->scratch, s->table, a->classes, b->classes, enough);
+        known->is_exact = known->count <= enough;
+    }
+    return known->count;
 }
 
 /* One product for each tuple; or for each pair of the halves' classes; or for each pair of a class of the whole and
@@ -127,14 +156,13 @@ static size_t count_products(ql_tree_search *s, uint32_t subset, uint32_t split,
     if (known->is_exact || known->count > enough)
         return known->count;
     const uint32_t *half = s->subsets->splits.items[split].half;
-    const ql_classes *three[] = {classes_of(s, half[0]), classes_of(s, half[1]), classes_of(s, subset)};
-    size_t least = three[2]->tuple_count;
+    const uint32_t three[] = {half[0], half[1], subset};
+    for (int i = 0; i < 3; i++)
+        classes_of(s, three[i]);
+    size_t least = s->known[subset].classes->tuple_count;
     for (int i = 0; i < 3; i++) {
-        const ql_classes *a = three[i], *b = three[(i + 1) % 3];
         size_t wanted = QL_MIN(enough, least - 1);
-        if (QL_MAX(a->count, b->count) > wanted)
-            continue;
-        size_t pairs = ql_table_pairs(s->scratch, s->table, a, b, wanted);
+        size_t pairs = count_pairs(s, &s->known[three[i]], &s->known[three[(i + 1) % 3]], wanted);
         least = pairs <= wanted ? pairs : least;
     }
     *known = (tally){QL_MIN(least, enough + 1), least <= enough};
@@ -145,7 +173,7 @@ static size_t count_products(ql_tree_search *s, uint32_t subset, uint32_t split,
 static double unit_cost(const ql_tree_search *s, uint32_t subset, uint32_t split)
 {
     const ql_subset *whole = &s->subsets->all.items[subset];
-    return (s->subsets->splits.items[split].products + 0.25 * whole->elements) * s->catalog->runs[whole->dependence];
+    return (s->subsets->splits.items[split].products + 0.25 * whole->elements) * s->runs.of[whole->dependence];
 }
 
 /* Exact if it is below `room`. A subset's scale is at least that of its halves, which are known. */
@@ -184,7 +212,7 @@ static void price_line_order(ql_tree_search *s, uint32_t subset)
     ql_baryon_block_family(arena, s->catalog, s->topology, s->table, known->baryon_block, &topology, &table);
     ql_subsets_find(arena, &topology, (ql_subset_limits){INFINITY, INFINITY, SIZE_MAX}, &subsets);
     ql_tree_search *baryon_block_search = ql_search_create(arena, s->catalog, &topology, &table, &subsets, NULL);
-    ql_search_run(baryon_block_search);
+    ql_search_run(baryon_block_search, &s->runs);
     known->line_order_cost = baryon_block_search->own_cost * classes_of(s, subset)->scale;
     known->line_order = order_of_line_order(baryon_block_search);
     ql_arena_destroy(arena);
@@ -212,13 +240,14 @@ static void consider_split(ql_tree_search *s, uint32_t subset, uint32_t split)
     double below = a->cost + b->cost, tie = 1e-9 * known->cost;
     if (!isfinite(below))
         return;
-    uint64_t recipe = ql_mix(known->outline + ql_mix(a->recipe) + ql_mix(b->recipe));
-    double share = fmax(unmade_share(s, subset, recipe, false), 1e-6), room = (known->cost + tie) / share - below;
+    ql_recipe recipe = ql_recipe_from(known->outline, &a->recipe, &b->recipe);
+    double share = fmax(unmade_share(s, subset, recipe, false), 1e-6);
+    double room = (known->cost + tie) / share - below;
     if (unit_cost(s, subset, split) >= room)
         return;
     double cost = (below + split_cost(s, subset, split, room)) * share;
     bool is_tied = known->choice != QL_NONE && fabs(cost - known->cost) <= tie;
-    if (is_tied ? recipe < known->recipe : cost < known->cost) {
+    if (is_tied ? ql_recipe_hash(recipe) < ql_recipe_hash(known->recipe) : cost < known->cost) {
         known->cost = cost;
         known->choice = split;
         known->recipe = recipe;
@@ -255,7 +284,8 @@ static void enter(ql_tree_search *s, uint32_t subset, double cost)
 {
     ql_shared_products *shared_products = s->shared_products;
     const knowledge *known = &s->known[subset];
-    entry made = {.cost = cost};
+    ql_dependence dependence = s->subsets->all.items[subset].dependence;
+    entry made = {.dependence = dependence, .cost = cost / s->runs.of[dependence]};
     if (s->subsets->all.items[subset].outer) /* A whole topology belongs to one family. */
         made.fingerprints = fingerprints_by(s, subset, known->recipe, known->choice == BLOCK);
     ql_shared_products_enter(shared_products, made.fingerprints, 1);
@@ -298,9 +328,20 @@ static double first_bound(ql_tree_search *s)
     return solve(s, largest, INFINITY);
 }
 
-bool ql_search_run(ql_tree_search *s)
+static void set_runs(ql_tree_search *s, const ql_runs *runs)
+{
+    if (s->runs.of[QL_ON_SINK] == runs->of[QL_ON_SINK])
+        return;
+    s->runs = *runs;
+    s->bound = 0;
+    for (size_t subset = 0; subset < s->subsets->all.count; subset++)
+        s->known[subset].line_order_cost = 0;
+}
+
+bool ql_search_run(ql_tree_search *s, const ql_runs *runs)
 {
     ql_search_withdraw(s);
+    set_runs(s, runs);
     if (!isfinite(solve(s, INFINITY, SLACK * (s->bound > 0 ? s->bound : first_bound(s)))))
         solve(s, INFINITY, INFINITY);
     uint64_t before = s->signature;
@@ -311,12 +352,10 @@ bool ql_search_run(ql_tree_search *s)
     return s->signature != before;
 }
 
-double ql_search_cost(const ql_tree_search *s)
+void ql_search_add_work(const ql_tree_search *s, ql_runs *work)
 {
-    double cost = 0;
     QL_EACH (const entry, made, &s->entered)
-        cost += made->cost * ql_shared_products_share(s->shared_products, made->fingerprints);
-    return cost;
+        work->of[made->dependence] += made->cost * ql_shared_products_share(s->shared_products, made->fingerprints);
 }
 
 static uint32_t add_block(const ql_tree_search *s, const ql_baryon_block *baryon_block, ql_arena *arena, ql_tree *tree)

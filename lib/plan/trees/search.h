@@ -12,6 +12,11 @@
 
 typedef struct ql_tree_search ql_tree_search;
 
+/* A number for each dependence: how often such work runs, or how much of it there is. */
+typedef struct ql_runs {
+    double of[QL_ON_PAIR + 1];
+} ql_runs;
+
 /* Keeps `topology`, `table` and `subsets`, which must outlive it. `shared_products` may be NULL: then nothing is
  * shared. */
 ql_tree_search *ql_search_create(ql_arena *arena, const ql_catalog *catalog, const ql_topology *topology,
@@ -20,13 +25,13 @@ ql_tree_search *ql_search_create(ql_arena *arena, const ql_catalog *catalog, con
 
 /* Chooses a tree in view of the table of shared products, and enters it there in place of its last choice. True if it
  * has changed. */
-bool ql_search_run(ql_tree_search *search);
+bool ql_search_run(ql_tree_search *search, const ql_runs *runs);
 
 /* Takes its tree out of the table of shared products. */
 void ql_search_withdraw(ql_tree_search *search);
 
-/* The cost of the chosen tree, with that of each tensor divided among all who make it. */
-double ql_search_cost(const ql_tree_search *search);
+/* Adds the cost of one run of the chosen tree, with that of each tensor divided among all who make it. */
+void ql_search_add_work(const ql_tree_search *search, ql_runs *work);
 
 /* Adds the chosen branches to a fresh tree. */
 void ql_search_tree(const ql_tree_search *search, ql_arena *arena, ql_tree *tree);

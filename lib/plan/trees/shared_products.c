@@ -12,7 +12,7 @@ typedef struct subweb {
     bool is_conjugate;
 } subweb;
 
-uint64_t ql_outline(const ql_topology *topology, uint64_t vertices, double elements)
+ql_recipe ql_outline(const ql_topology *topology, uint64_t vertices, double elements)
 {
     uint64_t outline = ql_hash_bytes(&elements, sizeof elements);
     int64_t votes = 0;
@@ -21,7 +21,7 @@ uint64_t ql_outline(const ql_topology *topology, uint64_t vertices, double eleme
         outline += ql_hash_step(type->sliced * 256U + type->port_count, type->dependence);
         votes += ql_conjugation_vote(type);
     }
-    return outline + (uint64_t)(votes < 0 ? -votes : votes);
+    return (ql_recipe){{outline + (uint64_t)votes, outline - (uint64_t)votes}, votes < 0};
 }
 
 /* A hash of a label, and of each of its ports, that does not depend on how the ports are numbered. */
@@ -67,10 +67,16 @@ static uint64_t hash_tuple(const subweb *s, const uint32_t *labels)
     return whole;
 }
 
+/* Only whole tables are sure to show what they share, so they get more effort. */
+static size_t effort_for(const ql_family_sample *table)
+{
+    return table->cast ? 1 : 10;
+}
+
 static ql_fingerprints print_tuples(ql_arena *arena, const subweb *s, const ql_family_sample *table,
                                     const ql_classes *classes)
 {
-    if (classes->tuple_count > MOST_SUMMANDS)
+    if (classes->tuple_count > effort_for(table) * MOST_SUMMANDS)
         return (ql_fingerprints){0};
     uint64_t *fingerprints = QL_NEW(arena, uint64_t, classes->tuple_count);
     for (size_t tuple = 0; tuple < classes->tuple_count; tuple++)
@@ -81,7 +87,8 @@ static ql_fingerprints print_tuples(ql_arena *arena, const subweb *s, const ql_f
 static ql_fingerprints print_classes(ql_arena *arena, const subweb *s, const ql_family_sample *table,
                                      const ql_classes *classes)
 {
-    if (classes->count > MOST_FINGERPRINTS || classes->summand_count > MOST_SUMMANDS)
+    if (classes->count > effort_for(table) * MOST_FINGERPRINTS ||
+        classes->summand_count > effort_for(table) * MOST_SUMMANDS)
         return (ql_fingerprints){0};
     ql_complex *projections = QL_NEW(arena, ql_complex, 2 * (size_t)classes->count);
     for (const uint32_t *row = classes->summands; row < classes->summands + classes->summand_count; row++)

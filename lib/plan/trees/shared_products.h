@@ -22,8 +22,28 @@ typedef struct ql_fingerprints {
     uint64_t recipe; /* A hash of the steps by which they are made, which the caller fills in. */
 } ql_fingerprints;
 
-/* A hash of a subset's shape without its labels. */
-uint64_t ql_outline(const ql_topology *topology, uint64_t vertices, double elements);
+/* A hash of the steps by which a subset is made, without its labels: as it stands, and conjugated. Both are needed,
+ * since F^H (phi F) and (F^H phi) F are different tensors to the graph, though their halves are each other's adjoints.
+ */
+typedef struct ql_recipe {
+    uint64_t of[2];
+    bool is_conjugate; /* Which of the two goes with its fingerprints. */
+} ql_recipe;
+
+/* Of the subset's shape alone. */
+ql_recipe ql_outline(const ql_topology *topology, uint64_t vertices, double elements);
+
+static inline ql_recipe ql_recipe_from(ql_recipe outline, const ql_recipe *a, const ql_recipe *b)
+{
+    for (int way = 0; way < 2; way++)
+        outline.of[way] = ql_mix(outline.of[way] + ql_mix(a->of[way]) + ql_mix(b->of[way]));
+    return outline;
+}
+
+static inline uint64_t ql_recipe_hash(ql_recipe recipe)
+{
+    return recipe.of[recipe.is_conjugate];
+}
 
 /* The tensors that a subset of a topology's vertices makes: its classes, or with `unsummed` its tuples. */
 ql_fingerprints ql_fingerprints_of(ql_arena *arena, const ql_catalog *catalog, const ql_topology *topology,
