@@ -233,7 +233,8 @@ static ql_matrix kept_copy(ql_core_cache *cache, const ql_matrix *matrix)
 
 static bool are_equal(const ql_matrix *a, const ql_matrix *b)
 {
-    if (a->ends.count != b->ends.count || memcmp(a->ends.items, b->ends.items, a->ends.count * sizeof *a->ends.items))
+    if (a->ends.count != b->ends.count ||
+        memcmp(a->ends.items, b->ends.items, a->ends.count * sizeof *a->ends.items) != 0)
         return false;
     for (size_t i = 0; i < a->weights.count; i++)
         if (a->weights.items[i].key != b->weights.items[i].key ||
