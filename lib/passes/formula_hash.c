@@ -71,7 +71,8 @@ static meaning of_formula(hasher *h, const ql_formula *formula, scope s)
 /* A claim lets the plan read one tensor for another, so it counts as well. */
 static meaning of_entry(const ql_entry *entry)
 {
-    meaning m = with_bytes((meaning){0}, entry->name, strlen(entry->name));
+    /* `values` say all, and those of channels are named by their number, which changes as the job grows. */
+    meaning m = with_bytes((meaning){0}, entry->name, entry->kind == QL_ENTRY_VALUES ? 0 : strlen(entry->name));
     m = with_bytes(m, &entry->symmetry, sizeof entry->symmetry);
     m = with_word(with_word(m, entry->adjoint_count), entry->g5 != NULL);
     if (entry->kind != QL_ENTRY_VALUES)

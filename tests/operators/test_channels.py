@@ -74,6 +74,17 @@ def test_expand():
     assert "/nowhere/perambulators.h5" in attempt("check", "elsewhere/job.yaml", "--set", "data=/nowhere").stderr
 
 
+def test_extend():
+    """Operators keep their formulas when frames and shells come before them, so their elements are not made again."""
+    wider = "hadrons: [rho, pi pi], isospin: 1, frames: [[0,1,1], [0,0,1]], irreps: 1-, p2: {each: 2}"
+    expected, _ = run_file(written(wider))
+    _, added = run_file(written(wider.replace(", [0,0,1]]", "]")))
+    run_file(written(wider.replace("[[0,1,1], ", "[")))
+    quarkloom("run", written(wider), "-o", "out.h5", "--extend", "--threads=1", "--report", "report.json")
+    assert_same(correlators("out.h5"), expected)
+    assert json.loads(Path("report.json").read_text())["flops"] <= added
+
+
 def test_output_and_plan():
     run_file(written())
     with h5py.File("out.h5") as file:
@@ -115,6 +126,15 @@ def test_stored_layouts():
     for listed in (momenta, "stored"):
         elementals = f'meson: {{formula: "stored(p,t)[i,j]", momenta: {listed}, phase: -1}}'
         assert_same(run_file(written(channel, "", elementals, rest))[0], expected)
+
+
+def test_formula_with_adjoint():
+    """The adjoint of a pi- with the opposite momentum is a pi+, up to a phase that cancels."""
+    channel = "hadrons: pi pi, isospin: 1, I3: 0, frames: [[0,1,1]], p2: {each: 2}, irreps: B2"
+    expected, _ = run_file(written(channel))
+    formula = "adj(ubar(t)[a,i] g5[a,b] phi(x,y,z,t)[i,j] d(t)[b,j])"
+    mine = f'mine: {{formula: "{formula}", spin: 0-, isospin: 1, phase: -1}}'
+    assert_same(run_file(written(channel.replace("pi pi", "mine mine"), mine))[0], expected)
 
 
 def test_matrices_are_real():
@@ -222,9 +242,11 @@ Path("data.yaml").write_text(DATA)
 quarkloom("sample", "free", "--length", 6, "--time", 4)
 test_counts()
 test_expand()
+test_extend()
 test_output_and_plan()
 test_mean_of_partners()
 test_stored_layouts()
+test_formula_with_adjoint()
 test_matrices_are_real()
 test_check_lists_missing_data()
 test_names_do_not_clash()

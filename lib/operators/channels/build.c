@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_WORK = 200000000, MOST_TERMS = 1 << 22 };
+enum { MOST_WORK = 200000000, MOST_TERMS = 1 << 20 };
 
 typedef struct builder {
     ql_arena *arena;

@@ -7,10 +7,17 @@ static const ql_multiplet *multiplet_at(const ql_projection *p, const ql_orbit *
     return &p->space->catalog->multiplets.items[orbit->hadrons[i].multiplet];
 }
 
-/* P_rc state */
-static ql_polynomial projected(const ql_projection *p, ql_arena *arena, const ql_irrep *irrep, int row, int column,
+/* P_rc state, for a state of row c. In most irreps one element alone takes that row to row r. */
+static ql_polynomial partner_row(const ql_projection *p, ql_arena *arena, const ql_irrep *irrep, int row, int column,
                                ql_polynomial state)
 {
+    for (int g = 0; g < p->little->order; g++) {
+        ql_complex entry = ql_irrep_entry(irrep, g, row, column);
+        if (cabs(entry) < 1 - QL_NEGLIGIBLE)
+            continue;
+        ql_add_rotated(p->space, conj(entry), state, &p->little->elements[g]);
+        return ql_ring_take(&p->space->ring, arena);
+    }
     for (int g = 0; g < p->little->order; g++)
         ql_add_rotated(p->space, ql_projector_weight(p->little, irrep, g, row, column), state, &p->little->elements[g]);
     return ql_ring_take(&p->space->ring, arena);
@@ -39,7 +46,7 @@ static void keep_real_parts(const ql_projection *p, ql_arena *arena, ql_arena *s
         return;
     ql_polynomial w = ql_state_reversed(p->space, scratch, v);
     if (irrep->is_spinorial)
-        w = projected(p, scratch, irrep, 0, irrep->dimension - 1, w);
+        w = partner_row(p, scratch, irrep, 0, irrep->dimension - 1, w);
     for (int is_odd = 0; is_odd < 2; is_odd++) {
         ql_ring_add(ring, is_odd ? I : 1, v);
         ql_ring_add(ring, is_odd ? -I : 1, w);
@@ -157,7 +164,7 @@ const ql_polynomial *ql_make_partners(const ql_projection *p, ql_arena *arena, c
     for (size_t i = 0; i < irrep->partner_count; i++) {
         ql_irrep_partner partner = irrep->partners[i];
         if (!rows[partner.row].count)
-            rows[partner.row] = projected(p, scratch, irrep->irrep, partner.row, 0, rows[0]);
+            rows[partner.row] = partner_row(p, scratch, irrep->irrep, partner.row, 0, rows[0]);
         ql_add_rotated(p->space, 1, rows[partner.row], ql_cubic_carrier(p->group, partner.momentum));
         states[i] = ql_ring_take(&p->space->ring, arena);
     }

@@ -14,15 +14,36 @@ typedef struct writer {
     ql_channel_operators operators; /* Of that channel. */
 } writer;
 
-/* The hadrons keep their order, which `adj` reverses. */
+typedef struct hadron_term {
+    const ql_variable *variables;
+    int degree;
+    ql_complex coefficient;
+} hadron_term;
+
+static int compare_terms(const void *left, const void *right)
+{
+    const hadron_term *a = left, *b = right;
+    for (int i = 0; i < a->degree && i < b->degree; i++)
+        if (a->variables[i] != b->variables[i])
+            return QL_COMPARE(a->variables[i], b->variables[i]);
+    return a->degree - b->degree;
+}
+
+/* The hadrons keep their order, which `adj` reverses. The terms are sorted, so that an operator's formula stays the same
+ * when the job gains others, and `--extend` knows it again. */
 static ql_status write_sink(writer *w, ql_polynomial state, ql_formula_terms *terms)
 {
+    QL_VEC(hadron_term) sorted = {0};
     QL_EACH (const ql_polynomial_term, term, &state) {
-        int degree;
-        const ql_variable *variables = ql_ring_monomial(&w->space.ring, term->monomial, &degree);
+        hadron_term next = {.coefficient = term->coefficient};
+        next.variables = ql_ring_monomial(&w->space.ring, term->monomial, &next.degree);
+        QL_PUSH(w->arena, &sorted, next);
+    }
+    QL_SORT(&sorted, compare_terms);
+    QL_EACH (const hadron_term, term, &sorted) {
         const char *product = "", *factor;
-        for (int i = 0; i < degree; i++) {
-            QL_TRY(ql_write_hadron_sink(&w->members, ql_variable_hadron(variables[i]), &factor, w->err));
+        for (int i = 0; i < term->degree; i++) {
+            QL_TRY(ql_write_hadron_sink(&w->members, ql_variable_hadron(term->variables[i]), &factor, w->err));
             product = i ? ql_arena_printf(w->arena, "%s %s", product, factor) : factor;
         }
         QL_PUSH(w->arena, terms, ql_term_text(w->arena, conj(term->coefficient), product));

@@ -59,10 +59,12 @@ static void define(member *m, const char *head)
 
 static ql_status find_spinors(const member *m)
 {
-    ql_member_writer *w = m->w;
-    if (!w->spinors.size)
-        QL_TRY(ql_find_spinors(w->out->draft, w->basis, m->entry, &w->spinors));
-    if (w->spinors.size == QL_DIRAC_SIZE || m->entry->is_upper || m->entry->kind == QL_FORMULA_HADRON)
+    return m->w->spinors.size ? QL_OK : ql_find_spinors(m->w->out->draft, m->w->basis, m->entry, &m->w->spinors);
+}
+
+static ql_status require_four_components(const member *m)
+{
+    if (m->w->spinors.size == QL_DIRAC_SIZE)
         return QL_OK;
     return ql_fail_at(m->err, m->entry->place,
                       "the hadron `%s` needs four spin components, but the job's `g4` is 2 x 2, which serves only "
@@ -160,6 +162,7 @@ static const char *vertex_of(member *m)
 
 static ql_status add_meson_terms(member *m)
 {
+    QL_TRY(require_four_components(m));
     const char *vertex = vertex_of(m), *antiquark, *quark;
     ql_bilinear flavours[2];
     int count = ql_meson_flavours(m->multiplet, m->hadron.charge, flavours);
@@ -211,6 +214,8 @@ static ql_status add_baryon_terms(member *m)
         const ql_complex *chi[QUARKS];
         for (int q = 0; q < QUARKS; q++) {
             ql_valence_quark quark = ql_valence_quark_of(variables[q]);
+            if (quark.is_lower)
+                QL_TRY(require_four_components(m));
             term.quarks.derivatives.on[q] = quark.directions;
             term.quarks.flavours[q] = quark.flavour;
             chi[q] = m->w->spinors.chi[quark.is_lower][quark.is_down];
