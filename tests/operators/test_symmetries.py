@@ -98,7 +98,9 @@ def test_single_baryons(field):
 
 def test_two_derivatives_in_baryons():
     at_rest = colour_field("rest", "--time", 4, "--baryon-derivatives", 2, "--baryon-p2", 0)
-    assert_symmetric(baryon_job("u u u", "3/2", REST, derivatives=2, upper=True, spin=["1/2+", "7/2+"]), at_rest, [REST])
+    assert_symmetric(
+        baryon_job("u u u", "3/2", REST, derivatives=2, upper=True, spin=["1/2+", "7/2+"]), at_rest, [REST]
+    )
 
 
 def turned(folders, name, unitary):

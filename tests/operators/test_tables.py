@@ -54,6 +54,18 @@ def test_single_hadrons():
         assert {irrep + signs[c]: n for c in counts for irrep, n in counts[c].items()} == row["irreps"], row
 
 
+def test_subduction():
+    """Through formulas, whose spin is taken on trust."""
+    hadrons, channels = {}, {}
+    for number, row in enumerate(TABLES["subduction"]):
+        fields = "s(t)[0,0] s(t)[0,1] s(t)[0,2]" if row["twoJ"] % 2 else "sbar(t)[0,0] s(t)[0,0]"
+        component = ("", "unit[s,0]", "mu")[row["twoJ"]] if row["twoJ"] < 3 else "m"
+        spin = half(row["twoJ"]) + ("+" if row["parity"] > 0 else "-")
+        hadrons[f"h{number}"] = {"formula": f"meson(x,y,z,t)[0,0] {component} {fields}", "spin": spin, "isospin": 0}
+        channels[str(number)] = {"hadrons": f"h{number}", "isospin": 0, "frames": [row["P"]]}
+    assert list(irrep_counts(channels, hadrons).values()) == [row["irreps"] for row in TABLES["subduction"]]
+
+
 def test_sizes():
     for name, case in TABLES["sizes"].items():
         rows = [count for channel in sizes(case["job"]).values() for count in channel.values()]
@@ -89,6 +101,7 @@ def test_probes(free):
 
 test_counts()
 test_single_hadrons()
+test_subduction()
 test_sizes()
 quarkloom("sample", "free", "--length", 6, "--time", 8, "--baryon-p2", 3)
 test_probes("free")

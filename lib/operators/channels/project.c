@@ -9,7 +9,7 @@ static const ql_multiplet *multiplet_at(const ql_projection *p, const ql_orbit *
 
 /* P_rc state, for a state of row c. In most irreps one element alone takes that row to row r. */
 static ql_polynomial partner_row(const ql_projection *p, ql_arena *arena, const ql_irrep *irrep, int row, int column,
-                               ql_polynomial state)
+                                 ql_polynomial state)
 {
     for (int g = 0; g < p->little->order; g++) {
         ql_complex entry = ql_irrep_entry(irrep, g, row, column);

@@ -29,8 +29,8 @@ static int compare_terms(const void *left, const void *right)
     return a->degree - b->degree;
 }
 
-/* The hadrons keep their order, which `adj` reverses. The terms are sorted, so that an operator's formula stays the same
- * when the job gains others, and `--extend` knows it again. */
+/* The hadrons keep their order, which `adj` reverses. The terms are sorted, so that an operator's formula stays the
+ * same when the job gains others, and `--extend` knows it again. */
 static ql_status write_sink(writer *w, ql_polynomial state, ql_formula_terms *terms)
 {
     QL_VEC(hadron_term) sorted = {0};
