@@ -51,19 +51,29 @@ static bool are_finite(const ql_measurements *m)
     return are;
 }
 
-/* The run's bound is generous. Take the diagonal's least, since an operator that vanishes is all rounding error. */
-static double precision_of(const ql_measurements *m, ql_square square)
+static double largest_diagonal(const ql_measurements *m, size_t order, size_t at, size_t i)
+{
+    double largest = 0;
+    for (size_t c = 0; c < m->configurations; c++)
+        largest = fmax(largest, cabs(m->values[(c * m->count + at) * m->elements + i * order + i]));
+    return largest;
+}
+
+/* The run's bounds are generous. Take the diagonal's least, since an operator that vanishes is all rounding error. */
+static const double *precisions_of(ql_arena *arena, const ql_measurements *m, ql_square square)
 {
     static const double GENEROSITY = 100, BEST = 4 * DBL_EPSILON, WORST = 1e-6;
-    size_t at = 0, order = square.rows * square.inner;
-    while (at + 1 < m->count && m->separations[at] < 1)
-        at++;
-    double least = m->rounding ? WORST : BEST;
-    for (size_t i = 0; m->rounding && i < order; i++) {
-        double bound = ldexp(1, m->rounding[at * m->elements + stored_position(square, i, i)]);
-        least = fmin(least, bound / GENEROSITY / cabs(m->values[at * m->elements + i * order + i]));
+    size_t order = square.rows * square.inner;
+    double *precisions = QL_NEW(arena, double, m->count);
+    for (size_t at = 0; at < m->count; at++) {
+        double least = m->rounding ? WORST : BEST;
+        for (size_t i = 0; m->rounding && i < order; i++) {
+            double bound = ldexp(1, m->rounding[at * m->elements + stored_position(square, i, i)]);
+            least = fmin(least, bound / GENEROSITY / largest_diagonal(m, order, at, i));
+        }
+        precisions[at] = fmax(least, BEST);
     }
-    return fmax(least, BEST);
+    return precisions;
 }
 
 /* Else the scaling to a unit diagonal would blow up what is left of terms that cancel. */
@@ -72,9 +82,8 @@ static void clear_vanishing_operators(const ql_measurements *m, ql_square square
     size_t order = square.rows * square.inner;
     for (size_t i = 0; m->rounding && i < order; i++) {
         bool vanishes = true;
-        for (size_t at = 0; vanishes && at < m->configurations * m->count; at++)
-            vanishes = cabs(m->values[at * m->elements + i * order + i]) <
-                       ldexp(1, m->rounding[at % m->count * m->elements + stored_position(square, i, i)]);
+        for (size_t at = 0; vanishes && at < m->count; at++)
+            vanishes = largest_diagonal(m, order, at, i) < ldexp(1, m->rounding[at * m->elements + stored_position(square, i, i)]);
         for (size_t at = 0; vanishes && at < m->configurations * m->count; at++)
             m->values[at * m->elements + i * order + i] = 0;
     }
@@ -125,7 +134,7 @@ ql_status ql_analyse_matrix(ql_arena *arena, const ql_measurements *measurements
     matrix->operators = operators;
     matrix->is_subtracted = m->is_subtracted;
     const ql_matrix_samples samples = {m->values, m->separations, m->configurations,          m->count,
-                                       order,     (double)extent, matrix->correlator->quarks, precision_of(m, square)};
+                                       order,     (double)extent, matrix->correlator->quarks, precisions_of(arena, m, square)};
     if (ql_find_spectrum(arena, &samples, options, &matrix->spectrum, err) != QL_OK)
         return ql_wrap(err, "`%s`", matrix->correlator->name);
     add_notes(arena, options, matrix);

@@ -199,8 +199,11 @@ synthetic make_synthetic(ql_arena *arena, const recipe *r, uint64_t seed)
                                                                   : r->operators < 5 ? 0.35
                                                                                      : 0.2);
     double *separations = QL_NEW(arena, double, r->separations);
-    for (size_t t = 0; t < r->separations; t++)
+    double *precisions = QL_NEW(arena, double, r->separations);
+    for (size_t t = 0; t < r->separations; t++) {
         separations[t] = (double)t;
+        precisions[t] = 1e-15;
+    }
     m.values = QL_NEW(arena, ql_complex, r->configurations * r->separations * m.order * m.order);
     if (r->kind == ELEMENT_NOISE)
         add_element_noise(&m, r->noise, 1);
@@ -210,7 +213,7 @@ synthetic make_synthetic(ql_arena *arena, const recipe *r, uint64_t seed)
         add_fields(&m);
     disguise(&m);
     m.out.samples = (ql_matrix_samples){m.values, separations, r->configurations, r->separations,
-                                        m.order,  r->extent,   r->quarks,         1e-15};
+                                        m.order,  r->extent,   r->quarks, precisions};
     return m.out;
 }
 

@@ -81,7 +81,7 @@ class Spectrum(WithSpectra):
         self.assert_true_levels(report["matrices"]["sigma"]["levels"])
         self.assertIn("The vacuum's part is subtracted", table)
         kept = self.energies(self.spectrum("all.h5", "--keep-vacuum")[0]["matrices"]["sigma"])
-        self.assertFalse(kept[0] > 0.01)
+        self.assertTrue(np.isnan(kept[0]))
 
     def test_the_sample_gives_sums_of_free_energies_without_errors(self):
         self.quarkloom("sample", "free", "--minimal")

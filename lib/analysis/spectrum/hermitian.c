@@ -66,7 +66,7 @@ double ql_hermitian_asymmetry(const ql_hermitian *matrix, size_t at)
 ql_hermitian_slice ql_slice_create(ql_arena *arena, const ql_matrix_samples *samples)
 {
     size_t size = samples->order * samples->order;
-    return (ql_hermitian_slice){samples->order, samples->configurations, samples->precision,
+    return (ql_hermitian_slice){samples->order, samples->configurations, 0,
                                 QL_NEW(arena, ql_complex, size),
                                 ql_arena_alloc(arena, samples->configurations + 1, size * sizeof(double))};
 }
@@ -106,6 +106,7 @@ void ql_slice_fill(ql_hermitian_slice *slice, const ql_hermitian *matrix, size_t
     size_t n = slice->order, size = n * n, mirror = matrix->is_folded ? mirror_of(matrix->samples, at) : at;
     double *mean = slice->deviations + slice->configurations * size;
     memset(mean, 0, size * sizeof *mean);
+    slice->precision = matrix->samples->precisions[at];
     for (size_t c = 0; c < slice->configurations; c++) {
         double *packed = slice->deviations + c * size;
         memset(packed, 0, size * sizeof *packed);
@@ -178,7 +179,7 @@ bool ql_hermitian_can_fold(ql_arena *arena, const ql_hermitian *matrix, size_t a
         }
         for (size_t i = 0; i < size; i++) {
             double error = sqrt(fabs(squares[i] - sums[i] * sums[i]) / fmax((double)n - 1, 1));
-            can = can && fabs(sums[i]) <= SIGNIFICANCE * error + ABOVE_ROUNDING * s->precision;
+            can = can && fabs(sums[i]) <= SIGNIFICANCE * error + ABOVE_ROUNDING * s->precisions[at];
         }
     }
     ql_arena_destroy(scratch);

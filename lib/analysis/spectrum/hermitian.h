@@ -11,7 +11,7 @@ typedef struct ql_matrix_samples {
     size_t configurations, count, order;
     double extent;
     int quarks;       /* The quark fields of an operator, or 0 if that is not known. */
-    double precision; /* The relative rounding error of the values. */
+    const double *precisions; /* [separation]: the relative rounding error of the values. */
 } ql_matrix_samples;
 
 /* H = (M + M^H) / 2 with M_ij = row_i C_ij column_j. The factors give M a diagonal of 1 at one separation, so a

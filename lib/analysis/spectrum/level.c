@@ -4,6 +4,7 @@
 
 enum { ABOVE_ROUNDING = 100, FEWEST_POINTS = 3, LEAST_SIGNAL = 3 };
 static const double LEAST_P_VALUE = 1e-4, STEEPEST_PLATEAU = 0.2;
+static const double LEAST_FALL = 0.1; /* Of the energy times the time extent. */
 
 static double plain_error(const ql_level_context *x, const double *deviations)
 {
@@ -71,7 +72,7 @@ static series series_of(ql_arena *arena, const ql_level_context *x, const ql_pri
     size_t noisy = 0;
     for (size_t i = 0; i < count; i++) {
         double *variance = &s.points.covariance.values[i * count + i];
-        double rounding = fmax(state->rounding[x->first + i], m->precision * y[i]);
+        double rounding = fmax(state->rounding[x->first + i], m->precisions[x->first + i] * y[i]);
         noisy += sqrt(*variance) > ABOVE_ROUNDING * rounding;
         *variance += rounding * rounding;
     }
@@ -162,6 +163,8 @@ ql_level ql_level_of(ql_arena *arena, const ql_level_context *context, const ql_
         s = series_of(scratch, context, state, end);
         a = s.has_noise ? from_fits(scratch, &s, takes_all, &level) : from_plateau(&s, takes_all, &level);
     }
+    if (!level.doubt && a.energy * context->matrix->samples->extent < LEAST_FALL)
+        level.doubt = "it does not fall with time, as a vacuum part does not";
     if (a.best.end) {
         level.model = a.best.model;
         level.first = s.points.t[a.best.first];

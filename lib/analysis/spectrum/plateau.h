@@ -11,8 +11,8 @@ typedef struct ql_plateau {
     double variation;             /* Of the effective energy along it. */
 } ql_plateau;
 
-/* The three neighbouring effective energies that differ least, or with `takes_all` the mean of all. The covariance
- * gives only the number of points. */
+/* The three neighbouring effective energies that differ least, once a second state or a constant is taken out where
+ * that helps; or with `takes_all` the mean of all, as they are. The covariance gives only the number of points. */
 ql_plateau ql_find_plateau(const ql_points_to_fit *points, bool takes_all);
 
 #endif
