@@ -18,7 +18,7 @@ ql_autocorrelation ql_autocorrelation_of(ql_arena *arena, const double *series, 
 {
     size_t longest = configurations / 4, window = 0;
     double *variances = QL_NEW(arena, double, count), *rho = QL_NEW(arena, double, longest);
-    double n = (double)configurations, used = 0, time = 0.5;
+    double n = (double)configurations, used = 0, time = 0.5, measured = 0.5;
     for (size_t s = 0; s < count; s++) {
         variances[s] = lagged_product(series + s * configurations, configurations, 0);
         used += variances[s] > 0;
@@ -30,14 +30,15 @@ ql_autocorrelation ql_autocorrelation_of(ql_arena *arena, const double *series, 
                 mean += lagged_product(series + s * configurations, configurations, window + 1) / variances[s] / used;
         if (mean + 2 * time / n <= (window ? 0 : SIGNIFICANCE / sqrt(n * used)))
             break;
-        time += rho[window++] = mean;
+        measured += rho[window++] = mean;
+        /* With the share l = 2 time / n lost to the mean, one measures (rho - l) / (1 - l). This solves for the time. */
+        time = measured / (1 - 2 * ((double)window + 0.5 - measured) / n);
     }
     if (!window)
         return QL_NO_AUTOCORRELATION;
     double lost = 2 * time / n;
     for (size_t k = 0; k < window; k++)
-        rho[k] = (rho[k] + lost) / (1 + lost);
-    time = 0.5 + (time - 0.5 + (double)window * lost) / (1 + lost);
+        rho[k] += lost * (1 - rho[k]);
     return (ql_autocorrelation){time, time * sqrt((4 * (double)window + 2) / (n * used)), rho, window};
 }
 

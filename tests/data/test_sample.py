@@ -65,6 +65,13 @@ class Sample(InEmptyFolder):
         self.quarkloom("sample", ".", "-L1", "-T4")
         self.refused(["cannot make the folder job.yaml"], "sample", "job.yaml/x")
 
+    def test_an_ensemble_is_replaced_only_by_force(self):
+        words = ("sample", "noisy", "--configurations=2", "-N3", "-T4")
+        self.quarkloom(*words)
+        self.assertEqual(len(list(Path("noisy").iterdir())), 4)
+        self.refused(["perambulators.1.h5", "--force"], *words)
+        self.quarkloom(*words, "--force")
+
 
 if __name__ == "__main__":
     unittest.main()

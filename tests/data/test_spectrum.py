@@ -143,6 +143,32 @@ class Spectrum(WithSpectra):
         errors = np.sqrt(19) * stored["energy_samples"].std(axis=0)
         np.testing.assert_allclose(errors, [level["error"] for level in levels], rtol=1e-8)
 
+    def test_few_configurations_and_odd_separations_give_no_wrong_level(self):
+        matrices = noisy_matrices(self.rng, 40)
+        for count, separations in (2, range(16)), (3, range(16)), (40, [0, 1]), (40, [4, 2, 6, 8, 12]), (1, [1, 2, 3]):
+            chosen = matrices[:count, separations]
+            write_merged("old.h5", {"matrix": chosen, "single": chosen[..., 0, 0]}, separations)
+            for options in [], ["--fit=0..8"]:
+                report = self.spectrum("old.h5", "--plot=levels.svg", "-o", "levels.h5", "--force", *options)[0]
+                lowest = report["matrices"]["matrix"]["levels"][0]["energy"]
+                self.assertTrue(lowest is None or abs(lowest - ENERGIES[0]) < 0.1, (count, separations, lowest))
+                self.assertNotIn("nan", Path("levels.svg").read_text())
+
+    def test_rows_with_open_indices_are_operators_each(self):
+        np.save("v.npy", np.linalg.qr(self.rng.normal(size=(4, 4)))[0].reshape(4, 2, 2))
+        np.save("w.npy", np.exp(-np.outer(ENERGIES, SEPARATIONS)))
+        job = {
+            "time": {"extent": EXTENT, "separations": "0..15"},
+            "tensors": {"v(n)": {"file": "v.npy"}, "w(n, t)": {"file": "w.npy"}},
+            "correlators": {"c[row,column,a,b]": "sum(n in 0..3) w(n,dt) v(n)[row,a] v(n)[column,b]"},
+        }
+        self.run_job(job)
+        matrix = self.spectrum("out.h5")[0]["matrices"]["c"]
+        np.testing.assert_allclose(self.energies(matrix), ENERGIES, rtol=1e-8)
+        overlaps = matrix["levels"][2]["overlaps"]
+        self.assertEqual([overlap["operator"] for overlap in overlaps], ["0,0", "0,1", "1,0", "1,1"])
+        np.testing.assert_allclose([overlap["size"] for overlap in overlaps], abs(np.load("v.npy")[2].ravel()), rtol=1e-6)
+
     def test_options_and_refusals(self):
         write_merged("old.h5", {"a": noisy_matrices(self.rng, 40), "b": noisy_matrices(self.rng, 40)})
         alone, shared = (self.spectrum("old.h5", f"--threads={threads}") for threads in (1, 2))

@@ -9,8 +9,8 @@ static const double NEGLIGIBLE_AIC = 14;
 /* Prior odds, as terms of the AIC. A correlator always has excited states, and most often nothing spoils its end. These
  * and the gap's prior were set by the coverage of synthetic ensembles: tests/analysis/coverage.c. */
 static const double WITH_EXCITED_STATE = -3, WITH_EARLIER_END = 4;
-static const double GAP_TIMES_ROOT_OF_LENGTH =
-    2.2;                                  /* Between the gaps 5 / t and 1, which the points up to t resolve. */
+/* The likely gap lies between 5 / t and 1, which the points up to t resolve. */
+static const double GAP_TIMES_ROOT_OF_LENGTH = 1.9;
 static const double SHARE_OF_PRIOR = 0.5; /* Of the variance that it gives the energy. */
 
 typedef struct candidate {
