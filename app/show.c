@@ -58,13 +58,14 @@ static ql_status read_reference(showing *s, const ql_correlator *correlator, ql_
 static ql_status read_curves(ql_arena *arena, showing *s, ql_error *err)
 {
     QL_TRY(ql_reader_open(arena, s->line->words[0], &s->file, err));
-    s->file.leaves_one_points = s->keep_vacuum;
-    QL_TRY(ql_reader_list(&s->file, (const char *const *)s->line->words + 1, s->line->count - 1, err));
-    if (s->compare) {
+    if (s->compare)
         QL_TRY(ql_reader_open(arena, s->compare, &s->reference, err));
-        s->reference.leaves_one_points = s->keep_vacuum;
+    /* Format 1 has no one-point functions, and like is compared with like. */
+    s->file.leaves_one_points = s->reference.leaves_one_points =
+        s->keep_vacuum || s->file.format == 1 || s->reference.format == 1;
+    QL_TRY(ql_reader_list(&s->file, (const char *const *)s->line->words + 1, s->line->count - 1, err));
+    if (s->compare)
         QL_TRY(ql_reader_list(&s->reference, NULL, 0, err));
-    }
     const ql_curve_choice choice = {s->mass != MASS_FROM_QUARKS, (ql_mass_kind)s->mass, s->all,
                                     s->all ? SIZE_MAX : MOST_CURVES};
     for (size_t c = 0; c < s->file.contents.correlator_count && !s->cut; c++) {

@@ -83,7 +83,8 @@ static void clear_vanishing_operators(const ql_measurements *m, ql_square square
     for (size_t i = 0; m->rounding && i < order; i++) {
         bool vanishes = true;
         for (size_t at = 0; vanishes && at < m->count; at++)
-            vanishes = largest_diagonal(m, order, at, i) < ldexp(1, m->rounding[at * m->elements + stored_position(square, i, i)]);
+            vanishes = largest_diagonal(m, order, at, i) <
+                       ldexp(1, m->rounding[at * m->elements + stored_position(square, i, i)]);
         for (size_t at = 0; vanishes && at < m->configurations * m->count; at++)
             m->values[at * m->elements + i * order + i] = 0;
     }
@@ -133,8 +134,9 @@ ql_status ql_analyse_matrix(ql_arena *arena, const ql_measurements *measurements
         operators[i] = operator_name(arena, matrix->correlator, square, i);
     matrix->operators = operators;
     matrix->is_subtracted = m->is_subtracted;
-    const ql_matrix_samples samples = {m->values, m->separations, m->configurations,          m->count,
-                                       order,     (double)extent, matrix->correlator->quarks, precisions_of(arena, m, square)};
+    const ql_matrix_samples samples = {
+        m->values, m->separations, m->configurations,          m->count,
+        order,     (double)extent, matrix->correlator->quarks, precisions_of(arena, m, square)};
     if (ql_find_spectrum(arena, &samples, options, &matrix->spectrum, err) != QL_OK)
         return ql_wrap(err, "`%s`", matrix->correlator->name);
     add_notes(arena, options, matrix);

@@ -31,7 +31,8 @@ ql_autocorrelation ql_autocorrelation_of(ql_arena *arena, const double *series, 
         if (mean + 2 * time / n <= (window ? 0 : SIGNIFICANCE / sqrt(n * used)))
             break;
         measured += rho[window++] = mean;
-        /* With the share l = 2 time / n lost to the mean, one measures (rho - l) / (1 - l). This solves for the time. */
+        /* With the share l = 2 time / n lost to the mean, one measures (rho - l) / (1 - l). This solves for the time.
+         */
         time = measured / (1 - 2 * ((double)window + 0.5 - measured) / n);
     }
     if (!window)

@@ -213,7 +213,7 @@ synthetic make_synthetic(ql_arena *arena, const recipe *r, uint64_t seed)
         add_fields(&m);
     disguise(&m);
     m.out.samples = (ql_matrix_samples){m.values, separations, r->configurations, r->separations,
-                                        m.order,  r->extent,   r->quarks, precisions};
+                                        m.order,  r->extent,   r->quarks,         precisions};
     return m.out;
 }
 

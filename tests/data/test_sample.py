@@ -1,6 +1,7 @@
 """The sample's job agrees with the closed forms, and both with what is known of free quarks."""
 
 import unittest
+from pathlib import Path
 
 import h5py
 import numpy as np

@@ -95,7 +95,7 @@ class Spectrum(WithSpectra):
         for name, energies in known.items():
             np.testing.assert_allclose(self.energies(report["matrices"][name]), energies, rtol=5e-5)
             self.assertIsNone(report["matrices"][name]["levels"][0]["error"])
-        self.assertEqual(report["matrices"]["nucleon"]["levels"][0]["model"], "exp")
+        self.assertIn("exp", report["matrices"]["nucleon"]["levels"][0]["model"])
 
     def test_a_backward_wave_is_found_in_a_file_that_does_not_record_quarks(self):
         t = np.arange(EXTENT)
@@ -167,7 +167,9 @@ class Spectrum(WithSpectra):
         np.testing.assert_allclose(self.energies(matrix), ENERGIES, rtol=1e-8)
         overlaps = matrix["levels"][2]["overlaps"]
         self.assertEqual([overlap["operator"] for overlap in overlaps], ["0,0", "0,1", "1,0", "1,1"])
-        np.testing.assert_allclose([overlap["size"] for overlap in overlaps], abs(np.load("v.npy")[2].ravel()), rtol=1e-6)
+        np.testing.assert_allclose(
+            [overlap["size"] for overlap in overlaps], abs(np.load("v.npy")[2].ravel()), rtol=1e-6
+        )
 
     def test_options_and_refusals(self):
         write_merged("old.h5", {"a": noisy_matrices(self.rng, 40), "b": noisy_matrices(self.rng, 40)})

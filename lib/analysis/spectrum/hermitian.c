@@ -66,8 +66,7 @@ double ql_hermitian_asymmetry(const ql_hermitian *matrix, size_t at)
 ql_hermitian_slice ql_slice_create(ql_arena *arena, const ql_matrix_samples *samples)
 {
     size_t size = samples->order * samples->order;
-    return (ql_hermitian_slice){samples->order, samples->configurations, 0,
-                                QL_NEW(arena, ql_complex, size),
+    return (ql_hermitian_slice){samples->order, samples->configurations, 0, QL_NEW(arena, ql_complex, size),
                                 ql_arena_alloc(arena, samples->configurations + 1, size * sizeof(double))};
 }
 

@@ -10,7 +10,7 @@ typedef struct ql_matrix_samples {
     const double *separations; /* Rising. */
     size_t configurations, count, order;
     double extent;
-    int quarks;       /* The quark fields of an operator, or 0 if that is not known. */
+    int quarks;               /* The quark fields of an operator, or 0 if that is not known. */
     const double *precisions; /* [separation]: the relative rounding error of the values. */
 } ql_matrix_samples;
 

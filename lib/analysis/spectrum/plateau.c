@@ -25,7 +25,8 @@ static double energy_at(const ql_points_to_fit *p, ql_fit_model model, size_t i)
         return first;
     double second = effective_energy(p, model, i + 1), third = effective_energy(p, model, i + 2);
     double ratio = (third - second) / (second - first);
-    bool is_even = p->t[i + 3] - p->t[i + 2] == p->t[i + 1] - p->t[i] && p->t[i + 2] - p->t[i + 1] == p->t[i + 1] - p->t[i];
+    bool is_even =
+        p->t[i + 3] - p->t[i + 2] == p->t[i + 1] - p->t[i] && p->t[i + 2] - p->t[i + 1] == p->t[i + 1] - p->t[i];
     return is_even && fabs(log(ratio)) > LEAST_GAP ? second + (third - second) / (1 - ratio) : NAN;
 }
 
