@@ -34,7 +34,7 @@ class Packages(WithEnsemble):
     def test_gvar(self):
         files, stacked = self.make_outputs()
         done = self.quarkloom("merge", *files, "-o", "g.h5", "--format=gvar", "--part=real", "--memory=3000")
-        self.assertIn("position 0 of each correlator is the separation 3", done.stderr)
+        self.assertIn("position 0 of `plain` is the separation 3", done.stderr)
         real, imaginary = gvar.dataset.Dataset("g.h5"), gvar.dataset.Dataset("g.h5", h5group="[extra]/imaginary")
         self.assertEqual(len(real), 1 + 3 + 4 + 3)
         for key, values in (
