@@ -32,7 +32,7 @@ static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *contex
     if (strstr(entry->desc, "bad version number for datatype") && H5_VERS_MAJOR < 2)
         snprintf(cause->text, sizeof cause->text,
                  "this build's HDF5 %d.%d is too old for its type, unless that is damaged: build with HDF5 2, or store "
-                 "complex numbers as a compound of r and i",
+                 "complex numbers as a compound of r and i, in the default file version",
                  H5_VERS_MAJOR, H5_VERS_MINOR);
     else if (strstr(entry->desc, "bad version number"))
         snprintf(cause->text, sizeof cause->text,

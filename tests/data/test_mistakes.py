@@ -194,7 +194,7 @@ MISTAKES = [
         ["job.yaml:17:3", "`pion`", "20,000,000 terms"],
         typed(FORMULA, "sum(a in 0..3000) sum(b in 0..3000) sum(c in 0..3000) a b c"),
     ),
-    ("a message of a later HDF5", ["job.yaml:4:3", TAU, "too new", "libver"], later_datatype),
+    ("a message of a later HDF5", ["job.yaml:4:3", TAU, "this build's HDF5"], later_datatype),
     (
         "an output too large to hold",
         ["the correlators take 128 TiB"],
