@@ -19,6 +19,8 @@ PROGRAM = os.environ["QUARKLOOM"]
 BENCH = Path(__file__).resolve().parent / "jobs"
 WORK = Path(os.environ["QUARKLOOM_WORK"])
 JOBS = ["mesons", "two-mesons", "three-mesons", "nucleon-pion", "two-nucleons"]
+PRODUCTION = ["rho", "a0", "f0", "a1", "roper", "deuteron", "hexaquark", "dibaryon", "triton"]
+PRODUCTION += ["pions4", "pions5", "pions6"]
 Job = dict[str, Any]
 
 
@@ -133,10 +135,39 @@ def show_symmetry(job: Job) -> None:
     print(f"two-nucleons with antisymmetric elementals: {plan(job)['flops'] / plain:.3f} of the flops")
 
 
+def plan_production(name: str, options: list[str], *arguments: object) -> dict[str, float]:
+    """As for one H100, with the flops and bytes of one pair."""
+    script("../production/make_job.py", name, WORK / name, *options)
+    report = measure("plan", WORK / name / "job.yaml", "--threads=1", "--device=cuda", "--memory=70G", *arguments)
+    return report | {key: report[key] / report["pairs"] for key in ("flops", "sum_bytes")}
+
+
+def show_production(names: list[str]) -> None:
+    print(f"{'job':12}{'diagrams':>10}" + f"{'Tflop':>9}{'sums, GB':>10}{'plan s':>8}{'MiB':>6}" * 2 + "  (--declared)")
+    for name in names:
+        reports = [plan_production(name, options) for options in ([], ["--declared"])]
+        cells = (
+            f"{r['flops'] / 1e12:9.3f}{r['sum_bytes'] / 1e9:10.1f}{r['plan_seconds']:8.1f}{r['resident']:6.0f}"
+            for r in reports
+        )
+        print(f"{name:12}{reports[0]['diagrams']:10}{''.join(cells)}", flush=True)
+
+
+def show_stability() -> None:
+    steps = [128, 16, 8, 4, 1]
+    flops = [plan_production("rho", [], f"--set=sources=0..127 step {step}")["flops"] for step in steps]
+    print("rho, Tflop a pair: " + ", ".join(f"{x / 1e12:.2f} ({128 // k})" for x, k in zip(flops, steps, strict=True)))
+    for name in ("rho", "a0", "f0", "a1", "pions4"):
+        plain, written = (plan_production(name, options)["flops"] for options in ([], ["--hermitian", "--identity"]))
+        print(f"{name} with true facts written in: {written / plain:.3f} of the flops")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2])
-    seeds = parser.parse_args().seeds
+    parser.add_argument("--production", nargs="*", choices=PRODUCTION, default=PRODUCTION, metavar="JOB")
+    args = parser.parse_args()
+    seeds = args.seeds
     if seeds:
         print(
             f"{'job':14}{'seed':>5}{'diagrams':>10}{'Gflop':>9}{'expert':>9}{'ratio':>8}{'plan s':>9}{'difference':>12}"
@@ -145,6 +176,9 @@ def main() -> None:
         print(
             f"flops over the expert's: geometric mean {statistics.geometric_mean(ratios):.3f}, most {max(ratios):.3f}"
         )
+    if args.production:
+        show_production(args.production)
+        show_stability()
     show_scaling()
     two_nucleons = on_random_data("two-nucleons")
     show_pairs(two_nucleons)

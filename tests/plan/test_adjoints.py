@@ -1,12 +1,15 @@
 """`adjoint` and `hermitian`: true ones change no value, false ones are refused, and random tensors have them."""
 
 import json
+import subprocess
+import sys
 import unittest
 from pathlib import Path
 
 import numpy as np
 from data.support import InEmptyFolder, write_job
 
+MAKE_JOB = Path(__file__).resolve().parents[1] / "bench/production/make_job.py"
 T, N = 4, 3
 G5 = np.diag([1, 1, -1, -1])
 TIME = {"extent": T, "sources": [0, 1], "separations": [0, 2]}
@@ -106,12 +109,30 @@ class Savings(InEmptyFolder):
         declared = self.flops(job([1, -1], {"adjoint": "phi(-p,t)"}, {"hermitian": "g5"}))
         self.assertLess(declared, 0.65 * self.flops(job([1, -1])))
 
+    def test_more_sources_and_true_facts_make_no_pair_dearer(self):
+        def flops(options, sources):
+            words = [sys.executable, "-B", MAKE_JOB, *options, ".", "--vectors=96", "--scale=0.5", "--sources", *sources]
+            subprocess.run(list(map(str, words)), check=True)
+            self.quarkloom("plan", "job.yaml", "--threads=1", "--memory=2G", "--report=plan.json", "--force")
+            report = json.loads(Path("plan.json").read_text())
+            return report["flops"] / report["pairs"]
+
+        few, more, most = (flops(["rho", "--matrices=2"], range(0, 128, step)) for step in (128, 16, 4))
+        self.assertLess(more, 1.03 * few)
+        self.assertLess(most, 1.03 * more)
+        self.assertLess(flops(["pions4", "--hermitian", "--identity"], [0]), 1.03 * flops(["pions4"], [0]))
+
     def test_a_product_over_an_antisymmetric_pair_is_nearly_halved(self):
         def job(**claims):
             tensors = {"b(p,t)": {"random": 1, "shape": [64] * 3} | claims}
             return {"time": TIME, "tensors": tensors, "correlators": {"c[i,l]": "b(0,t)[i,j,k] b(1,t0)[l,j,k]"}}
 
         self.assertLess(self.flops(job(antisymmetric=[1, 2])), 0.55 * self.flops(job()))
+
+    def test_the_bytes_of_a_sum_are_reported(self):
+        job = {"time": TIME, "tensors": {"m(p,to,from)": MATRIX | {"shape": [64, 64]}}}
+        self.flops(job | {"correlators": {"c[i,j]": "m(0,t,t0)[i,j] + m(1,t,t0)[j,i]"}})
+        self.assertEqual(json.loads(Path("plan.json").read_text())["sum_bytes"], 4 * 3 * 64 * 64 * 16)
 
 
 class Random(InEmptyFolder):
