@@ -2,6 +2,7 @@
 
 typedef struct uses {
     uint32_t by_sums; /* A root counts as a sum of one term. */
+    uint32_t mentions; /* By any expression, known beforehand. */
     bool by_others, by_more_frequent;
 } uses;
 
@@ -15,7 +16,7 @@ static bool host_can_compute(const ql_graph *graph, uint32_t node)
     return e->kind == QL_SUM || (e->kind == QL_PRODUCT && !ql_graph_form(graph, e->operand[0])->rank);
 }
 
-static void use_operands(const ql_graph *graph, uint32_t node, uses *of)
+static void use_operands(const ql_graph *graph, uint32_t node, uint32_t copies, uses *of)
 {
     const ql_expression *e = &graph->nodes.items[node];
     /* These constants become the strides and coefficients of copies. */
@@ -23,25 +24,39 @@ static void use_operands(const ql_graph *graph, uint32_t node, uses *of)
         e->kind == QL_PRODUCT ? QL_MAX(ql_graph_gamma_side(graph, node), ql_graph_packing_side(graph, node)) : -1;
     for (size_t i = ql_graph_operand_count(graph, node); i-- > 0;) {
         uint32_t operand = ql_graph_operand(graph, node, i);
-        of[operand].by_sums += e->kind == QL_SUM;
+        of[operand].by_sums += e->kind == QL_SUM ? copies : 0;
         of[operand].by_others |= e->kind != QL_SUM && (int)i != implied;
         of[operand].by_more_frequent |= e->dependence != graph->nodes.items[operand].dependence;
     }
 }
 
+/* Kept for two sums, x + y takes five passes over memory, and added to each it takes four. That is unless a term could
+ * have been computed in its place. */
+static bool is_not_worth_keeping(const ql_graph *graph, uint32_t node, const uses *of)
+{
+    return graph->nodes.items[node].kind == QL_SUM && of[node].by_sums == 2 &&
+           ql_graph_operand_count(graph, node) == 2 && of[ql_graph_operand(graph, node, 0)].mentions > 1 &&
+           of[ql_graph_operand(graph, node, 1)].mentions > 1;
+}
+
 /* Adding a gamma matrix's product costs the same pass as adding a copy of it, so it is never kept for sums. */
-static bool can_be_inlined(const ql_graph *graph, uint32_t node, uses of)
+static bool can_be_inlined(const ql_graph *graph, uint32_t node, const uses *of)
 {
     uint8_t kind = graph->nodes.items[node].kind;
-    if (of.by_others || (kind != QL_SUM && kind != QL_PRODUCT))
+    if (of[node].by_others || (kind != QL_SUM && kind != QL_PRODUCT))
         return false;
-    return (of.by_sums == 1 && !of.by_more_frequent) || (kind == QL_PRODUCT && ql_graph_gamma_side(graph, node) >= 0);
+    if (kind == QL_PRODUCT && ql_graph_gamma_side(graph, node) >= 0)
+        return true;
+    return !of[node].by_more_frequent && (of[node].by_sums == 1 || is_not_worth_keeping(graph, node, of));
 }
 
 ql_expression_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_outputs outputs)
 {
     ql_expression_usage *usage = QL_NEW(arena, ql_expression_usage, graph->nodes.count);
     uses *of = QL_NEW(arena, uses, graph->nodes.count);
+    for (uint32_t node = 0; node < graph->nodes.count; node++)
+        for (size_t i = ql_graph_operand_count(graph, node); i-- > 0;)
+            of[ql_graph_operand(graph, node, i)].mentions++;
     QL_EACH (const ql_use, output, &outputs)
         if (output->node != QL_NONE && ql_graph_form(graph, output->node)->rank)
             of[output->node].by_sums++;
@@ -54,9 +69,9 @@ ql_expression_usage *ql_find_usage(ql_arena *arena, const ql_graph *graph, ql_ou
             usage[ql_graph_operand(graph, node, i)].on_host = true;
         of[node].by_sums += u->is_root;
         u->on_device = of[node].by_sums || of[node].by_others;
-        u->is_inlined = u->on_device && can_be_inlined(graph, node, of[node]);
+        u->is_inlined = u->on_device && can_be_inlined(graph, node, of);
         if (u->on_device)
-            use_operands(graph, node, of);
+            use_operands(graph, node, u->is_inlined ? of[node].by_sums : 1, of);
     }
     return usage;
 }

@@ -4,7 +4,7 @@
 
 #include "base/heap.h"
 
-enum { FEWEST_USES = 3, MOST_PASSES = 6, LONGEST_SUM = 96, MOST_OCCURRENCES = 2000000 };
+enum { FEWEST_USES = 2, MOST_PASSES = 6, LONGEST_SUM = 96, MOST_OCCURRENCES = 2000000 };
 
 /* Over a graph with so many weights, the passes stop after one that saves less than this share of the additions. */
 enum { MANY_WEIGHTS = 1000000 };
