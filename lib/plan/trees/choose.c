@@ -11,6 +11,7 @@ enum {
     MOST_SHARING = 256, /* The most expensive families are searched in view of each other, the rest each by itself. */
     ROUNDS = 4,
     STARTS = 6,
+    RANDOM_STARTS = 8,
     MOST_PAIRS = 20000000,    /* Of subsets to look at: for one family, */
     ALL_PAIRS = 400000000,    /* and for all. */
     ALL_CELLS = 200000000,    /* Subsets times rows, of all the tables. */
@@ -22,6 +23,7 @@ enum {
 /* How often each forest supposes that work at the sink is done, for each pair. Just below 1 breaks ties its way. */
 static const double SINK_SHARES[QL_MOST_FORESTS] = {0.999, 1.0 / 3, 1.0 / 12};
 static const double WHOLE_SHARE = 0.25; /* Of the cells. Those of whole tables take longer, being out of cache. */
+static const double QUICK_SHARE = 0.04; /* Tables within this get the random starts too. */
 static const double PROMISING = 0.99;   /* A later forest's estimated cost, over that of the one before. */
 
 typedef struct candidate {
@@ -170,15 +172,16 @@ static void take_tree(const forester *f, const candidate *c, size_t forest)
 }
 
 /* Lets the families choose in turn, each in view of the others, until none changes. Returns their work together. */
-static ql_runs negotiate(const candidate *all, size_t count, size_t first, const ql_runs *runs)
+static ql_runs negotiate(const candidate *all, size_t count, size_t start, const ql_runs *runs)
 {
+    size_t first = start % QL_MIN(count, STARTS);
     for (size_t i = 0; i < count; i++)
         ql_search_withdraw(all[i].search);
     bool changed = true;
     for (int round = 0; round < ROUNDS && changed; round++) {
         changed = round == 0 && count > 1;
         for (size_t turn = 0; turn < count; turn++)
-            changed |= ql_search_run(all[turn ? turn - (turn <= first) : first].search, runs);
+            changed |= ql_search_run(all[turn ? turn - (turn <= first) : first].search, runs, round || start == first ? 0 : start);
     }
     ql_runs work = {{0}};
     for (size_t i = 0; i < count; i++)
@@ -186,12 +189,13 @@ static ql_runs negotiate(const candidate *all, size_t count, size_t first, const
     return work;
 }
 
-/* Two families can hold each other to a poor choice, so each of the most expensive gets a turn at choosing first. */
-static void choose_forest(forester *f, const candidate *all, size_t count, size_t forest)
+/* Two families can hold each other to a poor choice, so each of the most expensive gets a turn at choosing first.
+ * Further starts have random discounts in their first round. */
+static void choose_forest(forester *f, const candidate *all, size_t count, size_t starts, size_t forest)
 {
     double least = INFINITY;
     ql_runs best = {{0}};
-    for (size_t first = 0; first < QL_MIN(count, STARTS); first++) {
+    for (size_t first = 0; first < starts; first++) {
         ql_runs work = negotiate(all, count, first, &f->runs[forest]);
         if (first && cost_of(&work, &f->runs[forest]) >= 0.999 * least)
             continue;
@@ -216,8 +220,9 @@ static void search_together(forester *f, ql_arena *arena, candidate *all, size_t
         }
     for (candidate *c = all; c < all + searched; c++)
         start_search(f, arena, c, sampling_for(f, c, cells), &shared_products);
+    bool is_quick = searched > 1 && cells <= QUICK_SHARE * f->cells;
     for (size_t forest = 0; forest < f->forest_count; forest++)
-        choose_forest(f, all, searched, forest);
+        choose_forest(f, all, searched, QL_MIN(searched, STARTS) + (is_quick ? RANDOM_STARTS : 0), forest);
     ql_arena_reset(arena);
 }
 

@@ -6,6 +6,8 @@
 
 static const double SLACK = 1.001; /* Over the cost of a known tree, which must itself be found again. */
 
+static const double MOST_DISCOUNT = 0.2;
+
 static const uint32_t BLOCK = QL_NONE - 1; /* In place of a split. */
 
 /* What is known of a subset. Most of it is worked out only when a bound fails to settle the matter. */
@@ -43,6 +45,7 @@ struct ql_tree_search {
     const ql_subsets *subsets;
     ql_shared_products *shared_products;
     ql_runs runs;
+    uint64_t seed;
     ql_numbering varying; /* The parts of subsets whose labels differ from row to row. Those decide the classes. */
     QL_VEC(const ql_classes *) classes;
     knowledge *known;
@@ -212,7 +215,7 @@ static void price_line_order(ql_tree_search *s, uint32_t subset)
     ql_baryon_block_family(arena, s->catalog, s->topology, s->table, known->baryon_block, &topology, &table);
     ql_subsets_find(arena, &topology, (ql_subset_limits){INFINITY, INFINITY, SIZE_MAX}, &subsets);
     ql_tree_search *baryon_block_search = ql_search_create(arena, s->catalog, &topology, &table, &subsets, NULL);
-    ql_search_run(baryon_block_search, &s->runs);
+    ql_search_run(baryon_block_search, &s->runs, 0);
     known->line_order_cost = baryon_block_search->own_cost * classes_of(s, subset)->scale;
     known->line_order = order_of_line_order(baryon_block_search);
     ql_arena_destroy(arena);
@@ -231,6 +234,14 @@ static void consider_line_order(ql_tree_search *s, uint32_t subset)
     }
 }
 
+/* Like subsets get the same discount in every family, so that all move towards the same products. */
+static double hoped_share(const ql_tree_search *s, uint32_t subset)
+{
+    if (!s->seed || !s->subsets->all.items[subset].outer)
+        return 1;
+    return 1 - MOST_DISCOUNT * ql_unit_interval(ql_mix(ql_recipe_hash(s->known[subset].outline) + s->seed));
+}
+
 /* Among equals the least recipe wins, so that like subsets, in one family or two, are made alike. */
 static void consider_split(ql_tree_search *s, uint32_t subset, uint32_t split)
 {
@@ -241,7 +252,7 @@ static void consider_split(ql_tree_search *s, uint32_t subset, uint32_t split)
     if (!isfinite(below))
         return;
     ql_recipe recipe = ql_recipe_from(known->outline, &a->recipe, &b->recipe);
-    double share = fmax(unmade_share(s, subset, recipe, false), 1e-6);
+    double share = fmax(unmade_share(s, subset, recipe, false), 1e-6) * hoped_share(s, subset);
     double room = (known->cost + tie) / share - below;
     if (unit_cost(s, subset, split) >= room)
         return;
@@ -338,8 +349,9 @@ static void set_runs(ql_tree_search *s, const ql_runs *runs)
         s->known[subset].line_order_cost = 0;
 }
 
-bool ql_search_run(ql_tree_search *s, const ql_runs *runs)
+bool ql_search_run(ql_tree_search *s, const ql_runs *runs, uint64_t seed)
 {
+    s->seed = seed;
     ql_search_withdraw(s);
     set_runs(s, runs);
     if (!isfinite(solve(s, INFINITY, SLACK * (s->bound > 0 ? s->bound : first_bound(s)))))

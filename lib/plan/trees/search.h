@@ -24,8 +24,8 @@ ql_tree_search *ql_search_create(ql_arena *arena, const ql_catalog *catalog, con
                                  ql_shared_products *shared_products);
 
 /* Chooses a tree in view of the table of shared products, and enters it there in place of its last choice. True if it
- * has changed. */
-bool ql_search_run(ql_tree_search *search, const ql_runs *runs);
+ * has changed. A seed other than 0 gives random kinds of products a discount, as if others would share them. */
+bool ql_search_run(ql_tree_search *search, const ql_runs *runs, uint64_t seed);
 
 /* Takes its tree out of the table of shared products. */
 void ql_search_withdraw(ql_tree_search *search);
