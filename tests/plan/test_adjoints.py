@@ -111,7 +111,17 @@ class Savings(InEmptyFolder):
 
     def test_more_sources_and_true_facts_make_no_pair_dearer(self):
         def flops(options, sources):
-            words = [sys.executable, "-B", MAKE_JOB, *options, ".", "--vectors=96", "--scale=0.5", "--sources", *sources]
+            words = [
+                sys.executable,
+                "-B",
+                MAKE_JOB,
+                *options,
+                ".",
+                "--vectors=96",
+                "--scale=0.5",
+                "--sources",
+                *sources,
+            ]
             subprocess.run(list(map(str, words)), check=True)
             self.quarkloom("plan", "job.yaml", "--threads=1", "--memory=2G", "--report=plan.json", "--force")
             report = json.loads(Path("plan.json").read_text())

@@ -1,7 +1,7 @@
 #include "plan/emit/usage.h"
 
 typedef struct uses {
-    uint32_t by_sums; /* A root counts as a sum of one term. */
+    uint32_t by_sums;  /* A root counts as a sum of one term. */
     uint32_t mentions; /* By any expression, known beforehand. */
     bool by_others, by_more_frequent;
 } uses;
@@ -30,13 +30,19 @@ static void use_operands(const ql_graph *graph, uint32_t node, uint32_t copies, 
     }
 }
 
+static bool is_lone_product(const ql_graph *graph, uint32_t node, const uses *of)
+{
+    return graph->nodes.items[node].kind == QL_PRODUCT && of[node].mentions == 1 &&
+           ql_graph_gamma_side(graph, node) < 0;
+}
+
 /* Kept for two sums, x + y takes five passes over memory, and added to each it takes four. That is unless a term could
  * have been computed in its place. */
 static bool is_not_worth_keeping(const ql_graph *graph, uint32_t node, const uses *of)
 {
     return graph->nodes.items[node].kind == QL_SUM && of[node].by_sums == 2 &&
-           ql_graph_operand_count(graph, node) == 2 && of[ql_graph_operand(graph, node, 0)].mentions > 1 &&
-           of[ql_graph_operand(graph, node, 1)].mentions > 1;
+           ql_graph_operand_count(graph, node) == 2 && !is_lone_product(graph, ql_graph_operand(graph, node, 0), of) &&
+           !is_lone_product(graph, ql_graph_operand(graph, node, 1), of);
 }
 
 /* Adding a gamma matrix's product costs the same pass as adding a copy of it, so it is never kept for sums. */

@@ -12,6 +12,7 @@ enum {
     ROUNDS = 4,
     STARTS = 6,
     RANDOM_STARTS = 8,
+    BARYON_WEIGHT = 3,
     MOST_PAIRS = 20000000,    /* Of subsets to look at: for one family, */
     ALL_PAIRS = 400000000,    /* and for all. */
     ALL_CELLS = 200000000,    /* Subsets times rows, of all the tables. */
@@ -126,13 +127,14 @@ static size_t rows_of(const forester *f, const candidate *c)
 }
 
 /* Subsets that differ only in vertices with one label throughout, as a meson's lines are, share their classes.
- * A baryon's rows are mostly spin components, which a sample keeps, so its table need never be whole. */
+ * A baryon's rows are mostly spin components, which a sample keeps, so a whole table is worth less there. */
 static double cells_of(const forester *f, ql_arena *arena, const candidate *c)
 {
     const ql_family *family = &f->families->all.items[c->family];
+    double weight = 1;
     for (uint32_t v = 0; v < family->topology->vertex_count; v++)
         if (ql_baryon_block_around(family->topology, v, &(ql_baryon_block){0}))
-            return INFINITY;
+            weight = BARYON_WEIGHT;
     uint64_t varying = 0;
     for (uint32_t tuple = 1; tuple < family->tuple_count; tuple += 1 + tuple / 64)
         for (size_t v = 0; v < family->topology->vertex_count; v++)
@@ -140,7 +142,7 @@ static double cells_of(const forester *f, ql_arena *arena, const candidate *c)
     ql_numbering distinct = {0};
     QL_EACH (const ql_subset, subset, &c->subsets.all)
         ql_number(arena, &distinct, subset->vertices & varying);
-    return (double)rows_of(f, c) * (double)distinct.keys.count;
+    return weight * (double)rows_of(f, c) * (double)distinct.keys.count;
 }
 
 /* A sample misjudges how far sums reach, and two samples seldom show what their families share. So tables are whole
@@ -181,7 +183,8 @@ static ql_runs negotiate(const candidate *all, size_t count, size_t start, const
     for (int round = 0; round < ROUNDS && changed; round++) {
         changed = round == 0 && count > 1;
         for (size_t turn = 0; turn < count; turn++)
-            changed |= ql_search_run(all[turn ? turn - (turn <= first) : first].search, runs, round || start == first ? 0 : start);
+            changed |= ql_search_run(all[turn ? turn - (turn <= first) : first].search, runs,
+                                     round || start == first ? 0 : start);
     }
     ql_runs work = {{0}};
     for (size_t i = 0; i < count; i++)
