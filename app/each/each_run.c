@@ -67,7 +67,7 @@ static const char *whole_report(const ensemble_run *e)
     return ql_each_is_in(e->each, report) ? NULL : report;
 }
 
-static ql_status plan_one(ensemble_run *e, size_t position, ql_error *err)
+static ql_status plan_one(ensemble_run *e, size_t position, bool *is_read, ql_error *err)
 {
     const ql_file_to_write report = {whole_report(e), QL_FILE_REPORT, e->quiet.choices->force};
     ql_each_job job;
@@ -80,11 +80,13 @@ static ql_status plan_one(ensemble_run *e, size_t position, ql_error *err)
         status = ql_pipeline_run(&job.run, QL_GOAL_PLAN, err);
     if (status == QL_OK)
         ql_heard_pass_on(&e->ledger.heard, job.warnings, job.warnings_size, &e->quiet.warnings);
+    *is_read = job.run.loaded.store != NULL;
     return ql_each_job_close(&job, status, err);
 }
 
 /* Tries the configurations without an output, and then the others from the last, which is the least likely to be
- * finished. One that fails will fail again in its turn; but two that fail alike show a fault of the job. */
+ * finished. One that fails will fail again in its turn; but two whose job cannot be read, for one cause, show a fault
+ * of the job. */
 static ql_status find_plan(ensemble_run *e, ql_error *err)
 {
     size_t count = e->each->count;
@@ -93,8 +95,9 @@ static ql_status find_plan(ensemble_run *e, ql_error *err)
         size_t position = i < count ? i : 2 * count - 1 - i;
         if (e->has_output[position] != (i >= count))
             continue;
-        ql_status status = plan_one(e, position, err);
-        if (status != QL_ERR_INPUT || (!strcmp(err->message, before.message) && !strcmp(err->place, before.place)))
+        bool is_read;
+        ql_status status = plan_one(e, position, &is_read, err);
+        if (status != QL_ERR_INPUT || (!is_read && strcmp(err->message, before.message) == 0))
             return status;
         before = *err;
     }

@@ -104,21 +104,27 @@ static ql_status match_record(ql_arena *arena, const ql_destination *d, const ql
     return ql_run_identity_match(&found, has_digests ? 2 : 1, &d->run, d->path, err);
 }
 
+/* The first of the job's correlators that an output of the same job has not, or NULL. Both are in the job's order. */
+static const char *first_lacking(const ql_destination *d, const ql_correlator *present, size_t count)
+{
+    for (size_t c = 0, next = 0; c < d->job->job.request_count; c++) {
+        while (next < count && strcmp(present[next].name, d->correlators[c].name) != 0)
+            next++;
+        if (next == count)
+            return d->correlators[c].name;
+    }
+    return NULL;
+}
+
 static ql_status match_output(ql_arena *arena, const ql_destination *d, ql_error *err)
 {
     ql_output output;
     if (ql_output_read_record(arena, d->path, &output, err) != QL_OK)
         return ql_wrap(err, "cannot resume");
     QL_TRY(match_record(arena, d, &output.run, err));
-    for (size_t c = 0, next = 0; c < d->job->job.request_count; c++) { /* Both are in the job's order. */
-        if (ql_is_one_point(d->correlators[c].name))                   /* Format 1 had none. */
-            continue;
-        while (next < output.correlator_count && strcmp(output.correlators[next].name, d->correlators[c].name) != 0)
-            next++;
-        if (next == output.correlator_count)
-            return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s lacks `%s`; --extend adds it", d->path,
-                           d->correlators[c].name);
-    }
+    const char *lacking = first_lacking(d, output.correlators, output.correlator_count);
+    if (lacking)
+        return ql_fail(err, QL_ERR_INPUT, "cannot resume: %s lacks `%s`; --extend adds it", d->path, lacking);
     return output.run.digests.width ? match_data(d, output.run.digests, err) : QL_OK;
 }
 
@@ -155,7 +161,9 @@ static ql_status extend(ql_arena *arena, ql_destination *d, const ql_entry_mask 
     if (status != QL_OK)
         return d->force && status == QL_ERR_INPUT ? QL_OK : ql_wrap(err, "cannot extend");
     ql_passes gaps = ql_passes_for_gaps(arena, &d->job->job, d->correlators, e->kept);
-    d->finished = !gaps.count && !e->drops_values && match_record(arena, d, &e->record, &(ql_error){0}) == QL_OK;
+    d->finished = !gaps.count && !e->drops_values &&
+                  !first_lacking(d, e->earlier.correlators, e->earlier.correlator_count) &&
+                  match_record(arena, d, &e->record, &(ql_error){0}) == QL_OK;
     return ql_loaded_job_narrow(d->job, gaps, d->narrowed, err);
 }
 

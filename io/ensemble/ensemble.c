@@ -35,7 +35,7 @@ static ql_status check_input(const opening *o, const ql_reader *reader, ql_setti
     const ql_times *a = &first->times, *b = &other->times;
     const char *first_path = o->ensemble->options->paths[0], *fault = NULL;
     if (other->run.job_fingerprint != first->run.job_fingerprint || !has_variables(first->run.variables, variables) ||
-        (o->is_shared && other->run.digests.width && other->run.entries.count != o->entries.count))
+        (o->is_shared && other->run.entries.count && other->run.entries.count != o->entries.count))
         fault = "are outputs of different jobs; /run/job holds the text of each";
     else if (a->extent != b->extent || a->antiperiodic != b->antiperiodic)
         fault = "have different time extents or boundaries";
@@ -140,7 +140,7 @@ static ql_status take_input(opening *o, ql_reader *reader, ql_error *err)
     }
     if (reader->format > 1)
         QL_TRY(check_correlators(o, reader, err));
-    if (!o->is_shared && contents->run.digests.width)
+    if (!o->is_shared && (contents->run.digests.width || contents->run.entries.count))
         QL_TRY(take_entries(o, reader, err));
     if (!contents->configuration_count)
         table.runs->data =
@@ -253,7 +253,8 @@ ql_status ql_ensemble_open(ql_arena *arena, const ql_ensemble_options *options, 
                                         .includes = first->includes,
                                         .variables = {common.items, common.count},
                                         .options = {QL_COPY(arena, &precision, 1), 1},
-                                        .job_fingerprint = first->job_fingerprint};
+                                        .job_fingerprint = first->job_fingerprint,
+                                        .entries = o.entries};
     return settle_sources(out, err);
 }
 

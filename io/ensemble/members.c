@@ -4,6 +4,15 @@
 
 #define GROUP "run/members"
 
+/* A merged file keeps the digests with the lowest ids, which are the same tensors in every run that has them. */
+enum { MOST_DIGESTS = 1024 };
+
+typedef struct stored_digest {
+    uint64_t run, id, hash, entry, is_of_configuration;
+} stored_digest;
+
+enum { DIGEST_WORDS = sizeof(stored_digest) / sizeof(uint64_t) };
+
 typedef struct stored_variable {
     const char *name, *text, **texts; /* One text for all runs, or one for each. */
 } stored_variable;
@@ -66,6 +75,40 @@ static ql_status find_stored_sources(ql_arena *arena, const ql_reader *reader, q
     return QL_OK;
 }
 
+static ql_status read_digests(ql_arena *arena, const ql_reader *reader, ql_members_table *table, ql_error *err)
+{
+    if (H5Lexists(reader->file, GROUP "/digests", H5P_DEFAULT) == 0)
+        return QL_OK;
+    size_t words;
+    const stored_digest *rows = numbers(reader, GROUP "/digests", H5T_NATIVE_UINT64, &words);
+    ql_run_tensor *tensors = QL_NEW(arena, ql_run_tensor, words / DIGEST_WORDS);
+    bool is_sound = rows != NULL;
+    for (size_t i = 0; is_sound && i < words / DIGEST_WORDS; i++) {
+        const stored_digest *row = &rows[i];
+        is_sound = row->run < table->count && row->entry < reader->contents.run.entries.count &&
+                   (!i || row->run >= row[-1].run);
+        tensors[i] = (ql_run_tensor){row->id, row->hash, (uint32_t)row->entry, row->is_of_configuration != 0};
+        if (is_sound && !table->runs[row->run].data.count++)
+            table->runs[row->run].data.tensors = &tensors[i];
+    }
+    return is_sound ? QL_OK : ql_reader_lacks(reader, "/" GROUP "/digests", err);
+}
+
+static void write_digests(ql_arena *arena, ql_writer *w, hid_t group, const ql_members_table *table)
+{
+    QL_VEC(stored_digest) rows = {0};
+    for (size_t run = 0; run < table->count; run++) {
+        const ql_run_data *data = &table->runs[run].data;
+        for (size_t i = 0; i < QL_MIN(data->count, MOST_DIGESTS); i++) {
+            const ql_run_tensor *t = &data->tensors[i];
+            QL_PUSH(arena, &rows, (stored_digest){run, t->id, t->hash, t->entry, t->is_of_configuration});
+        }
+    }
+    if (rows.count)
+        ql_writer_array(w, group, "digests", H5T_NATIVE_UINT64, 2, (int64_t[]){(int64_t)rows.count, DIGEST_WORDS},
+                        rows.items);
+}
+
 /* Format 1 has one run for each configuration, and no fingerprints of their data. */
 static ql_status read_members(ql_arena *arena, const ql_reader *reader, ql_members_table *out, ql_error *err)
 {
@@ -92,6 +135,7 @@ static ql_status read_members(ql_arena *arena, const ql_reader *reader, ql_membe
         if (run->stored.position >= reader->contents.configuration_count)
             return ql_reader_lacks(reader, "/" GROUP "/positions", err);
     }
+    QL_TRY(read_digests(arena, reader, out, err));
     return find_stored_sources(arena, reader, out, err);
 }
 
@@ -163,6 +207,7 @@ void ql_members_write(ql_arena *arena, ql_writer *w, const ql_members_table *tab
     ql_writer_array(w, group, "input_fingerprints", H5T_NATIVE_UINT64, 1, length, inputs);
     ql_writer_array(w, group, "data_fingerprints", H5T_NATIVE_UINT64, 1, length, data);
     ql_writer_array(w, group, "source_times", H5T_NATIVE_INT64, 2, length, times);
+    write_digests(arena, w, group, table);
     for (size_t v = 0; v < table->variables.count; v++) {
         for (size_t i = 0; i < count; i++)
             texts[i] = runs[i].values[v];

@@ -60,10 +60,8 @@ static ql_status select_requests(ql_arena *arena, void *context, ql_error *err)
     ql_error ignored; /* Whoever extends it will say what is wrong. */
     if (s->output && ql_output_read_record(arena, s->output, &output, &ignored) != QL_OK)
         output.correlator_count = 0;
-    const char **names = QL_NEW(arena, const char *, output.correlator_count);
-    for (size_t c = 0; c < output.correlator_count; c++)
-        names[c] = output.correlators[c].name;
-    QL_TRY(ql_select_requests(arena, &s->loaded->job, s->patterns, (ql_names){names, output.correlator_count}, err));
+    ql_names present = ql_names_in_output(arena, &s->loaded->job, output.correlators, output.correlator_count);
+    QL_TRY(ql_select_requests(arena, &s->loaded->job, s->patterns, present, err));
     return ql_arena_run(s->loaded->arena, find_passes, s->loaded, err);
 }
 

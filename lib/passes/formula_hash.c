@@ -138,8 +138,8 @@ static meaning of_new_use(hasher *h, const ql_symbol *symbol, const scope *keys)
         return joined(m, of_quark(h, symbol->number));
     case QL_SYMBOL_CURRENT:
         return joined(m, of_current(h, &h->job->currents[symbol->number], keys));
-    default: /* The unit matrix, whose size the tensors beside it fix. */
-        return m;
+    default: /* The unit matrix, which is as large as g4. */
+        return joined(m, of_symbol(h, h->job->g4, &(scope){0}));
     }
 }
 

@@ -2,9 +2,37 @@
 
 #include "base/text.h"
 #include "formula/draft.h"
-#include "ir/correlator.h"
+#include "passes/formula_hash.h"
 
 #include <string.h>
+
+static uint64_t hash_of(const ql_formula_hashes *formulas)
+{
+    return ql_hash_step(ql_hash_bytes(formulas->rows, formulas->row_count * sizeof *formulas->rows),
+                        ql_hash_bytes(formulas->columns, formulas->column_count * sizeof *formulas->columns));
+}
+
+ql_names ql_names_in_output(ql_arena *arena, const ql_job *job, const ql_correlator *correlators, size_t count)
+{
+    if (!count)
+        return (ql_names){0};
+    ql_interner in_job = {0};
+    for (size_t r = 0; r < job->request_count; r++)
+        ql_intern(arena, &in_job, job->requests[r].name, strlen(job->requests[r].name));
+    QL_VEC(const char *) names = {0};
+    ql_numbering unnamed = {0};
+    for (const ql_correlator *c = correlators; c < correlators + count; c++) {
+        QL_PUSH(arena, &names, c->name);
+        if (c->formulas.row_count && ql_intern_find(&in_job, c->name, strlen(c->name)) == QL_NONE)
+            ql_number(arena, &unnamed, hash_of(&c->formulas));
+    }
+    ql_formula_hashes *formulas = QL_NEW(arena, ql_formula_hashes, job->request_count);
+    ql_hash_formulas(arena, job, formulas, QL_NEW(arena, ql_entry_mask, job->request_count));
+    for (size_t r = 0; r < job->request_count; r++)
+        if (ql_number_find(&unnamed, hash_of(&formulas[r])) != QL_NONE)
+            QL_PUSH(arena, &names, job->requests[r].name);
+    return (ql_names){names.items, names.count};
+}
 
 static ql_status choose(ql_arena *arena, const ql_job *job, const char *pattern, bool *chosen, ql_error *err)
 {

@@ -102,6 +102,14 @@ def test_files_of_another_shape_get_a_new_plan():
     assert correlators("out/c.h5")["c"].item() == 25 * ord("c") ** 2
 
 
+def test_configurations_that_fail_alike_stop_no_others():
+    write_job("variables: {cfg: 0}\ntensors: {m: {file: '{cfg}.npy'}}\ncorrelators:\n  c: m[i,j] m[i,i]\n")
+    for cfg in range(1, 5):
+        np.save(f"{cfg}.npy", np.ones((3, 3 if cfg > 2 else 2)))
+    each("cfg=1..4", status=2)
+    assert (counts(), report()["failed"]) == ([1, 2, 2], ["1", "2"])
+
+
 def test_bad_configurations_are_listed_and_resumed():
     write_job(FILES)
     write_data([2, 3, 4, 5])
@@ -171,6 +179,19 @@ def test_merged_files_merge_again():
                 assert list((file["sources"][1] + file["shifts"][()]) % 8) == [6, 2, 6, 5, 1]
                 assert np.array_equal(file["correlators/pions"][3], correlators("out/5.h5")["pions"])
         refused("merge", "all.h5", outputs[1], "-o", "twice.h5", saying="the same configuration")
+
+
+def test_a_merged_file_gains_sources_of_the_same_data_alone():
+    write_job(FILES.replace('"0, 3"', '"{first}"').replace("N: 3", "N: 3, first: 0"))
+    write_data([1, 2])
+    each("cfg=1,2")
+    quarkloom("merge", "out/1.h5", "out/2.h5", "--average-sources", "-o", "old.h5")
+    more = lone("cfg=2", "--set", "first=0,4")
+    quarkloom("merge", "old.h5", "lone.h5", "-o", "new.h5")
+    assert np.allclose(correlators("new.h5")["pions"][1], more["pions"].mean(0), rtol=1e-13, atol=0)
+    write_data([2], seed=1)
+    lone("cfg=2", "--set", "first=0,4")
+    refused("merge", "old.h5", "lone.h5", "-o", "mixed.h5", saying="read other numbers")
 
 
 def test_a_merged_file_of_format_1_merges_again():

@@ -143,6 +143,22 @@ def test_only_some_correlators():
     assert_same("some.h5", whole)
 
 
+def test_correlators_that_cost_nothing_are_added_too():
+    write_data()
+    job = JOB + "  corner:\n    separations: 1..2\n    rows: ['basis(0,t)']\n"
+    flops(job, "out.h5", "--only", "cases")
+    assert flops(job, "out.h5", "--only", "corner", "--extend") == 0
+    flops(job.replace("cases:", "renamed:"), "out.h5", "--only", "weighted", "--extend")
+    assert list(correlators("out.h5")) == ["renamed", "weighted", "corner"]
+    assert not backups()
+
+
+def test_the_unit_matrix_has_the_size_of_g4():
+    job = "correlators:\n  c: unit[a,a]\n"
+    flops(job, "out.h5")
+    extended(job + "tensors:\n  g4: {values: [[1, 0], [0, 1]]}\n")
+
+
 def test_an_ensemble_grows_with_one_plan():
     write_data()
     job = JOB.replace("last: 9", "last: 2, cfg: 1").replace("file: tau.npy", 'random: "{cfg}", shape: [4, 4, 6, 6]')
