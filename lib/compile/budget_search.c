@@ -20,6 +20,8 @@ static const double AMPLE_SEARCH = 0.02, TRIAL_SEARCH = 0.002;
 static const double FINAL_SEARCH = 0.05, PAIRS_SEARCHED_FOR = 16;
 static const double HEAVY_TRAFFIC = 0.03; /* Of the time. */
 
+enum { MOST_TRIED = 8000000 }; /* Nodes and terms, in all the candidates that compete. */
+
 enum { FEWEST_STRIPES = 4, MOST_STRIPES = 64, SMALLEST_STRIPE = 128 << 10 }; /* The last in bytes. */
 static const double STRIPED_SHARE = 0.5;
 
@@ -179,7 +181,19 @@ typedef struct contest {
     ql_candidate best; /* While none fits, the last. */
     allowance best_allowance;
     ql_arena *best_arena;
+    double tried; /* The sizes of the candidates so far. */
 } contest;
+
+static double size_of(const ql_plan *plan)
+{
+    return (double)plan->node_count + (double)plan->term_count;
+}
+
+/* Each candidate is ordered and lowered whole, so a very large plan gets few once one fits. */
+static bool can_afford(const contest *c, double size)
+{
+    return isinf(c->best.seconds) || c->tried + size <= MOST_TRIED;
+}
 
 static ql_candidate house_within(ql_arena *arena, const ql_compile_input *input, int64_t kept)
 {
@@ -192,12 +206,13 @@ static ql_candidate house_within(ql_arena *arena, const ql_compile_input *input,
 static ql_status enter(contest *c, ql_arena *trial, ql_candidate candidate, allowance allowed, ql_error *err)
 {
     QL_TRY(complete(trial, &allowed, &candidate, err));
+    c->tried += size_of(candidate.input.plan);
     if (candidate.seconds > c->best.seconds) {
         ql_arena_destroy(trial);
         return QL_OK;
     }
     ql_arena_destroy(c->best_arena);
-    *c = (contest){c->arena, candidate, allowed, trial};
+    *c = (contest){c->arena, candidate, allowed, trial, c->tried};
     return QL_OK;
 }
 
@@ -206,7 +221,7 @@ static ql_status try_shares(contest *c, const ql_compile_input *input, ql_error 
 {
     int64_t budget = input->options.memory, last_kept = -1;
     int64_t read_ahead = input->pairs.count > 1 ? budget / READ_AHEAD_SHARE : 0;
-    for (int quarters = 3; quarters >= 0; quarters--) {
+    for (int quarters = 3; quarters >= 0 && can_afford(c, size_of(input->plan)); quarters--) {
         allowance allowed = {budget / 4 * quarters, quarters ? read_ahead : 0, TRIAL_SEARCH, false};
         ql_arena *trial = ql_arena_child(c->arena);
         ql_candidate candidate = house_within(trial, input, allowed.kept);
@@ -229,7 +244,7 @@ static bool is_traffic_heavy(const ql_candidate *candidate)
 static ql_status try_stripes(contest *c, const ql_compile_input *input, ql_error *err)
 {
     int64_t least_elements = SMALLEST_STRIPE / (int64_t)ql_element_bytes(input->options.precision);
-    for (int64_t count = FEWEST_STRIPES; count <= MOST_STRIPES && is_traffic_heavy(&c->best);) {
+    for (int64_t count = FEWEST_STRIPES; count <= MOST_STRIPES && is_traffic_heavy(&c->best) && can_afford(c, (double)count * size_of(input->plan));) {
         ql_arena *trial = ql_arena_child(c->arena);
         ql_striped_plan *striped = QL_NEW(trial, ql_striped_plan, 1);
         ql_striping striping = {count, STRIPED_SHARE, least_elements};
@@ -294,7 +309,7 @@ static ql_status candidate_thriftily(ql_arena *arena, const ql_compile_input *in
                        ql_bytes_text((double)c.best.peak_bytes).text);
     if (input->options.scheduler == QL_SCHEDULER_AUTO) {
         QL_TRY(try_stripes(&c, input, err));
-        if (is_traffic_heavy(&c.best))
+        if (is_traffic_heavy(&c.best) && can_afford(&c, size_of(c.best.input.plan)))
             QL_TRY(search_longer(&c, err));
     }
     *candidate = c.best;
