@@ -193,7 +193,7 @@ static ql_status make_plans(ql_arena *arena, void *context, ql_error *err)
     for (size_t i = 0; i < work->passes.count; i++) {
         ql_diagrams *diagrams = QL_COPY(arena, &work->diagrams[i], 1);
         diagrams->times = ql_pass_times(arena, &job->loaded.job, &work->passes.items[i], false);
-        QL_TRY(ql_plan_within(arena, diagrams, &p->compile, p->threads, &plans[i], &summaries[i], err));
+        QL_TRY(ql_plan_within(arena, diagrams, &p->compile, &plans[i], &summaries[i], err));
         /* The rest of a plan is its own, so it may outlive the diagrams. */
         plans[i].keys = QL_COPY(arena, plans[i].keys, plans[i].key_count);
     }

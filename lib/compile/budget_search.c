@@ -244,7 +244,8 @@ static bool is_traffic_heavy(const ql_candidate *candidate)
 static ql_status try_stripes(contest *c, const ql_compile_input *input, ql_error *err)
 {
     int64_t least_elements = SMALLEST_STRIPE / (int64_t)ql_element_bytes(input->options.precision);
-    for (int64_t count = FEWEST_STRIPES; count <= MOST_STRIPES && is_traffic_heavy(&c->best) && can_afford(c, (double)count * size_of(input->plan));) {
+    for (int64_t count = FEWEST_STRIPES;
+         count <= MOST_STRIPES && is_traffic_heavy(&c->best) && can_afford(c, (double)count * size_of(input->plan));) {
         ql_arena *trial = ql_arena_child(c->arena);
         ql_striped_plan *striped = QL_NEW(trial, ql_striped_plan, 1);
         ql_striping striping = {count, STRIPED_SHARE, least_elements};

@@ -77,12 +77,11 @@ static ql_status plan_on_this_host(ql_arena *arena, const ql_diagrams *diagrams,
 
 /* A larger budget may get a plan that needs more than it has. The plan of the smallest budgets then takes over, so that
  * every budget from the one named in a refusal upwards will do. */
-ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, int threads,
-                         ql_plan *plan, ql_plan_summary *summary, ql_error *err)
+ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, ql_plan *plan,
+                         ql_plan_summary *summary, ql_error *err)
 {
     int64_t element_bytes = (int64_t)ql_element_bytes(options->precision), needed;
     ql_plan_options within = {.memory_elements = options->memory ? QL_MAX(options->memory / element_bytes, 1) : 0};
-    within.threads = threads;
     ql_arena *first = ql_arena_child(arena);
     within.pricing = (ql_pricing){price_under, options};
     QL_TRY(plan_on_this_host(first, diagrams, &within, plan, summary, err));

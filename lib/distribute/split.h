@@ -61,8 +61,8 @@ typedef struct ql_split_options {
 } ql_split_options;
 
 /* The plan for a rank with these options. Call it under ql_arena_run. */
-ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, int threads,
-                         ql_plan *plan, ql_plan_summary *summary, ql_error *err);
+ql_status ql_plan_within(ql_arena *arena, const ql_diagrams *diagrams, const ql_compile_options *options, ql_plan *plan,
+                         ql_plan_summary *summary, ql_error *err);
 
 /* With a NULL backlog, all the work is left. The split points to `plan`. */
 ql_status ql_split_create(ql_arena *arena, const ql_plan *plan, const ql_backlog *backlog,

@@ -18,7 +18,6 @@ typedef struct ql_plan_options {
     /* How many elements the device holds, or 0 for no limit. The plan keeps each node with its operands within this
      * if it can; the memory manager refuses one that does not fit. */
     int64_t memory_elements;
-    int threads;        /* That it may use; 0 is 1. The plan does not depend on them. */
     ql_pricing pricing; /* Chooses among the candidates. Without it there is one. */
 } ql_plan_options;
 
