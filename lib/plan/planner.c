@@ -14,6 +14,10 @@
 /* A faster candidate wins only if it needs at most this many times the fewest flops of any. */
 static const double MOST_FLOPS = 1.005;
 
+/* For planning a job twice. A loop of 16 vertices passes through eight mesons. */
+enum { LONG_LOOP = 16, MANY_DIAGRAMS = 2000000 };
+static const double DEAR_FLOPS = 1e13;
+
 /* The diagrams of the defined tensors of one level, or of the outputs. */
 typedef struct level {
     ql_families families;
@@ -38,6 +42,8 @@ typedef struct planner {
     size_t level_count;
     candidate best;
     double fewest_flops;
+    bool merges_conjugates;
+    size_t longest_merged; /* The vertices of the longest loop that gave way to its reverse. */
 } planner;
 
 /* The elements that one node may take with its operands: half the memory, which leaves room for work space and for
@@ -66,7 +72,8 @@ static ql_status add_level(planner *p, const ql_operator_product *products, size
     ql_families_init(&next->families, ql_arena_child(p->scratch), &p->catalog);
     QL_TRY(ql_families_fill(&next->families, products, count, err));
     ql_families_close(&next->families);
-    ql_merge_conjugates(&next->families);
+    size_t longest = p->merges_conjugates ? ql_merge_conjugates(&next->families) : 0;
+    p->longest_merged = QL_MAX(p->longest_merged, longest);
     return ql_choose_trees(&next->families, p->footprint, &next->forests, err);
 }
 
@@ -170,12 +177,14 @@ static ql_status try_forests(planner *p, ql_error *err)
     return QL_OK;
 }
 
-static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
+static ql_status add_candidates(planner *p, bool merges_conjugates, ql_error *err)
 {
-    planner *p = context;
     const ql_diagrams *diagrams = p->diagrams;
-    p->arena = arena;
-    p->scratch = ql_arena_child(arena);
+    ql_arena *old = p->scratch;
+    p->scratch = ql_arena_child(p->arena);
+    ql_arena_destroy(old);
+    p->merges_conjugates = merges_conjugates;
+    p->level_count = 0;
     ql_catalog_init(&p->catalog, p->scratch, diagrams);
     ql_rank_labels(&p->catalog);
     p->footprint = footprint_for(diagrams, p->options->memory_elements);
@@ -190,6 +199,19 @@ static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
         QL_TRY(add_level(p, diagrams->products + first, end - first, err));
     }
     return try_forests(p, err);
+}
+
+/* The work of long loops is in the pieces that they share, and half of the loops may need as many pieces as all, with
+ * fewer sums to factor. So a job that is dear enough is planned both ways. */
+static ql_status make_plan(ql_arena *arena, void *context, ql_error *err)
+{
+    planner *p = context;
+    p->arena = arena;
+    QL_TRY(add_candidates(p, true, err));
+    if (!p->options->pricing.price || p->longest_merged < LONG_LOOP || p->best.summary.diagrams > MANY_DIAGRAMS)
+        return QL_OK;
+    QL_TRY(price(p, &p->best, err));
+    return p->best.price.flops < DEAR_FLOPS ? QL_OK : add_candidates(p, false, err);
 }
 
 ql_status ql_plan_create(ql_arena *arena, const ql_diagrams *diagrams, const ql_plan_options *options, ql_plan *plan,

@@ -94,18 +94,18 @@ static bool is_preferred(const merger *m, uint32_t a, uint32_t b)
                           loops[b].tuple) < 0;
 }
 
-/* Leaves a reverse only to the loops that give way to theirs. Returns their number. */
+/* Leaves a reverse only to the loops that give way to theirs. Returns the most vertices of one, or 0. */
 static size_t choose(merger *m)
 {
-    size_t count = 0;
+    size_t longest = 0;
     for (uint32_t id = 0; id < m->loops.all.count; id++) {
         ql_quark_loop *loop = &m->loops.all.items[id];
         if (loop->reverse != QL_NONE && is_preferred(m, loop->reverse, id))
-            count++;
+            longest = QL_MAX(longest, m->families->all.items[loop->family].topology->vertex_count);
         else
             loop->reverse = QL_NONE;
     }
-    return count;
+    return longest;
 }
 
 static bool replace_part(const void *context, ql_component_use *part, ql_complex *coefficient)
@@ -120,12 +120,14 @@ static bool replace_part(const void *context, ql_component_use *part, ql_complex
     return true;
 }
 
-void ql_merge_conjugates(ql_families *families)
+size_t ql_merge_conjugates(ql_families *families)
 {
     merger m = {.arena = ql_arena_child(families->arena), .families = families};
     m.loops = ql_find_reversed_loops(m.arena, families);
     find_groups(&m);
-    if (choose(&m))
+    size_t longest = choose(&m);
+    if (longest)
         ql_families_replace(families, replace_part, &m.loops);
     ql_arena_destroy(m.arena);
+    return longest;
 }

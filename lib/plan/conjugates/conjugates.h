@@ -5,7 +5,8 @@
 
 #include "plan/families/families.h"
 
-/* The families are closed, before and after. A loop whose reverse no diagram has is left as it is. */
-void ql_merge_conjugates(ql_families *families);
+/* The families are closed, before and after. A loop whose reverse no diagram has is left as it is. Returns the
+ * number of vertices of the longest loop that gave way, or 0. */
+size_t ql_merge_conjugates(ql_families *families);
 
 #endif
