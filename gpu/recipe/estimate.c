@@ -203,7 +203,9 @@ static double tile_seconds(const tiled_work *w, ql_gpu_chip chip, ql_gpu_kernel 
         w->count * w->terms * w->depth * (w->m * across * w->scatter[QL_GPU_A] + w->n * down * w->scatter[QL_GPU_B]);
     double stores = w->count * w->m * w->n * parts * (parts > 1 ? 1 : w->scatter[QL_GPU_OUT]);
     double rounds = blocks / (chip.processors * model->resident);
-    double traffic = fmax(loads * cache_seconds, w->reading_seconds + stores * element_seconds()) * (1 + 0.3 / rounds);
+    /* The cache and the memory work side by side, though not perfectly: of equals, the kernel that loads less wins. */
+    double cached = loads * cache_seconds, uncached = w->reading_seconds + stores * element_seconds();
+    double traffic = (fmax(cached, uncached) + 0.05 * fmin(cached, uncached)) * (1 + 0.3 / rounds);
     return ql_gpu_launch_seconds() + fmax(arithmetic, traffic);
 }
 

@@ -176,13 +176,13 @@ static ql_status candidate_amply(ql_arena *arena, const ql_compile_input *input,
 
 /* ---- Short of memory: candidates compete by their estimated time ---- */
 
-typedef struct contest {
+typedef struct comparison {
     ql_arena *arena;
     ql_candidate best; /* While none fits, the last. */
     allowance best_allowance;
     ql_arena *best_arena;
     double tried; /* The sizes of the candidates so far. */
-} contest;
+} comparison;
 
 static double size_of(const ql_plan *plan)
 {
@@ -190,12 +190,12 @@ static double size_of(const ql_plan *plan)
 }
 
 /* Each candidate is ordered and lowered whole, so a very large plan gets few once one fits. */
-static bool can_afford(const contest *c, double size)
+static bool can_afford(const comparison *c, double size)
 {
     return isinf(c->best.seconds) || c->tried + size <= MOST_TRIED;
 }
 
-static ql_candidate house_within(ql_arena *arena, const ql_compile_input *input, int64_t kept)
+static ql_candidate candidate_keeping(ql_arena *arena, const ql_compile_input *input, int64_t kept)
 {
     ql_candidate candidate = {.input = *input, .hoisting = ql_hoist(arena, input, kept)};
     candidate.persistent = ql_place_persistent(arena, input, &candidate.hoisting, kept);
@@ -203,7 +203,7 @@ static ql_candidate house_within(ql_arena *arena, const ql_compile_input *input,
 }
 
 /* Takes over `trial`, the arena of a candidate that has its persistent memory. */
-static ql_status enter(contest *c, ql_arena *trial, ql_candidate candidate, allowance allowed, ql_error *err)
+static ql_status consider(comparison *c, ql_arena *trial, ql_candidate candidate, allowance allowed, ql_error *err)
 {
     QL_TRY(complete(trial, &allowed, &candidate, err));
     c->tried += size_of(candidate.input.plan);
@@ -212,23 +212,23 @@ static ql_status enter(contest *c, ql_arena *trial, ql_candidate candidate, allo
         return QL_OK;
     }
     ql_arena_destroy(c->best_arena);
-    *c = (contest){c->arena, candidate, allowed, trial, c->tried};
+    *c = (comparison){c->arena, candidate, allowed, trial, c->tried};
     return QL_OK;
 }
 
 /* The last has all the working space there is. */
-static ql_status try_shares(contest *c, const ql_compile_input *input, ql_error *err)
+static ql_status try_shares(comparison *c, const ql_compile_input *input, ql_error *err)
 {
     int64_t budget = input->options.memory, last_kept = -1;
     int64_t read_ahead = input->pairs.count > 1 ? budget / READ_AHEAD_SHARE : 0;
     for (int quarters = 3; quarters >= 0 && can_afford(c, size_of(input->plan)); quarters--) {
         allowance allowed = {budget / 4 * quarters, quarters ? read_ahead : 0, TRIAL_SEARCH, false};
         ql_arena *trial = ql_arena_child(c->arena);
-        ql_candidate candidate = house_within(trial, input, allowed.kept);
+        ql_candidate candidate = candidate_keeping(trial, input, allowed.kept);
         bool is_new = candidate.persistent.bytes[QL_TIER_POOL] != last_kept || allowed.read_ahead != read_ahead;
         last_kept = candidate.persistent.bytes[QL_TIER_POOL];
         if (is_new)
-            QL_TRY(enter(c, trial, candidate, allowed, err));
+            QL_TRY(consider(c, trial, candidate, allowed, err));
         else
             ql_arena_destroy(trial);
     }
@@ -241,7 +241,7 @@ static bool is_traffic_heavy(const ql_candidate *candidate)
 }
 
 /* The count of stripes must divide an index's range, so each is tried until one does. Then it doubles. */
-static ql_status try_stripes(contest *c, const ql_compile_input *input, ql_error *err)
+static ql_status try_stripes(comparison *c, const ql_compile_input *input, ql_error *err)
 {
     int64_t least_elements = SMALLEST_STRIPE / (int64_t)ql_element_bytes(input->options.precision);
     for (int64_t count = FEWEST_STRIPES;
@@ -257,13 +257,13 @@ static ql_status try_stripes(contest *c, const ql_compile_input *input, ql_error
         ql_compile_input changed = *input;
         changed.plan = &striped->plan;
         changed.roots = striped->roots;
-        QL_TRY(enter(c, trial, house_within(trial, &changed, c->best_allowance.kept), c->best_allowance, err));
+        QL_TRY(consider(c, trial, candidate_keeping(trial, &changed, c->best_allowance.kept), c->best_allowance, err));
         count *= 2;
     }
     return QL_OK;
 }
 
-static ql_status search_longer(contest *c, ql_error *err)
+static ql_status search_longer(comparison *c, ql_error *err)
 {
     allowance allowed = c->best_allowance;
     double pairs = fmin((double)c->best.input.pairs.count, PAIRS_SEARCHED_FOR);
@@ -280,17 +280,17 @@ static ql_status search_longer(contest *c, ql_error *err)
 
 /* The other candidates fuse steps by the budget, so what they lack says nothing of another budget. This one needs the
  * same in all. */
-static ql_status enter_smallest(contest *c, const ql_compile_input *input, ql_error *err)
+static ql_status consider_smallest(comparison *c, const ql_compile_input *input, ql_error *err)
 {
     ql_arena *trial = ql_arena_child(c->arena);
-    return enter(c, trial, house_within(trial, input, 0), (allowance){0, 0, TRIAL_SEARCH, true}, err);
+    return consider(c, trial, candidate_keeping(trial, input, 0), (allowance){0, 0, TRIAL_SEARCH, true}, err);
 }
 
 ql_status ql_candidate_smallest_budget(ql_arena *arena, ql_compile_input input, int64_t *bytes, ql_error *err)
 {
-    contest c = {arena, .best.seconds = INFINITY};
+    comparison c = {arena, .best.seconds = INFINITY};
     input.options.memory = 1;
-    QL_TRY(enter_smallest(&c, &input, err));
+    QL_TRY(consider_smallest(&c, &input, err));
     *bytes = c.best.peak_bytes;
     return QL_OK;
 }
@@ -298,10 +298,10 @@ ql_status ql_candidate_smallest_budget(ql_arena *arena, ql_compile_input input, 
 static ql_status candidate_thriftily(ql_arena *arena, const ql_compile_input *input, ql_candidate *candidate,
                                      ql_error *err)
 {
-    contest c = {arena, .best.seconds = INFINITY};
+    comparison c = {arena, .best.seconds = INFINITY};
     QL_TRY(try_shares(&c, input, err));
     if (isinf(c.best.seconds))
-        QL_TRY(enter_smallest(&c, input, err));
+        QL_TRY(consider_smallest(&c, input, err));
     if (isinf(c.best.seconds))
         return ql_fail(err, QL_ERR_INPUT,
                        "a memory budget of %s is too small for this job: the smallest that will do is %" PRId64

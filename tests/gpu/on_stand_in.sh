@@ -60,7 +60,7 @@ part_choice() {
 
     # 372 Gflop/s in double precision outrun 4 cores, but not 16.
     local -x STAND_IN_SLOW_DOUBLE=1 HWLOC_SYNTHETIC='core:16 pu:1'
-    says 0 'using the CPU: .* 560 Gflop/s and the GPU at most 372 Gflop/s' "$program" "${run[@]}"
+    says 0 'using the CPU: .* 640 Gflop/s and the GPU at most 372 Gflop/s' "$program" "${run[@]}"
     [[ $(figure device) == cpu ]] || fail "--device auto took a GPU that is slower than the cores"
     local option
     for option in --threads=4 --precision=single --device=cuda; do

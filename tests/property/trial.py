@@ -17,6 +17,9 @@ MOST_WORK = 2e7  # For one correlator, in multiplications: a few tenths of a sec
 # Of the sum of the terms' absolute values. The nearest coefficients differ by 1e-10, and must not pass for equal.
 TOLERANCES = {"double": 1e-13, "single": 3e-6}
 
+# In single precision one power of two serves all elements of a tensor, so some that are this far below the rest are lost.
+SINGLE_RANGE = 1e-30
+
 YAML_STYLE = {"Dumper": getattr(yaml, "CSafeDumper", yaml.SafeDumper), "sort_keys": False, "width": 120}
 
 
@@ -58,7 +61,9 @@ def split_off(sections, heads):
 def mismatch(name, got, expected, tolerance):
     if got.shape != expected.values.shape:
         return f"{name} has the shape {got.shape}, not {expected.values.shape}"
-    wrong = ~(abs(got - expected.values) <= tolerance * expected.sizes)
+    largest = expected.sizes.max(axis=tuple(range(2, got.ndim)), keepdims=True)
+    floor = SINGLE_RANGE * largest if tolerance == TOLERANCES["single"] else 0
+    wrong = ~(abs(got - expected.values) <= tolerance * expected.sizes + floor)
     if not wrong.any():
         return None
     at = tuple(int(index) for index in np.argwhere(wrong)[0])

@@ -144,7 +144,7 @@ class Expander:
                 scopes = self.scopes(bindings, scope)
                 copies = [term for inner in scopes for term in self.terms(inside, inner)]
                 return self.product([Term(1 / len(scopes) if kind == "mean" else 1)], copies)
-            case ("use", name, keys, indices) if name not in scope:
+            case ("use", name, keys, indices) if keys or indices or name not in scope:
                 return self.use(name, [self.key(key, scope) for key in keys], *indices)
         return [Term(constant(tree, scope))]
 
