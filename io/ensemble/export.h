@@ -19,7 +19,9 @@ typedef struct ql_export {
 
 /* Of an element, by its row-major position: "two_pions[0,1]". A `/` becomes `.`. */
 const char *ql_export_name(ql_arena *arena, const ql_correlator *correlator, size_t number);
-ql_status ql_export_check_names(ql_arena *arena, const ql_contents *contents, ql_error *err); /* That all then differ. */
+
+/* Fails if two elements get the same name. */
+ql_status ql_export_check_names(ql_arena *arena, const ql_contents *contents, ql_error *err);
 
 /* Reads the whole ensemble, and has its vacuum part subtracted from then on. Fails if two names would fall together,
  * or if the default part would drop a correlator's signal. */

@@ -251,12 +251,13 @@ static void write_quantum_numbers(const ql_output_writer *layout, hid_t dataset,
 {
     ql_writer *w = layout->writer;
     ql_arena *arena = layout->arena;
+    const double isospin = (double)q->twice_isospin / 2, i3 = (double)q->twice_i3 / 2;
     ql_writer_attribute(w, dataset, "channel", w->text_type, QL_SCALAR, &q->channel);
     ql_writer_attribute(w, dataset, "momentum", H5T_NATIVE_INT64, 3, q->momentum);
     ql_writer_attribute(w, dataset, "irrep", w->text_type, QL_SCALAR, &q->irrep);
     ql_writer_attribute(w, dataset, "irrep_row", H5T_NATIVE_INT64, QL_SCALAR, &q->irrep_row);
-    ql_writer_attribute(w, dataset, "isospin", H5T_NATIVE_DOUBLE, QL_SCALAR, &(double){(double)q->twice_isospin / 2});
-    ql_writer_attribute(w, dataset, "I3", H5T_NATIVE_DOUBLE, QL_SCALAR, &(double){(double)q->twice_i3 / 2});
+    ql_writer_attribute(w, dataset, "isospin", H5T_NATIVE_DOUBLE, QL_SCALAR, &isospin);
+    ql_writer_attribute(w, dataset, "I3", H5T_NATIVE_DOUBLE, QL_SCALAR, &i3);
     ql_writer_attribute(w, dataset, "G", H5T_NATIVE_INT64, QL_SCALAR, &q->g_parity);
     ql_writer_attribute(w, dataset, "baryon_number", H5T_NATIVE_INT64, QL_SCALAR, &q->baryon_number);
     ql_writer_attribute(w, dataset, "flavour", w->text_type, QL_SCALAR, &q->flavour);

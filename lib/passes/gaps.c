@@ -81,7 +81,8 @@ static candidate compare(const finder *f, const ql_correlator *now, ql_entry_mas
                     match(f->arena, (const uint64_t *)ours.separations, ours.separation_count,
                           (const uint64_t *)theirs.separations, theirs.separation_count),
                     match(f->arena, a->rows, a->row_count, b->rows, b->row_count),
-                    match(f->arena, a->columns, a->column_count, b->columns, b->column_count), false};
+                    match(f->arena, a->columns, a->column_count, b->columns, b->column_count),
+                    false};
     double values = count_kept(sources, ours.source_count) * count_kept(kept.separations, ours.separation_count) *
                     count_kept(kept.rows, a->row_count) * count_kept(kept.columns, a->column_count);
     kept.is_whole = count_kept(sources, ours.source_count) == (double)theirs.source_count &&

@@ -254,7 +254,7 @@ static ql_status write_bilinear(const fuser *f, const bilinears *terms, ql_wick_
 {
     ql_expander *x = f->x;
     ql_complex scale;
-    ql_wick_use *vertex;
+    ql_wick_use *vertex = NULL;
     QL_TRY(find_vertex(f, terms, &scale, &vertex));
     ql_joint joints[QL_MAX_RANK], first = f->open_count;
     for (ql_joint axis = 0; axis < first + ENDS; axis++)

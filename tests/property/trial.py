@@ -17,7 +17,7 @@ MOST_WORK = 2e7  # For one correlator, in multiplications: a few tenths of a sec
 # Of the sum of the terms' absolute values. The nearest coefficients differ by 1e-10, and must not pass for equal.
 TOLERANCES = {"double": 1e-13, "single": 3e-6}
 
-# In single precision one power of two serves all elements of a tensor, so some that are this far below the rest are lost.
+# In single precision one power of two serves all elements of a tensor, so those this far below the rest are lost.
 SINGLE_RANGE = 1e-30
 
 YAML_STYLE = {"Dumper": getattr(yaml, "CSafeDumper", yaml.SafeDumper), "sort_keys": False, "width": 120}
