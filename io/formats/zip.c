@@ -108,7 +108,7 @@ ql_status ql_zip_read_directory(ql_arena *arena, const ql_input *input, ql_zip_d
 {
     *out = (ql_zip_directory){0};
     ql_arena *scratch = ql_arena_child(arena);
-    uint64_t offset, bytes;
+    uint64_t offset = 0, bytes = 0;
     QL_TRY(find_directory(scratch, input, &offset, &bytes, err));
     uint8_t *entries = QL_NEW(scratch, uint8_t, bytes);
     QL_TRY(ql_input_read(input, (int64_t)offset, bytes, entries, err));
