@@ -153,7 +153,8 @@ ql_status ql_engine_create(const ql_compiled *compiled, const ql_engine_resource
     engine->candidate = &compiled->candidate;
     engine->sizes = ql_compiled_sizes(compiled);
     engine->resources = *resources;
-    engine->leaves = (ql_leaves){engine->input->plan, resources->source, engine->input->options.precision};
+    engine->leaf_plan = *engine->input->plan;
+    engine->leaves = (ql_leaves){&engine->leaf_plan, resources->source, engine->input->options.precision};
     open_pair_queue(&engine->pair_queue);
     engine->arena = ql_arena_create();
     ql_status status = engine->arena ? ql_arena_run(engine->arena, set_up, engine, err)
@@ -241,7 +242,8 @@ void ql_engine_stop(ql_engine *engine)
 void ql_engine_rewind(ql_engine *engine, const ql_plan *plan)
 {
     finish_run(engine);
-    engine->leaves.plan = plan;
+    engine->leaf_plan.times = plan->times;
+    engine->leaf_plan.falloffs = plan->falloffs;
     for (int phase = 0; phase < QL_PHASES; phase++)
         engine->phases[phase].buffer_cache.filled = 0;
     engine->ahead = (ql_read_ahead){.bytes = engine->ahead.bytes, .leaves = engine->ahead.leaves};

@@ -54,8 +54,8 @@ ql_status ql_engine_create(const ql_compiled *compiled, const ql_engine_resource
 void ql_engine_destroy(ql_engine *engine);
 
 /* Makes an engine with no pending pair, which has not failed or been stopped, as good as new: it forgets what it has
- * hoisted, read and counted. From now on its leaves are those of `plan`, which must be the compiled one in all but its
- * falloffs and a shift of its sources. */
+ * hoisted, read and counted. From now on it takes its times and falloffs from `plan`, which must be the compiled one in
+ * all but those tables and a shift of its sources. */
 void ql_engine_rewind(ql_engine *engine, const ql_plan *plan);
 
 /* Queues a unit of work and returns at once. The list is copied. Keep a unit ahead, and the engine reads into it. */

@@ -76,6 +76,7 @@ struct ql_engine {
     ql_running_phase phases[QL_PHASES];
     ql_task_graph *graph;
     ql_pair_request *present;
+    ql_plan leaf_plan; /* The compiled one, whose nodes fusing may have renumbered, with the present run's times. */
     ql_leaves leaves;
     ql_scratch *scratch;
     ql_read_ahead ahead;

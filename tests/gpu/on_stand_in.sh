@@ -36,6 +36,24 @@ part_ensemble() {
     grep -q '"device": "cuda"' ./*/report.json || fail "the ensemble did not run on the stand-in"
 }
 
+# Sums of 2^16 elements are fused, which renumbers the plan's nodes. The sources of the second configuration are shifted.
+part_fused() {
+    sed -e 's/^variables:/&\n  cfg: 0/' -e "s/^time:/&\\n  shift: '{cfg}'/" \
+        "$QUARKLOOM_ROOT/tests/gpu/large/mesons.yaml" >job.yaml
+    local device cfg flops=()
+    for device in cpu cuda; do
+        "$program" run job.yaml --set N=64 --set sources=12 --set separations=1..2 --each cfg=0,51 \
+            -o "$device-{cfg}.h5" --device "$device" --report report.json --quiet
+        flops+=("$(figure flops)")
+    done
+    ((flops[1] > flops[0])) || fail "no sums were fused"
+    for cfg in 0 51; do
+        cp "cuda-$cfg.h5" out.h5
+        cp "cpu-$cfg.h5" exact.h5
+        assert_exact
+    done
+}
+
 part_choice() {
     make_sample
     STAND_IN_REPORT=1 says 0 ' [1-9][0-9]* graph launches, 0 objects left' "$program" "${run[@]}" --trace trace.json
