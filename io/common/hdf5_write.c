@@ -193,3 +193,14 @@ void ql_writer_fixed_text(ql_writer *writer, hid_t object, const char *name, int
     ql_writer_attribute(writer, object, name, type, count, text);
     ql_hdf5_release(type);
 }
+
+ql_status ql_writer_run(ql_writer *writer, const char *path, bool replace,
+                        ql_status (*fill)(ql_arena *, void *, ql_error *), void *context, ql_error *err)
+{
+    QL_TRY(ql_writer_begin(writer, path, replace, err));
+    ql_arena *arena = ql_arena_create();
+    ql_status status =
+        arena ? ql_arena_run(arena, fill, context, err) : ql_fail(err, QL_ERR_MEMORY, "no memory to write %s", path);
+    ql_arena_destroy(arena);
+    return ql_writer_finish(writer, status, err);
+}

@@ -31,6 +31,10 @@ ql_status ql_writer_begin(ql_writer *writer, const char *path, bool replace, ql_
 /* Closes the file. Publishes it if `status`, the caller's own, is QL_OK and no step failed; otherwise removes it. */
 ql_status ql_writer_finish(ql_writer *writer, ql_status status, ql_error *err);
 
+/* Begins, calls `fill` under an arena of its own, and finishes. */
+ql_status ql_writer_run(ql_writer *writer, const char *path, bool replace,
+                        ql_status (*fill)(ql_arena *, void *, ql_error *), void *context, ql_error *err);
+
 /* Passes on the result of a call of HDF5, and notes a failure. */
 hid_t ql_writer_note(ql_writer *writer, hid_t result);
 

@@ -47,12 +47,7 @@ static ql_status write_all(ql_arena *arena, void *context, ql_error *err)
 ql_status ql_output_write(const char *path, const ql_output *output, bool replace, ql_error *err)
 {
     writing w = {.output = output};
-    QL_TRY(ql_writer_begin(&w.writer, path, replace, err));
-    ql_arena *arena = ql_arena_create();
-    ql_status status =
-        arena ? ql_arena_run(arena, write_all, &w, err) : ql_fail(err, QL_ERR_MEMORY, "no memory to write %s", path);
-    ql_arena_destroy(arena);
-    return ql_writer_finish(&w.writer, status, err);
+    return ql_writer_run(&w.writer, path, replace, write_all, &w, err);
 }
 
 static ql_status verify_values(ql_reader *reader, ql_error *err)
